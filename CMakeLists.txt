@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.22)
+project(CudaFilters VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CudaFilters_MODULE_DIR "${CMAKE_CURRENT_SOURCE_DIR}/Modules/CudaFilters")
+list(APPEND CMAKE_MODULE_PATH "${CudaFilters_MODULE_DIR}/cmake")
+
+option(CudaFilters_BUILD_CLI "Build the cudafilters command" ${PROJECT_IS_TOP_LEVEL})
+option(CudaFilters_BUILD_TESTS "Build the tests, the examples and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(CudaFilters_WARNINGS_AS_ERRORS "Stop at a compiler warning" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+  endif()
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
+  set(CMAKE_CXX_STANDARD 17)
+  set(CMAKE_CXX_EXTENSIONS OFF)
+endif()
+
+include(CudaFiltersCompilers)
+add_subdirectory(Modules/CudaFilters/core)
+include(CudaFiltersItkModule)
+
+if(CudaFilters_BUILD_CLI)
+  add_subdirectory(Modules/CudaFilters/cli)
+endif()
+if(CudaFilters_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(Examples)
+  add_subdirectory(Testing)
+endif()

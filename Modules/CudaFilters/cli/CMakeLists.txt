@@ -1,0 +1,17 @@
+find_package(CLI11 2.1 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(ITK REQUIRED COMPONENTS ITKImageIO ITKTransformIO ITKNIFTI ITKTransform)
+include(${ITK_USE_FILE})
+
+# Reading and writing, which the tests and benchmarks use too.
+file(GLOB sources CONFIGURE_DEPENDS files/*.cpp)
+add_library(CudaFiltersFiles STATIC ${sources})
+cudafilters_configure_target(CudaFiltersFiles)
+target_include_directories(CudaFiltersFiles SYSTEM PUBLIC ${ITK_INCLUDE_DIRS})
+target_link_libraries(CudaFiltersFiles PUBLIC CudaFilters ${ITK_LIBRARIES} ZLIB::ZLIB)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(cudafilters ${sources})
+cudafilters_configure_target(cudafilters)
+target_link_libraries(cudafilters PRIVATE CudaFiltersFiles CLI11::CLI11 Threads::Threads)

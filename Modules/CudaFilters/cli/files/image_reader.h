@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+
+#include "cli/files/image.h"
+
+namespace cudafilters::cli {
+
+struct ImageSource {
+  std::string path;                ///< A file that ITK reads, or a folder with one DICOM series.
+  std::string role = "The image";  ///< Opens error messages.
+  std::optional<std::int64_t> volume{};  ///< Which volume of a series, or which component, counted from 0.
+  std::string volumeOption{};            ///< The option that sets `volume`, if there is one.
+};
+
+/// Reads one scalar 2D or 3D image in its stored pixel type. Colour is read as luminance. Throws `InputError`.
+Image ReadImage(const ImageSource& source);
+
+}  // namespace cudafilters::cli

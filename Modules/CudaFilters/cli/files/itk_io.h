@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "core/image/pixel.h"
+#include "itkImageIOBase.h"
+
+namespace cudafilters::cli {
+
+/// Throws `InputError` for a type that is no number. `subject` opens the sentence.
+PixelType ToPixelType(itk::IOComponentEnum component, const std::string& subject);
+itk::IOComponentEnum ToComponent(PixelType type);
+
+/// Sets the region to read or write to the whole file.
+void SelectWholeImage(itk::ImageIOBase& io);
+
+/// Throws `InputError` unless `path` exists and may be read.
+void RequireReadable(const std::string& path, const std::string& subject);
+
+/// What ITK says went wrong, as a clause without its class names, addresses and line breaks.
+std::string CauseOf(const std::exception& error);
+
+}  // namespace cudafilters::cli

@@ -1,0 +1,65 @@
+#include "cli/files/output_folder.h"
+
+#include <random>
+
+#include "cli/files/itk_io.h"
+#include "core/base/error.h"
+
+namespace cudafilters::cli {
+
+namespace fs = std::filesystem;
+
+OutputFolder::OutputFolder(fs::path folder, std::vector<std::string> files, const std::vector<std::string>& inputs)
+    : folder_(std::move(folder)), files_(std::move(files)) {
+  if (folder_.empty()) {
+    throw InputError("The output folder has no name; give one after -o.");
+  }
+  std::error_code error;
+  for (const std::string& file : files_) {
+    const fs::path output = folder_ / file;
+    if (fs::is_directory(output, error)) {
+      throw InputError(Concat("The output '", output.string(), "' is a folder; move it, or choose another -o."));
+    }
+    for (const std::string& input : inputs) {
+      if (fs::equivalent(output, input, error)) {
+        throw InputError(Concat("The output '", output.string(), "' would replace an input; choose another -o."));
+      }
+    }
+  }
+  for (fs::path part = folder_; part.has_relative_path() && !fs::exists(fs::symlink_status(part, error));
+       part = part.parent_path()) {
+    created_.push_back(part);
+  }
+  staging_ = folder_ / Concat(".cudafilters-", std::hex, std::random_device()());
+  if (!fs::create_directories(staging_, error)) {
+    staging_.clear();
+    CleanUp();
+    throw InputError(Concat("The output folder '", folder_.string(), "' cannot be written (", error.message(),
+                            "); choose another -o."));
+  }
+}
+
+void OutputFolder::Publish(const std::function<void(const fs::path&)>& write) {
+  try {
+    write(staging_);
+    for (const std::string& file : files_) {
+      fs::rename(staging_ / file, folder_ / file);
+    }
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw Error(Concat("The outputs could not be written to '", folder_.string(), "' (", CauseOf(error),
+                       "); check that its disk has room."));
+  }
+  created_.clear();
+}
+
+void OutputFolder::CleanUp() noexcept {
+  std::error_code ignored;
+  fs::remove_all(staging_, ignored);
+  for (const fs::path& folder : created_) {
+    fs::remove(folder, ignored);  // It stays if anything else has been put there.
+  }
+}
+
+}  // namespace cudafilters::cli

@@ -1,0 +1,24 @@
+#include <iostream>
+
+#include "cli/commands.h"
+#include "itkConfigure.h"
+
+namespace cudafilters::cli {
+
+ExitStatus RunInfo(Backend backend) {
+  const Backend chosen = ResolveBackend(backend);
+  const int threads = ResolveThreads(0);
+  const CudaStatus cuda = QueryCuda();
+  std::cout << "cudafilters " << Version() << ", with ITK " << ITK_VERSION_MAJOR << '.' << ITK_VERSION_MINOR << '.'
+            << ITK_VERSION_PATCH << "\nback end: " << chosen << "\nhost: " << threads
+            << (threads == 1 ? " thread" : " threads") << "\ncuda: ";
+  if (cuda.usable) {
+    std::cout << cuda.name << ", sm_" << cuda.computeCapability << ", " << cuda.multiprocessors << " multiprocessors, "
+              << (cuda.memoryBytes >> 20U) << " MiB\n";
+  } else {
+    std::cout << "not usable, because " << cuda.reason << '\n';
+  }
+  return ExitStatus::Done;
+}
+
+}  // namespace cudafilters::cli

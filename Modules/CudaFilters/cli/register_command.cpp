@@ -1,0 +1,90 @@
+#include <future>
+#include <iomanip>
+#include <iostream>
+
+#include "cli/commands.h"
+#include "cli/files/image_writer.h"
+#include "cli/files/output_folder.h"
+#include "cli/files/transform_file.h"
+#include "cli/overlay.h"
+#include "cli/terminal.h"
+#include "core/registration/report.h"
+
+namespace cudafilters::cli {
+namespace {
+
+constexpr const char* kTransform = "transform.h5";
+constexpr const char* kInverse = "inverse.h5";
+constexpr const char* kWarped = "warped.nii.gz";
+constexpr const char* kOverlay = "overlay.png";
+constexpr const char* kReport = "report.json";
+
+struct Inputs {
+  Image fixed;
+  Image moving;
+  std::optional<Image> fixedMask;
+  std::optional<Image> movingMask;
+  RegistrationSettings settings;
+
+  ImagePair Pair() const {
+    const auto view = [](const std::optional<Image>& mask) { return mask ? std::optional(mask->view()) : std::nullopt; };
+    return {fixed.view(), moving.view(), view(fixedMask), view(movingMask)};
+  }
+};
+
+Inputs ReadInputs(const RegisterOptions& options) {
+  const Silence silence;
+  const auto readMask = [](const std::optional<std::string>& path, const char* role) {
+    return path ? std::optional(ReadImage({*path, role})) : std::nullopt;
+  };
+  Inputs inputs{ReadImage(options.fixed), ReadImage(options.moving), readMask(options.fixedMask, "The fixed mask"),
+                readMask(options.movingMask, "The moving mask"), options.settings};
+  inputs.settings.search = LowerCase(options.initial) == "search";
+  if (!inputs.settings.search && LowerCase(options.initial) != "header") {
+    inputs.settings.initial =
+        ReadLinearTransform(options.initial, inputs.fixed.geometry.dimension, "The initial transform");
+  }
+  return inputs;
+}
+
+void WriteOutputs(const Inputs& inputs, const Image& warped, const RegistrationResult& result,
+                  const std::filesystem::path& folder) {
+  const Silence silence;
+  auto image = std::async(std::launch::async, [&] { WriteImage(warped, folder / kWarped); });
+  const Picture overlay = DrawOverlay(inputs.fixed.view(), inputs.moving.view(), result);
+  WritePng(overlay.rgb, overlay.width, folder / kOverlay);
+  const int dimension = warped.geometry.dimension;
+  WriteTransform(result.transform, result.centre, dimension, folder / kTransform);
+  WriteTransform(Inverse(result.transform), result.transform(result.centre), dimension, folder / kInverse);
+  WriteText(ReportJson(result), folder / kReport);
+  image.get();
+}
+
+}  // namespace
+
+ExitStatus RunRegister(const RegisterOptions& options) {
+  // Starting CUDA takes longer than reading the images, so the two overlap.
+  auto backend = std::async(std::launch::async, ResolveBackend, options.backend);
+  const Inputs inputs = ReadInputs(options);
+  const Context context = InteractiveContext(backend.get());
+  OutputFolder folder(options.output, {kTransform, kInverse, kWarped, kOverlay, kReport},
+                      {options.fixed.path, options.moving.path, options.fixedMask.value_or(""),
+                       options.movingMask.value_or(""), options.initial});
+
+  Image warped(inputs.fixed.geometry, inputs.moving.type());
+  const RegistrationResult result = Register(inputs.Pair(), inputs.settings, warped.mutableView(), context);
+  folder.Publish([&](const std::filesystem::path& staging) { WriteOutputs(inputs, warped, result, staging); });
+
+  ClearProgress();
+  const MotionSummary motion = SummarizeMotion(result.transform, result.centre);
+  std::cout << std::fixed << std::setprecision(2) << "Moved " << Norm(motion.translation) << " mm and turned "
+            << motion.degrees << " degrees, on " << result.backend << " (" << result.device << "). The results are in '"
+            << options.output << "'." << std::endl;
+  if (result.verdict.Doubtful()) {
+    std::cerr << "cudafilters: " << Describe(result.verdict) << '\n';
+    return ExitStatus::Doubtful;
+  }
+  return ExitStatus::Done;
+}
+
+}  // namespace cudafilters::cli

@@ -1,0 +1,63 @@
+#include "cli/terminal.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cmath>
+#include <csignal>
+#include <cstdio>
+#include <iostream>
+
+namespace cudafilters::cli {
+namespace {
+
+std::atomic<bool> interrupted{false};
+
+// A second signal ends the process at once.
+void Interrupt(int signal) {
+  interrupted = true;
+  std::signal(signal, SIG_DFL);
+}
+
+constexpr const char* kClearLine = "\r\033[K";
+
+}  // namespace
+
+Context InteractiveContext(Backend backend) {
+  std::signal(SIGINT, Interrupt);
+  std::signal(SIGTERM, Interrupt);
+  Context context;
+  context.backend = backend;
+  context.cancelled = [] { return interrupted.load(); };
+  if (isatty(STDERR_FILENO) != 0) {
+    context.progress = [](double fraction, const std::string& stage) {
+      std::cerr << kClearLine << std::lround(100 * fraction) << "% " << stage << std::flush;
+    };
+  }
+  return context;
+}
+
+void ClearProgress() {
+  if (isatty(STDERR_FILENO) != 0) {
+    std::cerr << kClearLine << std::flush;
+  }
+}
+
+Silence::Silence() : out_(dup(STDOUT_FILENO)), err_(dup(STDERR_FILENO)) {
+  std::fflush(nullptr);
+  const int nowhere = open("/dev/null", O_WRONLY);
+  dup2(nowhere, STDOUT_FILENO);
+  dup2(nowhere, STDERR_FILENO);
+  close(nowhere);
+}
+
+Silence::~Silence() {
+  std::fflush(nullptr);
+  dup2(out_, STDOUT_FILENO);
+  dup2(err_, STDERR_FILENO);
+  close(out_);
+  close(err_);
+}
+
+}  // namespace cudafilters::cli

@@ -1,0 +1,29 @@
+# Defines the library CudaFilters, the ITK classes over core: as a module of an ITK source tree, as an external module
+# of an ITK build tree, or with plain CMake against a packaged ITK, which ships no module support.
+
+# ITK looks for include/ and src/ beside itk-module.cmake, so it has to be told where ours are.
+set(CudaFilters_INCLUDE_DIRS "${CudaFilters_MODULE_DIR}/include" "${CudaFilters_MODULE_DIR}")
+set(CudaFilters_LIBRARIES CudaFilters)
+
+if(ITK_SOURCE_DIR)
+  itk_module_impl()
+else()
+  find_package(ITK 5.2 REQUIRED COMPONENTS ITKCommon ITKTransform)
+  if(EXISTS "${ITK_CMAKE_DIR}/ITKModuleExternal.cmake")
+    list(APPEND CMAKE_MODULE_PATH "${ITK_CMAKE_DIR}")
+    include(ITKModuleExternal)
+  endif()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS "${CudaFilters_MODULE_DIR}/src/*.cxx")
+add_library(CudaFilters STATIC ${sources})
+add_library(CudaFilters::CudaFilters ALIAS CudaFilters)
+cudafilters_configure_target(CudaFilters)
+target_include_directories(CudaFilters PUBLIC "$<BUILD_INTERFACE:${CudaFilters_MODULE_DIR}/include>")
+target_include_directories(CudaFilters SYSTEM PUBLIC "$<BUILD_INTERFACE:${ITK_INCLUDE_DIRS}>")
+target_link_libraries(CudaFilters PUBLIC CudaFiltersCore ${ITKCommon_LIBRARIES} ${ITKTransform_LIBRARIES})
+
+if(COMMAND itk_module_target)
+  itk_module_target(CudaFiltersCore)
+  itk_module_target(CudaFilters)
+endif()

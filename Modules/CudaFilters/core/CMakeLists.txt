@@ -1,0 +1,20 @@
+find_package(Threads REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(CudaFiltersCore STATIC ${sources})
+cudafilters_configure_target(CudaFiltersCore)
+target_include_directories(CudaFiltersCore PUBLIC "$<BUILD_INTERFACE:${CudaFilters_MODULE_DIR}>")
+target_link_libraries(CudaFiltersCore PRIVATE Threads::Threads "$<BUILD_INTERFACE:nlohmann_json::nlohmann_json>")
+target_compile_definitions(CudaFiltersCore
+  PUBLIC "CUDAFILTERS_WITH_CUDA=$<IF:$<BOOL:${CudaFilters_USE_CUDA}>,true,false>"
+  PRIVATE "CUDAFILTERS_VERSION=\"${PROJECT_VERSION}\"")
+# Neither flag changes a result. Without them GCC will not turn a loop's conditions into vector selects.
+target_compile_options(CudaFiltersCore PRIVATE
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,AppleClang>:-fno-trapping-math;-fno-math-errno>")
+
+if(CudaFilters_USE_CUDA)
+  file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu)
+  target_sources(CudaFiltersCore PRIVATE ${kernels})
+  target_link_libraries(CudaFiltersCore PRIVATE CUDA::cudart_static)
+endif()

@@ -1,0 +1,82 @@
+#include "core/base/cuda/runtime.cuh"
+
+namespace cudafilters {
+namespace {
+
+__global__ void ProbeKernel() {}
+
+std::string Explain(cudaError_t status) {
+  cudaGetLastError();
+  int driver = 0;
+  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
+    return "no NVIDIA driver is installed";
+  }
+  switch (status) {
+    case cudaErrorInsufficientDriver:
+      return Concat("the NVIDIA driver supports CUDA ", driver / 1000, " and this build needs ", CUDART_VERSION / 1000);
+    case cudaErrorNoDevice:
+      return "no NVIDIA GPU is visible";
+    case cudaErrorNoKernelImageForDevice:
+    case cudaErrorInvalidDeviceFunction:
+      return "this build holds no code for the GPU's architecture";
+    default:
+      return Concat("CUDA did not start (", cudaGetErrorString(status), ")");
+  }
+}
+
+struct DeviceFacts {
+  explicit DeviceFacts(int device) { Check(cudaGetDeviceProperties(&properties, device), "describe the device"); }
+  cudaDeviceProp properties{};
+};
+
+}  // namespace
+
+CudaStatus QueryCurrentDevice() {
+  CudaStatus status;
+  int device = 0;
+  cudaFuncAttributes attributes{};
+  cudaError_t result = cudaGetDevice(&device);
+  if (result == cudaSuccess) {
+    result = cudaFuncGetAttributes(&attributes, ProbeKernel);
+  }
+  if (result != cudaSuccess) {
+    status.reason = Explain(result);
+    return status;
+  }
+  const cudaDeviceProp& properties = PerDevice<DeviceFacts>(device).properties;
+  status.usable = properties.memoryPoolsSupported != 0;
+  status.reason = status.usable ? "" : "the GPU's driver offers no memory pools";
+  status.name = properties.name;
+  status.computeCapability = 10 * properties.major + properties.minor;
+  status.multiprocessors = properties.multiProcessorCount;
+  status.memoryBytes = properties.totalGlobalMem;
+  return status;
+}
+
+Cuda OpenCuda(void* stream, int threads) {
+  Cuda cuda;
+  Check(cudaGetDevice(&cuda.device), "find the current device");
+  const cudaDeviceProp& properties = PerDevice<DeviceFacts>(cuda.device).properties;
+  cuda.multiprocessors = properties.multiProcessorCount;
+  cuda.sharedBytesPerBlock = static_cast<int>(properties.sharedMemPerBlockOptin);
+  cuda.threads = threads;
+  cuda.stream = stream;
+  if (stream == nullptr) {
+    // A blocking stream, so that it waits for device pixels that the caller is writing on the default stream.
+    cudaStream_t own = nullptr;
+    Check(cudaStreamCreate(&own), "create a stream");
+    cuda.stream = own;
+  }
+  return cuda;
+}
+
+void CloseCuda(const Cuda& cuda, bool ownsStream) noexcept {
+  cudaStreamSynchronize(StreamOf(cuda));
+  if (ownsStream) {
+    cudaStreamDestroy(StreamOf(cuda));
+  }
+}
+
+void Synchronize(const Cuda& cuda) { Check(cudaStreamSynchronize(StreamOf(cuda)), "finish its work"); }
+
+}  // namespace cudafilters

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "core/base/executor.h"
+
+namespace cudafilters {
+
+constexpr int kWarpSize = 32;
+constexpr unsigned kWholeWarp = 0xffffffffU;
+
+/// Throws `BackendError` unless `status` is success. `action` completes "CUDA failed to ...".
+inline void Check(cudaError_t status, const char* action) {
+  if (status != cudaSuccess) {
+    cudaGetLastError();  // Otherwise the next launch would be blamed for it.
+    throw BackendError(Concat("CUDA failed to ", action, " (", cudaGetErrorString(status), ")."));
+  }
+}
+
+inline cudaStream_t StreamOf(const Cuda& cuda) { return static_cast<cudaStream_t>(cuda.stream); }
+
+template <class... Parameters, class... Arguments>
+void Launch(const Cuda& cuda, void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t sharedBytes,
+            const Arguments&... arguments) {
+  if (grid.x == 0 || grid.y == 0) {
+    return;
+  }
+  kernel<<<grid, block, sharedBytes, StreamOf(cuda)>>>(arguments...);
+  Check(cudaGetLastError(), "launch a kernel");
+}
+
+/// The one `State(device)` of a device. It is never destroyed, because CUDA may shut down before static objects do.
+template <class State>
+State& PerDevice(int device) {
+  static std::mutex mutex;
+  static auto* const states = new std::map<int, State>;
+  const std::lock_guard lock(mutex);
+  return states->try_emplace(device, device).first->second;
+}
+
+/// The sum over a warp, in a fixed order, given to every lane.
+template <class T>
+__device__ __forceinline__ T WarpSum(T value) {
+  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
+    value += __shfl_xor_sync(kWholeWarp, value, distance);
+  }
+  return value;
+}
+
+}  // namespace cudafilters

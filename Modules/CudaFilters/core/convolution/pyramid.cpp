@@ -1,0 +1,97 @@
+#include "core/convolution/pyramid.h"
+
+#include <numeric>
+
+#include "core/base/launch.h"
+
+namespace cudafilters {
+namespace {
+
+struct AxisWeights {
+  int taps = 0;
+  std::vector<std::int64_t> firstTaps;
+  std::vector<float> weights;
+};
+
+// A sampled Gaussian narrower than about half a voxel moves its centre towards the nearest voxel, which would shift
+// the image. So each output position blends, linearly, the Gaussians centred on the two voxels beside it.
+AxisWeights WeightsFor(std::int64_t inputSize, std::int64_t outputSize) {
+  const double ratio = static_cast<double>(inputSize) / static_cast<double>(outputSize);
+  constexpr double kVarianceOfBlend = 1.0 / 6;
+  const double variance = std::max((ratio * ratio - 1) / 4 - kVarianceOfBlend, 1e-3);
+  const auto radius = static_cast<std::int64_t>(std::lround(3 * std::sqrt(variance)));
+  std::vector<double> gaussian(radius + 1);
+  for (std::int64_t distance = 0; distance <= radius; ++distance) {
+    gaussian[distance] = std::exp(-static_cast<double>(distance * distance) / (2 * variance));
+  }
+  const auto at = [&](std::int64_t offset) { return std::abs(offset) <= radius ? gaussian[std::abs(offset)] : 0; };
+
+  AxisWeights axis;
+  axis.taps = static_cast<int>(std::min(2 * radius + 2, inputSize));
+  std::vector<double> row(axis.taps);
+  for (std::int64_t position = 0; position < outputSize; ++position) {
+    const double centre = (static_cast<double>(position) + 0.5) * ratio - 0.5;
+    const auto lower = static_cast<std::int64_t>(centre);
+    const double fraction = centre - static_cast<double>(lower);
+    const std::int64_t first = std::clamp<std::int64_t>(lower - radius, 0, inputSize - axis.taps);
+    for (int tap = 0; tap < axis.taps; ++tap) {
+      row[tap] = (1 - fraction) * at(first + tap - lower) + fraction * at(first + tap - lower - 1);
+    }
+    const double total = std::accumulate(row.begin(), row.end(), 0.0);
+    axis.firstTaps.push_back(first);
+    for (const double weight : row) {
+      axis.weights.push_back(static_cast<float>(weight / total));
+    }
+  }
+  return axis;
+}
+
+Volume CoarsenAxis(const Executor& executor, const Volume& input, int axis, std::int64_t length) {
+  Index3 size = input.geometry.size;
+  const AxisWeights table = WeightsFor(size[axis], length);
+  const Buffer<std::int64_t> firstTaps(executor, table.firstTaps);
+  const Buffer<float> weights(executor, table.weights);
+  Index3 strides = DenseStrides(size);
+  const std::int64_t tapStride = std::exchange(strides[axis], 0);
+  size[axis] = length;
+  Volume output(executor, input.geometry.Resized(size));
+  ForEachVoxel(executor, size,
+               CoarsenVoxel{input.voxels.data(), strides, tapStride, axis, table.taps, firstTaps.data(), weights.data(),
+                            output.voxels.data(), DenseStrides(size)});
+  return output;
+}
+
+}  // namespace
+
+Geometry LevelGeometry(const Geometry& geometry, double cell) {
+  Index3 size = geometry.size;
+  for (int axis = 0; axis < 3; ++axis) {
+    const double wanted = std::round(static_cast<double>(size[axis]) * std::min(geometry.spacing[axis] / cell, 1.0));
+    size[axis] = std::max(static_cast<std::int64_t>(wanted), std::min<std::int64_t>(size[axis], 4));
+  }
+  return geometry.Resized(size);
+}
+
+Volume Coarsen(const Executor& executor, const Volume& volume, double cell) {
+  const Index3 size = LevelGeometry(volume.geometry, cell).size;
+  // The pass along x always runs, so that the result is a volume of its own.
+  Volume result = CoarsenAxis(executor, volume, 0, size[0]);
+  for (int axis = 1; axis < 3; ++axis) {
+    if (size[axis] != result.geometry.size[axis]) {
+      result = CoarsenAxis(executor, result, axis, size[axis]);
+    }
+  }
+  return result;
+}
+
+std::vector<Volume> GaussianPyramid(const Executor& executor, Volume volume, const std::vector<double>& cells) {
+  std::vector<Volume> levels(cells.size());
+  const bool keepsGrid = LevelGeometry(volume.geometry, cells.back()).size == volume.geometry.size;
+  levels.back() = keepsGrid ? std::move(volume) : Coarsen(executor, volume, cells.back());
+  for (std::size_t level = cells.size() - 1; level > 0; --level) {
+    levels[level - 1] = Coarsen(executor, levels[level], cells[level - 1]);
+  }
+  return levels;
+}
+
+}  // namespace cudafilters

@@ -1,0 +1,10 @@
+#include "core/base/cuda/launch.cuh"
+#include "core/image/masked_image_kernels.h"
+
+namespace cudafilters {
+
+template VoxelStatistics ReduceVoxels(const Cuda&, const Index3&, const MeasureVoxel&);
+template void ForEach(const Cuda&, std::int64_t, const DrawVoxel&);
+template void ForEachVoxel(const Cuda&, const Index3&, const MapVoxel&);
+
+}  // namespace cudafilters

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <string>
+
+#include "core/image/geometry.h"
+#include "core/image/pixel.h"
+
+namespace cudafilters {
+
+/// Strided scalar pixels of a type known at run time. `Data` is `const void` or `void`.
+template <class Data>
+struct BasicPixels {
+  Data* data = nullptr;
+  PixelType type = PixelType::Float32;
+  Index3 strides{};  ///< In pixels, not bytes. They may be negative.
+
+  CUDAFILTERS_HD double Load(const Index3& index) const {
+    return VisitPixelType(type, [&](auto zero) {
+      return static_cast<double>(static_cast<const decltype(zero)*>(data)[Offset(index, strides)]);
+    });
+  }
+
+  /// Converts as `ToPixel` does, unless the value has the pixels' own type.
+  template <class Value>
+  CUDAFILTERS_HD void Store(const Index3& index, Value value) const {
+    VisitPixelType(type, [&](auto zero) {
+      using T = decltype(zero);
+      static_cast<T*>(data)[Offset(index, strides)] =
+          std::is_same_v<T, Value> ? static_cast<T>(value) : ToPixel<T>(static_cast<double>(value));
+    });
+  }
+};
+
+using Pixels = BasicPixels<const void>;
+using MutablePixels = BasicPixels<void>;
+
+enum class Location { Host, Device };
+
+/// An image in memory that the caller owns. Pixels on the device need the CUDA back end.
+template <class Data>
+struct BasicImageView {
+  BasicPixels<Data> pixels;
+  Geometry geometry;
+  Location location = Location::Host;
+  std::string name{};  ///< Optional, such as a file's path; errors and reports quote it.
+};
+
+using ImageView = BasicImageView<const void>;
+using MutableImageView = BasicImageView<void>;
+
+/// A view of dense pixels, x fastest.
+template <class T>
+ImageView ViewOf(const T* data, const Geometry& geometry, Location location = Location::Host) {
+  return {{data, PixelTypeOf<T>(), DenseStrides(geometry.size)}, geometry, location};
+}
+
+template <class T>
+MutableImageView MutableViewOf(T* data, const Geometry& geometry, Location location = Location::Host) {
+  return {{data, PixelTypeOf<T>(), DenseStrides(geometry.size)}, geometry, location};
+}
+
+/// Names an image in a sentence: `role` is such as "The fixed image", and the view's name follows it.
+template <class Data>
+std::string Describe(const std::string& role, const BasicImageView<Data>& view) {
+  return view.name.empty() ? role : role + " '" + view.name + "'";
+}
+
+}  // namespace cudafilters

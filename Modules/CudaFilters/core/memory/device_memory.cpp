@@ -1,0 +1,32 @@
+#include "core/memory/device_memory.h"
+
+#include "core/memory/launchers.h"
+
+namespace cudafilters {
+
+DeviceMemoryUse QueryDeviceMemory() {
+  if constexpr (kBuiltWithCuda) {
+    if (QueryCuda().usable) {
+      return QueryPool();
+    }
+  }
+  return {};
+}
+
+void SetDeviceMemoryLimit([[maybe_unused]] std::size_t bytes) {
+  if constexpr (kBuiltWithCuda) {
+    if (QueryCuda().usable) {
+      LimitPool(bytes);
+    }
+  }
+}
+
+void ReleaseDeviceMemory() {
+  if constexpr (kBuiltWithCuda) {
+    if (QueryCuda().usable) {
+      TrimPool();
+    }
+  }
+}
+
+}  // namespace cudafilters

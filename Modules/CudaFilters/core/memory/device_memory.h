@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+
+// The library draws device memory from one pool for each device, and keeps it between calls. These functions act on
+// the current device's pool, and do nothing where CUDA is not usable.
+
+namespace cudafilters {
+
+struct DeviceMemoryUse {
+  std::size_t liveBytes = 0;  ///< In buffers that exist now.
+  std::size_t peakBytes = 0;  ///< The most that the pool has held since the last release, its idle part included.
+};
+
+DeviceMemoryUse QueryDeviceMemory();
+
+/// Caps the bytes in live buffers; 0 lifts the cap. A job that needs more throws `OutOfDeviceMemory`.
+void SetDeviceMemoryLimit(std::size_t bytes);
+
+/// Returns the pool's idle memory to the driver, and restarts `peakBytes`.
+void ReleaseDeviceMemory();
+
+}  // namespace cudafilters

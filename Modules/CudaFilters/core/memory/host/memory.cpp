@@ -1,0 +1,44 @@
+#include <cstring>
+#include <new>
+
+#if defined(__linux__)
+#include <sys/mman.h>
+#endif
+
+#include "core/memory/launchers.h"
+
+namespace cudafilters {
+namespace {
+
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
+
+std::align_val_t AlignmentFor(std::size_t bytes) { return std::align_val_t{bytes >= kHugePage ? kHugePage : 64}; }
+
+}  // namespace
+
+void* Allocate(const Host& /*host*/, std::size_t bytes) {
+  void* memory = ::operator new(bytes, AlignmentFor(bytes));
+#if defined(__linux__)
+  // First touch is many times cheaper on huge pages. The advice is optional, so a refusal is no error.
+  if (bytes >= kHugePage) {
+    madvise(memory, bytes, MADV_HUGEPAGE);
+  }
+#endif
+  return memory;
+}
+
+void Free(const Host& /*host*/, void* memory, std::size_t bytes) noexcept {
+  ::operator delete(memory, AlignmentFor(bytes));
+}
+
+void FillWithZeros(const Host& /*host*/, void* memory, std::size_t bytes) { std::memset(memory, 0, bytes); }
+
+void CopyIn(const Host& /*host*/, void* destination, const void* source, std::size_t bytes) {
+  std::memcpy(destination, source, bytes);
+}
+
+void CopyOut(const Host& host, void* destination, const void* source, std::size_t bytes) {
+  CopyIn(host, destination, source, bytes);
+}
+
+}  // namespace cudafilters

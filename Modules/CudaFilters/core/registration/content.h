@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/image/masked_image.h"
+
+namespace cudafilters {
+
+/// Where an image shows something. It is found from edges, so it does not assume that the background is dark.
+struct Content {
+  Affine box;     ///< Maps the cube from -1 to 1 onto the physical box, along the grid's axes, that holds the edges.
+  Vec3 centre;    ///< The edges' centroid.
+  double spread;  ///< Their RMS distance from it.
+  Vec3 sides;     ///< The box's lengths; 0 along an axis of one voxel.
+  double fill;    ///< The share of the box's voxels that are usable.
+
+  int Dimension() const { return (sides[0] > 0 ? 1 : 0) + (sides[1] > 0 ? 1 : 0) + (sides[2] > 0 ? 1 : 0); }
+  /// The box's volume, or its area if it is flat.
+  double Size() const;
+};
+
+Content FindContent(const Executor& executor, const Volume& volume, const VoxelStatistics& statistics);
+
+/// The side of the cubes that cut a box into `count` cells. A side shorter than that counts as one cell.
+double CellSizeFor(const Vec3& sides, double count);
+
+}  // namespace cudafilters

@@ -1,0 +1,59 @@
+#include "core/registration/metric.h"
+
+#include "core/base/launch.h"
+#include "core/registration/metric_batch.h"
+#include "core/registration/resident_pair.h"
+
+namespace cudafilters {
+
+MetricValue EvaluateMetric(const ImagePair& images, const Affine& transform, const MetricSettings& settings,
+                           const Context& context) {
+  if (settings.bins < kFewestParzenBins || settings.bins > kMostParzenBins) {
+    throw InputError(Concat("The number of bins is ", settings.bins, "; choose from ", kFewestParzenBins, " to ",
+                            kMostParzenBins, "."));
+  }
+  const Executor executor(context);
+  const ResidentPair pair(executor, images);
+  IntensityRange fixedRange = pair.fixed.statistics().Range();
+  IntensityRange movingRange = pair.moving.statistics().Range();
+  double costUnit = 1;
+  if (settings.metric == Metric::MeanSquares) {
+    fixedRange = movingRange = Union(fixedRange, movingRange);
+    costUnit = fixedRange.Width() * fixedRange.Width();
+  }
+  const Volume fixed = pair.fixed.ToVolume({fixedRange});
+  const Volume moving = pair.moving.ToVolume({movingRange});
+
+  // The samples' frame is the fixed index, about the image's centre.
+  const Affine frame{fixed.geometry.IndexToPhysical().linear, fixed.geometry.Centre()};
+  const Affine indexToFrame{{}, -0.5 * (ToVec3(fixed.geometry.size) - Vec3{{1, 1, 1}})};
+  const Samples samples(executor, fixed, SampleLattice::Dense(fixed.geometry.size), indexToFrame);
+  const Affine toIndex = moving.geometry.PhysicalToIndex();
+  const Buffer<Placement> placement(executor, std::vector{Placement(toIndex * transform * frame)});
+  const ParzenAxis axis({}, settings.bins);
+  MetricBatch batch(executor, {samples.span(), VolumeView(moving), placement.data(), 1}, settings.metric, {axis, axis});
+  batch.ComputeMatches();
+  batch.ComputeGradients();
+
+  const Match match = batch.matches().ToVector().front();
+  if (match.points == 0) {
+    throw InputError("The images do not overlap under this transform; give one that brings them together.");
+  }
+  const std::vector<double> partials = batch.partialGradients().ToVector();
+  const Affine byPlacement = GradientReader{partials.data(), batch.gradients().parts}(SoloTeam{}, 0);
+  const Mat3 toPhysical = costUnit * Transposed(toIndex.linear);
+  MetricValue value;
+  value.cost = costUnit * match.cost;
+  value.gradient = {toPhysical * byPlacement.linear * Transposed(frame.linear), toPhysical * byPlacement.offset};
+  for (int row = 0; row < 3; ++row) {
+    value.gradient.linear[row] = value.gradient.linear[row] + value.gradient.offset[row] * frame.offset;
+  }
+  value.validPoints = static_cast<std::int64_t>(match.points);
+  for (const std::uint64_t count : batch.histograms().ToVector()) {
+    value.jointHistogram.push_back(static_cast<double>(count) / kParzenUnit);
+  }
+  value.backend = executor.backend();
+  return value;
+}
+
+}  // namespace cudafilters

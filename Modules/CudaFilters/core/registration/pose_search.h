@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/registration/registration.h"
+#include "core/registration/scene.h"
+
+namespace cudafilters {
+
+/// Scores tens of thousands of poses that `model` can reach from the start, on the coarsest level, and returns a few
+/// hundred of the best that differ from each other.
+std::vector<Affine> SearchPoses(const Executor& executor, const Scene& scene, TransformModel model);
+
+}  // namespace cudafilters

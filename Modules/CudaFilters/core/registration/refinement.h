@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/registration/metric_summary.h"
+#include "core/registration/registration.h"
+#include "core/registration/scene.h"
+
+namespace cudafilters {
+
+struct Candidate {
+  Affine pose;
+  bool fromStart = false;  ///< It descends from the initial transform.
+  Match match{};           ///< Mutual information where it was last scored.
+  double score = 0;
+  std::vector<StageRecord> stages{};
+};
+
+struct Stage {
+  std::size_t level;
+  TransformModel model;
+  Metric metric;
+  int iterations;
+  double tolerance;  ///< The step at which a pose has converged, in voxels of the level.
+};
+
+/// Optimises all candidates side by side, and adds a record of the stage to each.
+void Refine(const Executor& executor, const Scene& scene, const Stage& stage, std::vector<Candidate>& candidates);
+
+/// Sets each candidate's `match` and `score` on one level.
+void Score(const Executor& executor, const Level& level, std::vector<Candidate>& candidates);
+
+}  // namespace cudafilters

@@ -1,0 +1,107 @@
+#include "core/registration/registration.h"
+
+#include "core/base/stopwatch.h"
+#include "core/registration/tournament.h"
+#include "core/registration/verdict.h"
+#include "core/resampling/resample_voxel.h"
+
+namespace cudafilters {
+namespace {
+
+constexpr int kMostIterations = 10000;
+
+void Validate(const RegistrationSettings& settings, const std::optional<MutableImageView>& warped) {
+  if (!IsInvertible(settings.initial)) {
+    throw InputError("The initial transform is singular or not finite; give one that can be inverted.");
+  }
+  if (settings.iterations < 0 || settings.iterations > kMostIterations) {
+    throw InputError(
+        Concat("The number of iterations is ", settings.iterations, "; choose from 0 to ", kMostIterations, "."));
+  }
+  if (warped && !Holds(warped->pixels.type, settings.fill)) {
+    throw InputError(Concat("The fill value ", settings.fill,
+                            " does not fit the warped image's pixel type; choose a value that the type can hold."));
+  }
+}
+
+InputSummary Summarize(const ImageView& view, const std::optional<ImageView>& mask, const MaskedImage& image) {
+  const VoxelStatistics& statistics = image.statistics();
+  return {view.name, mask ? std::optional(mask->name) : std::nullopt, view.geometry, statistics.usable,
+          statistics.inMask - statistics.usable};
+}
+
+// Takes the chosen candidate from the judged level to the finest.
+Candidate Polish(const Executor& executor, const Scene& scene, const RegistrationSettings& settings, Candidate chosen) {
+  std::vector<Candidate> alone{std::move(chosen)};
+  const std::size_t finest = scene.levels.size() - 1;
+  for (std::size_t level = std::min(Scene::kJudgedLevel + 1, finest); level <= finest; ++level) {
+    Refine(executor, scene,
+           {level, settings.transform, settings.metric, settings.iterations, level == finest ? 0.002 : 0.01}, alone);
+    executor.Progress(0.6 + 0.3 * static_cast<double>(level) / static_cast<double>(finest), "refine");
+  }
+  return std::move(alone.front());
+}
+
+}  // namespace
+
+RegistrationResult Register(const ImagePair& images, const RegistrationSettings& requested,
+                            const std::optional<MutableImageView>& warped, const Context& context) {
+  Validate(requested, warped);
+  RegistrationResult result;
+  RegistrationSettings& settings = result.settings = requested;
+  settings.metric = settings.metric == Metric::Auto ? Metric::MutualInformation : settings.metric;
+
+  Stopwatch stopwatch;
+  const Executor executor(context);
+  result.backend = executor.backend();
+  result.device = executor.DeviceName();
+  const auto finish = [&](const char* phase, double fraction) {
+    executor.Wait();
+    result.seconds.emplace_back(phase, stopwatch.Lap());
+    executor.Progress(fraction, phase);
+  };
+  executor.Progress(0, "load");
+
+  const ResidentPair pair(executor, images);
+  result.fixed = Summarize(images.fixed, images.fixedMask, pair.fixed);
+  result.moving = Summarize(images.moving, images.movingMask, pair.moving);
+  result.centre = images.fixed.geometry.Centre();
+  finish("load", 0.05);
+
+  const Scene scene(executor, pair, settings.metric, settings.initial);
+  finish("pyramid", 0.2);
+
+  // The rivals may turn even if the result may not: a shift cannot align a turned image, and the verdict should say so.
+  const bool held = settings.iterations == 0;
+  const std::vector<Candidate> rivals =
+      RunTournament(executor, scene, std::max(settings.transform, TransformModel::Rigid), settings.metric);
+  Candidate chosen{scene.start, true};
+  if (!held) {
+    const std::vector<Candidate> finalists = settings.transform == TransformModel::Translation
+                                                 ? RunTournament(executor, scene, settings.transform, settings.metric)
+                                                 : rivals;
+    chosen = settings.search ? Winner(scene, finalists) : finalists.front();
+  }
+  finish("search", 0.6);
+
+  if (!held) {
+    chosen = Polish(executor, scene, settings, std::move(chosen));
+  }
+  result.transform = held ? settings.initial : scene.ToTransform(chosen.pose);
+  result.keptStart = chosen.fromStart;
+  result.stages = chosen.stages;
+  finish("refine", 0.9);
+
+  result.verdict = Judge(executor, scene, chosen, settings.transform, rivals);
+  finish("verdict", warped ? 0.95 : 1);
+
+  if (warped) {
+    const ResidentOutput output(executor, *warped, "The warped image");
+    Resample(executor, pair.moving.image(), output, {result.transform, Interpolation::Linear, settings.fill});
+    output.Deliver();
+    finish("warp", 1);
+  }
+  return result;
+}
+
+}  // namespace cudafilters

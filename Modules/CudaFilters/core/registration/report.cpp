@@ -1,0 +1,143 @@
+#include "core/registration/report.h"
+
+#include <nlohmann/json.hpp>
+
+namespace cudafilters {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr double kDegreesPerRadian = 180 / kPi;
+
+// The first `dimension` entries.
+template <class Entries>
+Json ListOf(const Entries& entries, int dimension) {
+  Json list = Json::array();
+  for (int axis = 0; axis < dimension; ++axis) {
+    list.push_back(entries[axis]);
+  }
+  return list;
+}
+
+Json RowsOf(const Mat3& matrix, int dimension) {
+  Json rows = Json::array();
+  for (int row = 0; row < dimension; ++row) {
+    rows.push_back(ListOf(matrix[row], dimension));
+  }
+  return rows;
+}
+
+Json ToJson(const Affine& map, int dimension) {
+  return {{"matrix", RowsOf(map.linear, dimension)}, {"offset", ListOf(map.offset, dimension)}};
+}
+
+Json ToJson(const InputSummary& input) {
+  const Geometry& grid = input.geometry;
+  return {{"name", input.name},
+          {"mask", input.maskName ? Json(*input.maskName) : Json()},
+          {"size", ListOf(grid.size, grid.dimension)},
+          {"spacing_mm", ListOf(grid.spacing, grid.dimension)},
+          {"usable_voxels", input.usableVoxels},
+          {"non_finite_voxels", input.nonFiniteVoxels}};
+}
+
+Json ToJson(const Verdict& verdict) {
+  const Evidence& evidence = verdict.evidence;
+  return {{"status", verdict.Doubtful() ? "doubtful" : "aligned"},
+          {"doubtful", verdict.Doubtful()},
+          {"reasons", verdict.doubts},
+          {"evidence",
+           {{"overlap", evidence.overlap},
+            {"shared_information", evidence.sharedInformation},
+            {"peak_drop", evidence.peakDrop},
+            {"rival_ratio", evidence.rivalRatio},
+            {"rival_distance_mm", evidence.rivalDistance},
+            {"distortion", evidence.distortion}}}};
+}
+
+Json MotionJson(const RegistrationResult& result, int dimension) {
+  const MotionSummary motion = SummarizeMotion(result.transform, result.centre);
+  return {{"centre_mm", ListOf(result.centre, dimension)},
+          {"translation_mm", ListOf(motion.translation, dimension)},
+          {"distance_mm", Norm(motion.translation)},
+          {"rotation_degrees", motion.degrees},
+          {"rotation_axis", ListOf(motion.axis, 3)},
+          {"euler_degrees", ListOf(motion.eulerDegrees, 3)},
+          {"stretch", RowsOf(motion.stretch, dimension)}};
+}
+
+}  // namespace
+
+MotionSummary SummarizeMotion(const Affine& transform, const Vec3& centre) {
+  const Mat3 r = NearestRotation(transform.linear);
+  const Vec3 skew{{r[2][1] - r[1][2], r[0][2] - r[2][0], r[1][0] - r[0][1]}};  // 2 · sin(angle) · axis
+  const double twiceCosine = Trace(r) - 1;
+  Vec3 axis = skew;
+  if (twiceCosine < 0) {
+    // Towards a half turn the skew part vanishes, while each row of this matrix is a multiple of the axis.
+    const Mat3 outer = r + Transposed(r) - twiceCosine * Mat3{};
+    axis = *std::max_element(outer.rows.begin(), outer.rows.end(),
+                             [](const Vec3& a, const Vec3& b) { return Norm(a) < Norm(b); });
+    axis = Dot(axis, skew) < 0 ? -1 * axis : axis;
+  }
+  const bool locked = std::hypot(r[2][0], r[2][2]) < 1e-9;  // At ±90° about x, the other two turns are one.
+  const Vec3 euler{{std::asin(std::clamp(r[2][1], -1.0, 1.0)),
+                    locked ? std::atan2(r[0][2], r[0][0]) : std::atan2(-r[2][0], r[2][2]),
+                    locked ? 0 : std::atan2(-r[0][1], r[1][1])}};
+  return {transform(centre) - centre, kDegreesPerRadian * std::atan2(Norm(skew), twiceCosine),
+          Norm(axis) > 1e-12 ? Normalized(axis) : Vec3{{0, 0, 1}}, kDegreesPerRadian * euler,
+          Transposed(r) * transform.linear};
+}
+
+std::string Describe(const Verdict& verdict) {
+  std::string sentence = verdict.Doubtful() ? "The alignment is doubtful" : "The images are aligned";
+  for (const std::string& doubt : verdict.doubts) {
+    sentence += (&doubt == &verdict.doubts.front() ? ": " : "; ") + doubt;
+  }
+  return sentence + ".";
+}
+
+std::string ReportJson(const RegistrationResult& result) {
+  const int dimension = result.fixed.geometry.dimension;
+  const RegistrationSettings& settings = result.settings;
+  Json seconds;
+  double total = 0;
+  for (const auto& [phase, time] : result.seconds) {
+    seconds[phase] = time;
+    total += time;
+  }
+  seconds["total"] = total;
+  Json stages = Json::array();
+  for (const StageRecord& stage : result.stages) {
+    stages.push_back({{"transform", NameOf(stage.transform)},
+                      {"voxel_mm", stage.cell},
+                      {"samples", stage.samples},
+                      {"candidates", stage.candidates},
+                      {"seconds", stage.seconds},
+                      {"converged", stage.converged},
+                      {"metric_history", stage.costs}});
+  }
+  const Json report{{"version", kReportVersion},
+                    {"cudafilters", Version()},
+                    {"verdict", ToJson(result.verdict)},
+                    {"motion", MotionJson(result, dimension)},
+                    {"transform", ToJson(result.transform, dimension)},
+                    {"found_from", result.keptStart ? "initial" : "search"},
+                    {"settings",
+                     {{"transform", NameOf(settings.transform)},
+                      {"metric", NameOf(settings.metric)},
+                      {"search", settings.search},
+                      {"initial", ToJson(settings.initial, dimension)},
+                      {"iterations", settings.iterations},
+                      {"fill", settings.fill}}},
+                    {"fixed", ToJson(result.fixed)},
+                    {"moving", ToJson(result.moving)},
+                    {"backend", NameOf(result.backend)},
+                    {"device", result.device},
+                    {"seconds", seconds},
+                    {"stages", stages}};
+  // A path need not be UTF-8.
+  return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace cudafilters

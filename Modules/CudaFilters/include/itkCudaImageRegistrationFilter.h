@@ -1,0 +1,138 @@
+#ifndef itkCudaImageRegistrationFilter_h
+#define itkCudaImageRegistrationFilter_h
+
+#include "core/registration/registration.h"
+#include "itkDataObjectDecorator.h"
+#include "itkImage.h"
+#include "itkImageToImageFilter.h"
+#include "itkTransform.h"
+
+namespace itk {
+
+/** \class CudaImageRegistrationFilter
+ * \brief Aligns a moving image to a fixed one, from any starting pose, and says whether to trust the result.
+ *
+ * The output is the moving image on the fixed image's grid, interpolated linearly and rounded if its pixels are
+ * integers. The transform maps fixed points to moving points, as ResampleImageFilter expects. A doubtful alignment
+ * is not an exception: check GetDoubtful().
+ *
+ * Masks may have any grid, and non-zero is inside. NaN and infinite voxels are left out.
+ *
+ * \ingroup CudaFilters
+ */
+template <typename TFixedImage, typename TMovingImage = TFixedImage, typename TOutputImage = TMovingImage>
+class ITK_TEMPLATE_EXPORT CudaImageRegistrationFilter : public ImageToImageFilter<TFixedImage, TOutputImage> {
+ public:
+  ITK_DISALLOW_COPY_AND_MOVE(CudaImageRegistrationFilter);
+
+  using Self = CudaImageRegistrationFilter;
+  using Superclass = ImageToImageFilter<TFixedImage, TOutputImage>;
+  using Pointer = SmartPointer<Self>;
+  using ConstPointer = SmartPointer<const Self>;
+
+  itkNewMacro(Self);
+  const char* GetNameOfClass() const override { return "CudaImageRegistrationFilter"; }
+
+  static constexpr unsigned int ImageDimension = TFixedImage::ImageDimension;
+  static_assert(TMovingImage::ImageDimension == ImageDimension && TOutputImage::ImageDimension == ImageDimension,
+                "The fixed, moving and output images must have the same dimension.");
+
+  using FixedImageType = TFixedImage;
+  using MovingImageType = TMovingImage;
+  using OutputImageType = TOutputImage;
+  using MaskImageType = Image<unsigned char, ImageDimension>;
+  using TransformType = Transform<double, ImageDimension, ImageDimension>;
+  using DecoratedTransformType = DataObjectDecorator<TransformType>;
+  using TransformModelEnum = cudafilters::TransformModel;
+  using MetricEnum = cudafilters::Metric;
+  using BackendEnum = cudafilters::Backend;
+
+  itkSetInputMacro(FixedImage, FixedImageType);
+  itkGetInputMacro(FixedImage, FixedImageType);
+  itkSetInputMacro(MovingImage, MovingImageType);
+  itkGetInputMacro(MovingImage, MovingImageType);
+  itkSetInputMacro(FixedMask, MaskImageType);
+  itkGetInputMacro(FixedMask, MaskImageType);
+  itkSetInputMacro(MovingMask, MaskImageType);
+  itkGetInputMacro(MovingMask, MaskImageType);
+
+  /** A linear transform to start from, in place of the pose in the images' headers. */
+  itkSetGetDecoratedObjectInputMacro(InitialTransform, TransformType);
+
+  /** Rigid by default. */
+  itkSetMacro(TransformModel, TransformModelEnum);
+  itkGetConstMacro(TransformModel, TransformModelEnum);
+
+  /** Mutual information by default. */
+  itkSetMacro(Metric, MetricEnum);
+  itkGetConstMacro(Metric, MetricEnum);
+
+  /** Whether a clearly better pose, found anywhere, replaces the start. On by default. */
+  itkSetMacro(PoseSearch, bool);
+  itkGetConstMacro(PoseSearch, bool);
+  itkBooleanMacro(PoseSearch);
+
+  /** The most iterations on each of the fine levels. With 0 the start is kept as it is, and only judged. */
+  itkSetMacro(NumberOfIterations, int);
+  itkGetConstMacro(NumberOfIterations, int);
+
+  /** For output voxels that fall outside the moving image. */
+  itkSetMacro(DefaultPixelValue, typename OutputImageType::PixelType);
+  itkGetConstMacro(DefaultPixelValue, typename OutputImageType::PixelType);
+
+  itkSetMacro(Backend, BackendEnum);
+  itkGetConstMacro(Backend, BackendEnum);
+
+  /** Fixed to moving, and moving to fixed. The decorated forms connect to other filters before an update. */
+  const DecoratedTransformType* GetTransformOutput() const { return this->GetDecoratedOutput(1); }
+  const DecoratedTransformType* GetInverseTransformOutput() const { return this->GetDecoratedOutput(2); }
+  const TransformType* GetTransform() const { return this->GetTransformOutput()->Get(); }
+  const TransformType* GetInverseTransform() const { return this->GetInverseTransformOutput()->Get(); }
+
+  /** What the last update found. These throw if there was none, or if it failed. */
+  const cudafilters::RegistrationResult& GetResult() const;
+  bool GetDoubtful() const { return this->GetResult().verdict.Doubtful(); }
+  /** The verdict as one sentence. */
+  std::string GetVerdict() const;
+  /** The text of the command's report.json. */
+  std::string GetReport() const;
+
+ protected:
+  CudaImageRegistrationFilter();
+  ~CudaImageRegistrationFilter() override = default;
+
+  using Superclass::MakeOutput;
+  DataObject::Pointer MakeOutput(ProcessObject::DataObjectPointerArraySizeType index) override;
+
+  /** The inputs need not share a grid. */
+  void VerifyInputInformation() const override {}
+  /** A registration needs all of every input, and is too dear to repeat for each piece of the output. */
+  void GenerateInputRequestedRegion() override { ProcessObject::GenerateInputRequestedRegion(); }
+  void GenerateOutputRequestedRegion(DataObject* /*output*/) override {
+    this->GetOutput()->SetRequestedRegionToLargestPossibleRegion();
+  }
+  void GenerateData() override;
+  void PrintSelf(std::ostream& os, Indent indent) const override;
+
+ private:
+  const DecoratedTransformType* GetDecoratedOutput(unsigned int index) const {
+    return static_cast<const DecoratedTransformType*>(this->ProcessObject::GetOutput(index));
+  }
+  void SetTransformOutput(unsigned int index, const cudafilters::Affine& map, const cudafilters::Vec3& centre);
+
+  TransformModelEnum m_TransformModel{cudafilters::RegistrationSettings{}.transform};
+  MetricEnum m_Metric{cudafilters::RegistrationSettings{}.metric};
+  bool m_PoseSearch{cudafilters::RegistrationSettings{}.search};
+  int m_NumberOfIterations{cudafilters::RegistrationSettings{}.iterations};
+  typename OutputImageType::PixelType m_DefaultPixelValue{};
+  BackendEnum m_Backend{BackendEnum::Auto};
+  std::optional<cudafilters::RegistrationResult> m_Result;
+};
+
+}  // namespace itk
+
+#ifndef ITK_MANUAL_INSTANTIATION
+#include "itkCudaImageRegistrationFilter.hxx"
+#endif
+
+#endif

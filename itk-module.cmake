@@ -1,0 +1,11 @@
+set(DOCUMENTATION "Medical image registration and its filters on NVIDIA GPUs, with a CPU back end that gives the same answers.")
+
+itk_module(CudaFilters
+  DEPENDS
+    ITKCommon
+    ITKTransform
+  TEST_DEPENDS
+    ITKTestKernel
+  DESCRIPTION "${DOCUMENTATION}"
+  EXCLUDE_FROM_DEFAULT
+)
