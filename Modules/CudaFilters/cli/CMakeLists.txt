@@ -1,7 +1,7 @@
 find_package(CLI11 2.1 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
-find_package(ITK REQUIRED COMPONENTS ITKImageIO ITKTransformIO ITKNIFTI ITKTransform)
+find_package(ITK REQUIRED COMPONENTS ITKImageIO ITKTransformIO ITKGDCM ITKNIFTI ITKTransform)
 include(${ITK_USE_FILE})
 
 # Reading and writing, which the tests and benchmarks use too.

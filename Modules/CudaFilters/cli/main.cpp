@@ -34,7 +34,8 @@ CLI::App* AddRegister(CLI::App& app, RegisterOptions& options) {
   command.add_option("--initial", options.initial, "Try all poses, or start only from the headers or from a transform")
       ->type_name("search|header|FILE")
       ->capture_default_str();
-  command.add_option("--iterations", options.settings.iterations, "The most on each fine level; 0 only judges the start")
+  command
+      .add_option("--iterations", options.settings.iterations, "The most on each fine level; 0 only judges the start")
       ->capture_default_str();
   command.add_option("--fill", options.settings.fill, "The value of warped voxels outside MOVING")
       ->capture_default_str();

@@ -86,6 +86,9 @@ Panel Cut(const ImageView& image, const Affine& transform, const Geometry& grid)
 Panel EdgesOf(Panel panel) {
   const std::int64_t begin = kSide + 1;
   const std::int64_t end = kSide * kSide - begin;
+  for (std::int64_t row = 0; row < kSide; ++row) {
+    panel[row * kSide] = kNaN;  // Keeps the end of one row from meeting the start of the next.
+  }
   for (const std::int64_t step : {std::int64_t{1}, kSide, std::int64_t{1}, kSide, std::int64_t{1}, kSide}) {
     const Panel before = panel;
     for (std::int64_t i = begin; i < end; ++i) {
@@ -139,7 +142,8 @@ Picture DrawOverlay(const ImageView& fixed, const ImageView& moving, const Regis
     picture.Write(end, kRow + kInset, result.verdict.Doubtful() ? "  DOUBTFUL" : "", {1, 0.3F, 0.3F});
     left += kSide;
   }
-  picture.Write(picture.Write(kInset, 2 * kRow + kInset, "FIXED IMAGE  ", kText), 2 * kRow + kInset, "MOVING EDGES", kEdge);
+  picture.Write(picture.Write(kInset, 2 * kRow + kInset, "FIXED IMAGE  ", kText), 2 * kRow + kInset, "MOVING EDGES",
+                kEdge);
   return picture;
 }
 

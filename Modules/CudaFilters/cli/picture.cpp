@@ -11,7 +11,10 @@ constexpr int kGlyphHeight = 7;
 constexpr int kZoom = 2;
 
 // A to Z. Each is 35 bits, row by row, with the top left dot highest.
-constexpr std::array<std::uint64_t, 26> kGlyphs{0x3a31fc631, 0x7a31f463e, 0x3a308422e, 0x7a318c63e, 0x7e10f421f, 0x7e10f4210, 0x3a30bc62f, 0x4631fc631, 0x38842108e, 0x1c4210a4c, 0x4654c5251, 0x42108421f, 0x4775ac631, 0x47359c631, 0x3a318c62e, 0x7a31f4210, 0x3a318d64d, 0x7a31f5251, 0x3e107043e, 0x7c8421084, 0x46318c62e, 0x46318c544, 0x4631ad771, 0x462a22a31, 0x462a21084, 0x7c222221f};
+constexpr std::array<std::uint64_t, 26> kGlyphs{
+    0x3a31fc631, 0x7a31f463e, 0x3a308422e, 0x7a318c63e, 0x7e10f421f, 0x7e10f4210, 0x3a30bc62f, 0x4631fc631, 0x38842108e,
+    0x1c4210a4c, 0x4654c5251, 0x42108421f, 0x4775ac631, 0x47359c631, 0x3a318c62e, 0x7a31f4210, 0x3a318d64d, 0x7a31f5251,
+    0x3e107043e, 0x7c8421084, 0x46318c62e, 0x46318c544, 0x4631ad771, 0x462a22a31, 0x462a21084, 0x7c222221f};
 
 }  // namespace
 
@@ -20,7 +23,8 @@ void Picture::Set(std::int64_t x, std::int64_t y, const Colour& colour) {
     return;
   }
   for (int channel = 0; channel < 3; ++channel) {
-    rgb[3 * (y * width + x) + channel] = static_cast<std::uint8_t>(std::lround(255 * std::clamp(colour[channel], 0.F, 1.F)));
+    rgb[3 * (y * width + x) + channel] =
+        static_cast<std::uint8_t>(std::lround(255 * std::clamp(colour[channel], 0.F, 1.F)));
   }
 }
 

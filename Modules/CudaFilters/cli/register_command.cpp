@@ -27,7 +27,9 @@ struct Inputs {
   RegistrationSettings settings;
 
   ImagePair Pair() const {
-    const auto view = [](const std::optional<Image>& mask) { return mask ? std::optional(mask->view()) : std::nullopt; };
+    const auto view = [](const std::optional<Image>& mask) {
+      return mask ? std::optional(mask->view()) : std::nullopt;
+    };
     return {fixed.view(), moving.view(), view(fixedMask), view(movingMask)};
   }
 };

@@ -22,6 +22,8 @@ cudafilters_configure_target(CudaFilters)
 target_include_directories(CudaFilters PUBLIC "$<BUILD_INTERFACE:${CudaFilters_MODULE_DIR}/include>")
 target_include_directories(CudaFilters SYSTEM PUBLIC "$<BUILD_INTERFACE:${ITK_INCLUDE_DIRS}>")
 target_link_libraries(CudaFilters PUBLIC CudaFiltersCore ${ITKCommon_LIBRARIES} ${ITKTransform_LIBRARIES})
+# A packaged ITK may need the C++ runtime that lies beside it, when that is newer than the compiler's.
+target_link_directories(CudaFilters PUBLIC "$<BUILD_INTERFACE:${ITK_RUNTIME_LIBRARY_DIRS}>")
 
 if(COMMAND itk_module_target)
   itk_module_target(CudaFiltersCore)

@@ -1,14 +1,35 @@
 #include "cli/files/dicom_folder.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <iomanip>
 
 #include "cli/files/image_reader.h"
 #include "core/base/error.h"
+#include "gdcmReader.h"
 #include "itkGDCMSeriesFileNames.h"
 
 namespace cudafilters::cli {
 namespace {
+
+// GDCM passes over a slice that it cannot parse, and a series that lacks its first or last slice looks whole.
+void RefuseDamagedFiles(const std::string& folder, const std::vector<std::string>& sound) {
+  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(folder)) {
+    const auto same = [&](const std::string& file) {
+      return std::filesystem::path(file).filename() == entry.path().filename();
+    };
+    if (!entry.is_regular_file() || std::any_of(sound.begin(), sound.end(), same)) {
+      continue;
+    }
+    constexpr std::uint32_t kRows = 0x00280010;  // Reports and indexes, which have none, are no slices.
+    gdcm::Reader reader;
+    reader.SetFileName(entry.path().c_str());
+    if (reader.CanRead() && (!reader.Read() || reader.GetFile().GetDataSet().FindDataElement(gdcm::Tag(kRows)))) {
+      throw InputError("The DICOM file '" + entry.path().string() +
+                       "' is truncated or damaged; copy or export it again.");
+    }
+  }
+}
 
 std::vector<std::string> FilesOfOnlySeries(const std::string& folder, const std::string& subject) {
   const auto names = itk::GDCMSeriesFileNames::New();
@@ -26,7 +47,9 @@ std::vector<std::string> FilesOfOnlySeries(const std::string& folder, const std:
     throw InputError(
         Concat(subject, " holds ", series.size(), " DICOM series (", list, "); put one in a folder of its own."));
   }
-  return names->GetFileNames(series.front());
+  std::vector<std::string> files = names->GetFileNames(series.front());
+  RefuseDamagedFiles(folder, files);
+  return files;
 }
 
 // The grid of slices that are sorted along `normal`.
@@ -81,11 +104,14 @@ Image ReadDicomFolder(const std::string& folder, const std::string& subject) {
   });
   // Each slice has a scale of its own, so their pixel types can differ.
   const PixelType first = slices.front().type();
-  const bool alike = std::all_of(slices.begin(), slices.end(), [&](const Image& slice) { return slice.type() == first; });
+  const bool alike =
+      std::all_of(slices.begin(), slices.end(), [&](const Image& slice) { return slice.type() == first; });
   std::vector<Pixels> pixels(slices.size());
   std::transform(slices.begin(), slices.end(), pixels.begin(), [](const Image& slice) { return slice.view().pixels; });
   return MakeImage(StackGeometry(slices, normal, subject), alike ? first : PixelType::Float32,
-                   [&](const Index3& voxel) { return pixels[voxel[2]].Load({voxel[0], voxel[1], 0}); });
+                   [&](const Index3& voxel) {
+                     return pixels[voxel[2]].Load({voxel[0], voxel[1], 0});
+                   });
 }
 
 }  // namespace cudafilters::cli

@@ -61,8 +61,9 @@ Image ReadValues(itk::ImageIOBase& io, const std::string& subject) {
 std::int64_t ChooseVolume(const ImageSource& source, const std::string& subject, std::int64_t volumes) {
   if (volumes > 1 && !source.volume) {
     throw InputError(Concat(subject, " holds ", volumes, " volumes or components; ",
-                            source.volumeOption.empty() ? "give a file with one"
-                                                        : "choose one with " + source.volumeOption + " N, counted from 0",
+                            source.volumeOption.empty()
+                                ? "give a file with one"
+                                : "choose one with " + source.volumeOption + " N, counted from 0",
                             "."));
   }
   const std::int64_t volume = source.volume.value_or(0);

@@ -7,8 +7,8 @@
 namespace cudafilters::cli {
 
 struct ImageSource {
-  std::string path;                ///< A file that ITK reads, or a folder with one DICOM series.
-  std::string role = "The image";  ///< Opens error messages.
+  std::string path;                      ///< A file that ITK reads, or a folder with one DICOM series.
+  std::string role = "The image";        ///< Opens error messages.
   std::optional<std::int64_t> volume{};  ///< Which volume of a series, or which component, counted from 0.
   std::string volumeOption{};            ///< The option that sets `volume`, if there is one.
 };

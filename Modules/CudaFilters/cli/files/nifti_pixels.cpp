@@ -11,9 +11,11 @@ namespace cudafilters::cli {
 namespace {
 
 void ReadStoredBytes(const nifti_image& header, void* destination, std::size_t bytes) {
-  // zlib passes an uncompressed file through.
-  const std::unique_ptr<char, decltype(&std::free)> name(nifti_findimgname(header.iname, header.nifti_type), std::free);
-  const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(name ? gzopen(name.get(), "rb") : nullptr, gzclose);
+  // zlib passes an uncompressed file through. The voxels of a header file may be compressed without its knowing.
+  std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(header.iname, "rb"), gzclose);
+  if (!file) {
+    file.reset(gzopen((std::string(header.iname) + ".gz").c_str(), "rb"));
+  }
   if (!file) {
     throw std::runtime_error("the file with its voxels is missing");
   }

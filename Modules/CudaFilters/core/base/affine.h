@@ -16,12 +16,24 @@ struct Vec3 {
   CUDAFILTERS_HD double operator[](int axis) const { return entries[axis]; }
 };
 
-CUDAFILTERS_HD Vec3 operator+(const Vec3& a, const Vec3& b) { return {{a[0] + b[0], a[1] + b[1], a[2] + b[2]}}; }
-CUDAFILTERS_HD Vec3 operator-(const Vec3& a, const Vec3& b) { return {{a[0] - b[0], a[1] - b[1], a[2] - b[2]}}; }
-CUDAFILTERS_HD Vec3 operator*(double s, const Vec3& a) { return {{s * a[0], s * a[1], s * a[2]}}; }
-CUDAFILTERS_HD double Dot(const Vec3& a, const Vec3& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
-CUDAFILTERS_HD double Norm(const Vec3& a) { return std::sqrt(Dot(a, a)); }
-CUDAFILTERS_HD Vec3 Normalized(const Vec3& a) { return (1 / Norm(a)) * a; }
+CUDAFILTERS_HD Vec3 operator+(const Vec3& a, const Vec3& b) {
+  return {{a[0] + b[0], a[1] + b[1], a[2] + b[2]}};
+}
+CUDAFILTERS_HD Vec3 operator-(const Vec3& a, const Vec3& b) {
+  return {{a[0] - b[0], a[1] - b[1], a[2] - b[2]}};
+}
+CUDAFILTERS_HD Vec3 operator*(double s, const Vec3& a) {
+  return {{s * a[0], s * a[1], s * a[2]}};
+}
+CUDAFILTERS_HD double Dot(const Vec3& a, const Vec3& b) {
+  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+CUDAFILTERS_HD double Norm(const Vec3& a) {
+  return std::sqrt(Dot(a, a));
+}
+CUDAFILTERS_HD Vec3 Normalized(const Vec3& a) {
+  return (1 / Norm(a)) * a;
+}
 CUDAFILTERS_HD Vec3 Cross(const Vec3& a, const Vec3& b) {
   return {{a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]}};
 }
@@ -34,19 +46,37 @@ struct Mat3 {
   CUDAFILTERS_HD const Vec3& operator[](int row) const { return rows[row]; }
 };
 
-CUDAFILTERS_HD Mat3 Diagonal(const Vec3& d) { return {{Vec3{{d[0], 0, 0}}, Vec3{{0, d[1], 0}}, Vec3{{0, 0, d[2]}}}}; }
-CUDAFILTERS_HD Vec3 Column(const Mat3& m, int c) { return {{m[0][c], m[1][c], m[2][c]}}; }
-CUDAFILTERS_HD Mat3 Transposed(const Mat3& m) { return {{Column(m, 0), Column(m, 1), Column(m, 2)}}; }
-CUDAFILTERS_HD Mat3 operator+(const Mat3& a, const Mat3& b) { return {{a[0] + b[0], a[1] + b[1], a[2] + b[2]}}; }
-CUDAFILTERS_HD Mat3 operator-(const Mat3& a, const Mat3& b) { return {{a[0] - b[0], a[1] - b[1], a[2] - b[2]}}; }
-CUDAFILTERS_HD Mat3 operator*(double s, const Mat3& m) { return {{s * m[0], s * m[1], s * m[2]}}; }
-CUDAFILTERS_HD Vec3 operator*(const Mat3& m, const Vec3& v) { return {{Dot(m[0], v), Dot(m[1], v), Dot(m[2], v)}}; }
+CUDAFILTERS_HD Mat3 Diagonal(const Vec3& d) {
+  return {{Vec3{{d[0], 0, 0}}, Vec3{{0, d[1], 0}}, Vec3{{0, 0, d[2]}}}};
+}
+CUDAFILTERS_HD Vec3 Column(const Mat3& m, int c) {
+  return {{m[0][c], m[1][c], m[2][c]}};
+}
+CUDAFILTERS_HD Mat3 Transposed(const Mat3& m) {
+  return {{Column(m, 0), Column(m, 1), Column(m, 2)}};
+}
+CUDAFILTERS_HD Mat3 operator+(const Mat3& a, const Mat3& b) {
+  return {{a[0] + b[0], a[1] + b[1], a[2] + b[2]}};
+}
+CUDAFILTERS_HD Mat3 operator-(const Mat3& a, const Mat3& b) {
+  return {{a[0] - b[0], a[1] - b[1], a[2] - b[2]}};
+}
+CUDAFILTERS_HD Mat3 operator*(double s, const Mat3& m) {
+  return {{s * m[0], s * m[1], s * m[2]}};
+}
+CUDAFILTERS_HD Vec3 operator*(const Mat3& m, const Vec3& v) {
+  return {{Dot(m[0], v), Dot(m[1], v), Dot(m[2], v)}};
+}
 CUDAFILTERS_HD Mat3 operator*(const Mat3& a, const Mat3& b) {
   const Mat3 columns = Transposed(b);
   return {{columns * a[0], columns * a[1], columns * a[2]}};
 }
-CUDAFILTERS_HD double Trace(const Mat3& m) { return m[0][0] + m[1][1] + m[2][2]; }
-CUDAFILTERS_HD double Determinant(const Mat3& m) { return Dot(m[0], Cross(m[1], m[2])); }
+CUDAFILTERS_HD double Trace(const Mat3& m) {
+  return m[0][0] + m[1][1] + m[2][2];
+}
+CUDAFILTERS_HD double Determinant(const Mat3& m) {
+  return Dot(m[0], Cross(m[1], m[2]));
+}
 CUDAFILTERS_HD Mat3 Inverse(const Mat3& m) {
   return (1 / Determinant(m)) * Transposed({{Cross(m[1], m[2]), Cross(m[2], m[0]), Cross(m[0], m[1])}});
 }

@@ -67,6 +67,8 @@ int ResolveThreads(int requested) {
   return std::clamp(requested > 0 ? requested : UsableCores(), 1, kMaxThreads);
 }
 
-std::string Version() { return CUDAFILTERS_VERSION; }
+std::string Version() {
+  return CUDAFILTERS_VERSION;
+}
 
 }  // namespace cudafilters

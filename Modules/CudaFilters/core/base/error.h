@@ -6,7 +6,8 @@
 
 namespace cudafilters {
 
-/// Base of everything that the library throws. `what()` is one sentence with the cause and, where there is one, the cure.
+/// Base of everything that the library throws. `what()` is one sentence with the cause and, where there is one, the
+/// cure.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

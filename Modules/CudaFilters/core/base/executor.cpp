@@ -5,7 +5,9 @@
 namespace cudafilters {
 
 Executor::Executor(Context context)
-    : context_(std::move(context)), backend_(ResolveBackend(context_.backend)), host_{ResolveThreads(context_.threads)} {
+    : context_(std::move(context)),
+      backend_(ResolveBackend(context_.backend)),
+      host_{ResolveThreads(context_.threads)} {
   if constexpr (kBuiltWithCuda) {
     if (backend_ == Backend::Cuda) {
       cuda_ = OpenCuda(context_.stream, host_.threads);

@@ -10,12 +10,18 @@ namespace cudafilters {
 /// A size, an index or a set of strides, with x first.
 using Index3 = std::array<std::int64_t, 3>;
 
-CUDAFILTERS_HD std::int64_t Product(const Index3& size) { return size[0] * size[1] * size[2]; }
+CUDAFILTERS_HD std::int64_t Product(const Index3& size) {
+  return size[0] * size[1] * size[2];
+}
 
-CUDAFILTERS_HD std::int64_t DivideUp(std::int64_t count, std::int64_t unit) { return (count + unit - 1) / unit; }
+CUDAFILTERS_HD std::int64_t DivideUp(std::int64_t count, std::int64_t unit) {
+  return (count + unit - 1) / unit;
+}
 
 /// The strides of an image stored without gaps, x fastest.
-CUDAFILTERS_HD Index3 DenseStrides(const Index3& size) { return {1, size[0], size[0] * size[1]}; }
+CUDAFILTERS_HD Index3 DenseStrides(const Index3& size) {
+  return {1, size[0], size[0] * size[1]};
+}
 
 CUDAFILTERS_HD std::int64_t Offset(const Index3& index, const Index3& strides) {
   return index[0] * strides[0] + index[1] * strides[1] + index[2] * strides[2];

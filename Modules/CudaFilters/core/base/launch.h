@@ -40,8 +40,12 @@ struct SoloTeam {
 
 namespace detail {
 
-inline std::int64_t RowsPerTask(const Index3& size) { return DivideUp(16384, std::max<std::int64_t>(size[0], 1)); }
-inline std::int64_t RowTasks(const Index3& size) { return DivideUp(size[1] * size[2], RowsPerTask(size)); }
+inline std::int64_t RowsPerTask(const Index3& size) {
+  return DivideUp(16384, std::max<std::int64_t>(size[0], 1));
+}
+inline std::int64_t RowTasks(const Index3& size) {
+  return DivideUp(size[1] * size[2], RowsPerTask(size));
+}
 
 // The functor is copied so that the compiler knows that no store changes it.
 template <class Op, class... Result>

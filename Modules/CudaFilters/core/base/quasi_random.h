@@ -8,7 +8,9 @@
 
 namespace cudafilters {
 
-CUDAFILTERS_HD double Fraction(double value) { return value - std::floor(value); }
+CUDAFILTERS_HD double Fraction(double value) {
+  return value - std::floor(value);
+}
 
 /// 64 well-mixed bits (the SplitMix64 finaliser).
 CUDAFILTERS_HD std::uint64_t Hash(std::uint64_t index) {

@@ -13,17 +13,25 @@ struct AxisWeights {
   std::vector<float> weights;
 };
 
-// A sampled Gaussian narrower than about half a voxel moves its centre towards the nearest voxel, which would shift
-// the image. So each output position blends, linearly, the Gaussians centred on the two voxels beside it.
-AxisWeights WeightsFor(std::int64_t inputSize, std::int64_t outputSize) {
-  const double ratio = static_cast<double>(inputSize) / static_cast<double>(outputSize);
-  constexpr double kVarianceOfBlend = 1.0 / 6;
-  const double variance = std::max((ratio * ratio - 1) / 4 - kVarianceOfBlend, 1e-3);
-  const auto radius = static_cast<std::int64_t>(std::lround(3 * std::sqrt(variance)));
-  std::vector<double> gaussian(radius + 1);
-  for (std::int64_t distance = 0; distance <= radius; ++distance) {
-    gaussian[distance] = std::exp(-static_cast<double>(distance * distance) / (2 * variance));
+// One side of a Gaussian, centre first. Sampling a narrow one loses variance, so that gets three taps that have it all.
+std::vector<double> HalfGaussian(double variance) {
+  if (variance <= 0.5) {
+    return variance > 0 ? std::vector{1 - variance, variance / 2} : std::vector{1.0};
   }
+  std::vector<double> taps(static_cast<std::size_t>(3 * std::sqrt(variance)) + 2);
+  for (std::size_t distance = 0; distance < taps.size(); ++distance) {
+    taps[distance] = std::exp(-static_cast<double>(distance * distance) / (2 * variance));
+  }
+  return taps;
+}
+
+// Sampling a narrow Gaussian between voxels would pull it towards the nearer one, and shift the image. So each output
+// position blends, linearly, the Gaussians centred on the two voxels beside it.
+AxisWeights WeightsFor(std::int64_t inputSize, std::int64_t outputSize) {
+  constexpr double kVarianceOfBlend = 1.0 / 6;
+  const double ratio = static_cast<double>(inputSize) / static_cast<double>(outputSize);
+  const std::vector<double> gaussian = HalfGaussian((ratio * ratio - 1) / 4 - kVarianceOfBlend);
+  const auto radius = static_cast<std::int64_t>(gaussian.size()) - 1;
   const auto at = [&](std::int64_t offset) { return std::abs(offset) <= radius ? gaussian[std::abs(offset)] : 0; };
 
   AxisWeights axis;

@@ -13,8 +13,9 @@ constexpr int kFewestParzenBins = 5;
 constexpr int kMostParzenBins = 100;  ///< Their square fits the shared memory of every supported GPU.
 
 constexpr float kParzenUnit = 1 << 20;  ///< The fixed-point weight of one sample.
-/// As many samples as a 32-bit counter can always take, since no weight is above two thirds.
-constexpr int kSamplesPerCounter = 6144;
+/// As many samples as a 32-bit counter can always take. No weight is above two thirds, but for rounding.
+constexpr int kSamplesPerCounter = 5632;
+static_assert(kSamplesPerCounter * 0.67 * kParzenUnit < UINT32_MAX);
 
 struct ParzenAxis {
   ParzenAxis(const IntensityRange& range, int binCount)

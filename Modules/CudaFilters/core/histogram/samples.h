@@ -22,7 +22,8 @@ struct SampleLattice {
   Vec3 first;  ///< With `last`, the box in continuous indices.
   Vec3 last;
   Index3 cells;
-  bool jitter;  ///< A pseudo-random point of the cell instead of its centre. It keeps voxel grids from biasing a metric.
+  bool
+      jitter;  ///< A pseudo-random point of the cell instead of its centre. It keeps voxel grids from biasing a metric.
 
   /// The centre of every voxel.
   static SampleLattice Dense(const Index3& size) {

@@ -9,7 +9,9 @@ Affine Geometry::IndexToPhysical() const {
   return {linear, origin + linear * ToVec3(start)};
 }
 
-Vec3 Geometry::Centre() const { return IndexToPhysical()(0.5 * (ToVec3(size) - Vec3{{1, 1, 1}})); }
+Vec3 Geometry::Centre() const {
+  return IndexToPhysical()(0.5 * (ToVec3(size) - Vec3{{1, 1, 1}}));
+}
 
 Geometry Geometry::Resized(const Index3& newSize) const {
   Geometry resized = *this;

@@ -68,7 +68,8 @@ struct MapVoxel {
   CUDAFILTERS_HD void operator()(const Index3& voxel) const {
     const double value = pixels.Load(voxel);
     const LinearTaps<double, int> taps((value - low) * knotsPerUnit, intervals + 1);
-    const float mapped = knots[taps.lower] + (knots[taps.upper] - knots[taps.lower]) * static_cast<float>(taps.fraction);
+    const float mapped =
+        knots[taps.lower] + (knots[taps.upper] - knots[taps.lower]) * static_cast<float>(taps.fraction);
     output[Offset(voxel, strides)] = std::isfinite(value) ? mapped : kNaN;
   }
 };

@@ -61,7 +61,6 @@ double CellSizeFor(const Vec3& sides, double count) {
 
 Content FindContent(const Executor& executor, const Volume& volume, const VoxelStatistics& statistics) {
   constexpr double kOverviewCells = 40000;
-  constexpr double kMargin = 1.5;  // In overview voxels.
   const Geometry& grid = volume.geometry;
   const Volume overview =
       Coarsen(executor, volume, CellSizeFor(Diagonal(grid.spacing) * ToVec3(grid.size), kOverviewCells));
@@ -72,7 +71,6 @@ Content FindContent(const Executor& executor, const Volume& volume, const VoxelS
   Vec3 last;
   Vec3 centre;
   double variance = 0;
-  double usableBox = 1;
   for (int axis = 0; axis < 3; ++axis) {
     const double ratio = overview.geometry.spacing[axis] / grid.spacing[axis];
     double total = 0;
@@ -80,8 +78,8 @@ Content FindContent(const Executor& executor, const Volume& volume, const VoxelS
     for (std::size_t slice = 0; slice < profiles[axis].size(); ++slice) {
       const double position = (static_cast<double>(slice) + 0.5) * ratio - 0.5;
       if (const double weight = profiles[axis][slice]; weight > 0) {
-        first[axis] = total == 0 ? position - kMargin * ratio : first[axis];
-        last[axis] = position + kMargin * ratio;
+        first[axis] = total == 0 ? position : first[axis];
+        last[axis] = position;
         total += weight;
         centre[axis] += weight * position;
         squares += weight * position * position;
@@ -89,10 +87,17 @@ Content FindContent(const Executor& executor, const Volume& volume, const VoxelS
     }
     centre[axis] /= total;
     variance += (squares / total - centre[axis] * centre[axis]) * grid.spacing[axis] * grid.spacing[axis];
+  }
+  // An edge is only seen with some of the background around it.
+  constexpr double kMargin = 0.04;
+  const double margin = kMargin * Norm(Diagonal(grid.spacing) * (last - first));
+  double usableBox = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    const double voxels = std::max(margin, overview.geometry.spacing[axis]) / grid.spacing[axis];
     const auto low = static_cast<double>(statistics.first[axis]);
     const auto high = static_cast<double>(statistics.last[axis]);
-    first[axis] = std::clamp(first[axis], low, high);
-    last[axis] = std::clamp(last[axis], low, high);
+    first[axis] = std::clamp(first[axis] - voxels, low, high);
+    last[axis] = std::clamp(last[axis] + voxels, low, high);
     centre[axis] = std::clamp(centre[axis], first[axis], last[axis]);
     usableBox *= high - low + 1;
   }

@@ -10,7 +10,9 @@ namespace cudafilters {
 /// Each is a cost, lower for a better match: −MI in nats; −(H(F) + H(M)) / H(F, M); −r²; and the mean of (F − M)².
 /// `Auto` is mutual information.
 enum class Metric { Auto, MutualInformation, NormalizedMutualInformation, Correlation, MeanSquares };
-inline std::vector<std::string> NamesOf(Metric /*tag*/) { return {"auto", "mi", "nmi", "correlation", "mse"}; }
+inline std::vector<std::string> NamesOf(Metric /*tag*/) {
+  return {"auto", "mi", "nmi", "correlation", "mse"};
+}
 
 /// Two images of one dimension. A mask may have any grid; non-zero is inside. NaN and infinite voxels are left out.
 struct ImagePair {

@@ -31,8 +31,8 @@ void MetricBatch::ComputeMatches() {
     } else {
       SumTerms(on, comparison_, MomentTerms{}, partials_.data());
       ForEachTeam(on, comparison_.poses,
-                  SummarizeMoments{comparison_.placements, metric_ == Metric::Correlation, partials_.data(),
-                                   parts_, slopes_.data(), matches_.data()});
+                  SummarizeMoments{comparison_.placements, metric_ == Metric::Correlation, partials_.data(), parts_,
+                                   slopes_.data(), matches_.data()});
     }
   });
 }

@@ -5,9 +5,9 @@
 
 namespace cudafilters {
 
-/// BFGS within a trust radius, for one pose. It judges a step by the gradients at its two ends and not by the cost,
-/// which jumps whenever a sample enters or leaves the overlap. So it converges on the zero of the gradient, and gains
-/// nothing from pushing badly matched parts out of view.
+/// BFGS within a trust radius, for one pose. The cost jumps whenever a sample enters or leaves the overlap, so unless
+/// it changes clearly, a step is judged by the gradients at its two ends. The optimiser thus converges on the zero of
+/// the gradient, and gains nothing from edging badly matched parts out of view.
 struct Optimizer {
   Affine pose;  ///< The last accepted one.
   Affine trial;
@@ -25,8 +25,11 @@ struct Optimizer {
 
 /// Takes in the metric at each active pose's trial, and places the next trial.
 struct AdvanceOptimizer {
+  static constexpr double kClearChange = 0.02;
+
   PoseSpace space;
   Affine frameToIndex;
+  double unrelatedCost;  ///< The level from which a change of cost is measured: -1 for NMI, otherwise 0.
   double longestStep;
   double tolerance;
   int mostIterations;
@@ -47,7 +50,10 @@ struct AdvanceOptimizer {
     const Motion step = state.step;
     const bool first = state.iterations == 0;
     const bool keptOverlap = match.points >= 0.7 * state.match.points;
-    const bool accepted = first || (keptOverlap && Dot(gradient, step) + Dot(state.gradient, step) < 0);
+    const double rise = match.cost - state.match.cost;
+    const bool clear = std::abs(rise) > kClearChange * std::abs(state.match.cost - unrelatedCost);
+    const bool downhill = clear ? rise < 0 : Dot(gradient, step) + Dot(state.gradient, step) < 0;
+    const bool accepted = first || (keptOverlap && downhill);
 
     if (first) {
       Reset(team, state, 0.5 * longestStep / std::max(std::sqrt(Dot(gradient, gradient)), 1e-100));

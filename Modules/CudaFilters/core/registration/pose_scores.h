@@ -52,7 +52,8 @@ struct PoseScorer {
   static constexpr int kBins = 6;
   static constexpr int kCells = kBins * kBins;
 
-  PoseScorer(const IntensityRange& own, const IntensityRange& other) : rows(own, kBins + 4), columns(other, kBins + 4) {}
+  PoseScorer(const IntensityRange& own, const IntensityRange& other)
+      : rows(own, kBins + 4), columns(other, kBins + 4) {}
 
   /// `kCells` for a sample that is not valid.
   CUDAFILTERS_HD int CellOf(float own, float other) const {
@@ -77,7 +78,8 @@ struct PoseScorer {
       sum -= nLogN(row) + nLogN(column);
     }
     const int points = static_cast<int>(samples) - counts[kCells];
-    const float information = (static_cast<float>(team.Sum(sum)) + nLogN(points)) / static_cast<float>(std::max(points, 1));
+    const float information =
+        (static_cast<float>(team.Sum(sum)) + nLogN(points)) / static_cast<float>(std::max(points, 1));
     return OverlapScore(information, static_cast<float>(points), static_cast<float>(samples), kBins);
   }
 

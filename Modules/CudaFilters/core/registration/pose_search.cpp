@@ -8,12 +8,12 @@
 namespace cudafilters {
 namespace {
 
-std::vector<PoseFamily> FamiliesFor(const Scene& scene, TransformModel model) {
+std::vector<PoseFamily> FamiliesFor(const Scene& scene, TransformModel model, Effort effort) {
   using Turns = PoseFamily::Turns;
   // Two images of one object have about the same centre. A part of an object can lie anywhere in the whole.
   const double near = 2 * scene.levels.front().cell;
   const Affine centred{Diagonal({{near, near, scene.planar ? 0 : near}}), {}};
-  const Affine anywhere{0.8 * scene.targetBox.linear, scene.targetBox.offset};
+  const Affine anywhere{(effort == Effort::Thorough ? 1 : 0.8) * scene.targetBox.linear, scene.targetBox.offset};
   const Mat3 start = scene.start.linear;
 
   std::vector<PoseFamily> families{{Turns::None, start, scene.targetBox, 4096, 24}};
@@ -54,7 +54,9 @@ void KeepBest(const Scene& scene, const PoseFamily& family, const float* scores,
   const std::size_t limit = kept.size() + family.kept;
   for (auto index = order.begin(); index != considered && kept.size() < limit; ++index) {
     const Affine pose = family.At(*index);
-    const auto close = [&](const Affine& other) { return scene.Distance(pose, other) < 1.5 * scene.levels.front().cell; };
+    const auto close = [&](const Affine& other) {
+      return scene.Distance(pose, other) < 1.5 * scene.levels.front().cell;
+    };
     if (std::none_of(kept.begin() + first, kept.end(), close)) {
       kept.push_back(pose);
     }
@@ -63,9 +65,15 @@ void KeepBest(const Scene& scene, const PoseFamily& family, const float* scores,
 
 }  // namespace
 
-std::vector<Affine> SearchPoses(const Executor& executor, const Scene& scene, TransformModel model) {
+std::vector<Affine> SearchPoses(const Executor& executor, const Scene& scene, TransformModel model, Effort effort) {
   const Level& level = scene.levels.front();
-  const std::vector<PoseFamily> families = FamiliesFor(scene, model);
+  std::vector<PoseFamily> families = FamiliesFor(scene, model, effort);
+  if (effort == Effort::Thorough) {
+    for (PoseFamily& family : families) {
+      family.poses *= 8;
+      family.kept *= 4;
+    }
+  }
   const int poses = std::accumulate(families.begin(), families.end(), 0,
                                     [](int sum, const PoseFamily& family) { return sum + family.poses; });
   Buffer<Placement> placements(executor, poses);

@@ -45,9 +45,17 @@ void Refine(const Executor& executor, const Scene& scene, const Stage& stage, st
   Buffer<double> costs(executor, candidates.size() * stage.iterations);
   costs.Zero();
   MetricBatch batch = BatchFor(executor, level, placements, stage.metric);
-  const AdvanceOptimizer advance{{stage.model, scene.planar}, level.frameToIndex, level.cell,
-                                 stage.tolerance * level.cell, stage.iterations,  batch.matches().data(),
-                                 batch.gradients(),            optimizers.data(), placements.data(),
+  const double unrelatedCost = stage.metric == Metric::NormalizedMutualInformation ? -1 : 0;
+  const AdvanceOptimizer advance{{stage.model, scene.planar},
+                                 level.frameToIndex,
+                                 unrelatedCost,
+                                 level.cell,
+                                 stage.tolerance * level.cell,
+                                 stage.iterations,
+                                 batch.matches().data(),
+                                 batch.gradients(),
+                                 optimizers.data(),
+                                 placements.data(),
                                  costs.data()};
 
   // The loop lives on the executor. The host only looks now and then whether it may stop queuing iterations, and the
@@ -67,8 +75,8 @@ void Refine(const Executor& executor, const Scene& scene, const Stage& stage, st
   const std::vector<double> history = costs.ToVector();
   const double seconds = stopwatch.Lap();
   for (std::size_t pose = 0; pose < candidates.size(); ++pose) {
-    StageRecord record{stage.model, level.cell * scene.unit, level.samples.count(), poses, seconds, {},
-                       states[pose].Converged()};
+    StageRecord record{stage.model, level.cell * scene.unit, level.samples.count(), poses, seconds,
+                       {},          states[pose].Converged()};
     for (int iteration = 0; iteration < states[pose].iterations; ++iteration) {
       record.costs.push_back(scene.costUnit * history[pose * stage.iterations + iteration]);
     }

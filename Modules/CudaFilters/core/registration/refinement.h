@@ -10,7 +10,9 @@ struct Candidate {
   Affine pose;
   bool fromStart = false;  ///< It descends from the initial transform.
   Match match{};           ///< Mutual information where it was last scored.
-  double score = 0;
+  double score = 0;        ///< Higher is better. It compares only with scores from the same function and level.
+  double meanDrop = 0;     ///< The share of the mutual information that a nudge loses, on average.
+  double leastDrop = 0;
   std::vector<StageRecord> stages{};
 };
 

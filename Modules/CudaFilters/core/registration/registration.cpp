@@ -30,11 +30,29 @@ InputSummary Summarize(const ImageView& view, const std::optional<ImageView>& ma
           statistics.inMask - statistics.usable};
 }
 
+struct Choice {
+  Candidate chosen;
+  std::vector<Candidate> rivals;
+};
+
+Choice Choose(const Executor& executor, const Scene& scene, const RegistrationSettings& settings, Effort effort) {
+  // The rivals may turn even if the result may not: a shift cannot align a turned image, and the verdict should say so.
+  const TransformModel rivalModel = std::max(settings.transform, TransformModel::Rigid);
+  Choice choice{{scene.start, true}, RunTournament(executor, scene, rivalModel, settings.metric, effort)};
+  if (settings.iterations > 0) {
+    const std::vector<Candidate> finalists =
+        rivalModel == settings.transform ? choice.rivals
+                                         : RunTournament(executor, scene, settings.transform, settings.metric, effort);
+    choice.chosen = settings.search ? Winner(scene, finalists) : finalists.front();
+  }
+  return choice;
+}
+
 // Takes the chosen candidate from the judged level to the finest.
 Candidate Polish(const Executor& executor, const Scene& scene, const RegistrationSettings& settings, Candidate chosen) {
   std::vector<Candidate> alone{std::move(chosen)};
   const std::size_t finest = scene.levels.size() - 1;
-  for (std::size_t level = std::min(Scene::kJudgedLevel + 1, finest); level <= finest; ++level) {
+  for (std::size_t level = Scene::kJudgedLevel + 1; level <= finest; ++level) {
     Refine(executor, scene,
            {level, settings.transform, settings.metric, settings.iterations, level == finest ? 0.002 : 0.01}, alone);
     executor.Progress(0.6 + 0.3 * static_cast<double>(level) / static_cast<double>(finest), "refine");
@@ -71,17 +89,17 @@ RegistrationResult Register(const ImagePair& images, const RegistrationSettings&
   const Scene scene(executor, pair, settings.metric, settings.initial);
   finish("pyramid", 0.2);
 
-  // The rivals may turn even if the result may not: a shift cannot align a turned image, and the verdict should say so.
   const bool held = settings.iterations == 0;
-  const std::vector<Candidate> rivals =
-      RunTournament(executor, scene, std::max(settings.transform, TransformModel::Rigid), settings.metric);
-  Candidate chosen{scene.start, true};
-  if (!held) {
-    const std::vector<Candidate> finalists = settings.transform == TransformModel::Translation
-                                                 ? RunTournament(executor, scene, settings.transform, settings.metric)
-                                                 : rivals;
-    chosen = settings.search ? Winner(scene, finalists) : finalists.front();
+  Choice choice = Choose(executor, scene, settings, Effort::Usual);
+  if (settings.search && !held && Judge(executor, scene, choice.chosen, settings.transform, choice.rivals).Doubtful()) {
+    executor.Progress(0.3, "search");
+    Choice second = Choose(executor, scene, settings, Effort::Thorough);
+    choice.rivals.insert(choice.rivals.end(), second.rivals.begin(), second.rivals.end());
+    if (second.chosen.score > choice.chosen.score) {
+      choice.chosen = std::move(second.chosen);
+    }
   }
+  Candidate& chosen = choice.chosen;
   finish("search", 0.6);
 
   if (!held) {
@@ -92,7 +110,7 @@ RegistrationResult Register(const ImagePair& images, const RegistrationSettings&
   result.stages = chosen.stages;
   finish("refine", 0.9);
 
-  result.verdict = Judge(executor, scene, chosen, settings.transform, rivals);
+  result.verdict = Judge(executor, scene, chosen, settings.transform, choice.rivals);
   finish("verdict", warped ? 0.95 : 1);
 
   if (warped) {

@@ -40,7 +40,8 @@ struct StageRecord {
 struct Evidence {
   double overlap = 0;
   double sharedInformation = 0;
-  double peakDrop = 0;
+  double meanDrop = 0;
+  double leastDrop = 0;
   double rivalRatio = 0;
   double rivalDistance = 0;
   double distortion = 1;

@@ -49,7 +49,8 @@ Json ToJson(const Verdict& verdict) {
           {"evidence",
            {{"overlap", evidence.overlap},
             {"shared_information", evidence.sharedInformation},
-            {"peak_drop", evidence.peakDrop},
+            {"mean_drop", evidence.meanDrop},
+            {"least_drop", evidence.leastDrop},
             {"rival_ratio", evidence.rivalRatio},
             {"rival_distance_mm", evidence.rivalDistance},
             {"distortion", evidence.distortion}}}};
@@ -57,12 +58,9 @@ Json ToJson(const Verdict& verdict) {
 
 Json MotionJson(const RegistrationResult& result, int dimension) {
   const MotionSummary motion = SummarizeMotion(result.transform, result.centre);
-  return {{"centre_mm", ListOf(result.centre, dimension)},
-          {"translation_mm", ListOf(motion.translation, dimension)},
-          {"distance_mm", Norm(motion.translation)},
-          {"rotation_degrees", motion.degrees},
-          {"rotation_axis", ListOf(motion.axis, 3)},
-          {"euler_degrees", ListOf(motion.eulerDegrees, 3)},
+  return {{"centre_mm", ListOf(result.centre, dimension)}, {"translation_mm", ListOf(motion.translation, dimension)},
+          {"distance_mm", Norm(motion.translation)},       {"rotation_degrees", motion.degrees},
+          {"rotation_axis", ListOf(motion.axis, 3)},       {"euler_degrees", ListOf(motion.eulerDegrees, 3)},
           {"stretch", RowsOf(motion.stretch, dimension)}};
 }
 

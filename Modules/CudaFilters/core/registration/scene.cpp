@@ -13,7 +13,8 @@ struct Scan {
         volume(source.ToVolume(map)),
         content(FindContent(executor, volume, source.statistics())) {
     if (content.Dimension() < 2) {
-      throw InputError(subject + " has usable voxels along one line only; give an image or a mask that covers an area.");
+      throw InputError(subject +
+                       " has usable voxels along one line only; give an image or a mask that covers an area.");
     }
   }
 
@@ -87,6 +88,8 @@ std::vector<double> CellSizes(const Scan& probe, const Scan& target) {
   for (int step = steps; step >= 0; --step) {
     cells.push_back(finest * std::pow(coarsest / finest, static_cast<double>(step) / steps));
   }
+  // The judged level serves many poses with few samples, so it cannot also be the last.
+  cells.resize(std::max(cells.size(), Scene::kJudgedLevel + 2), finest);
   return cells;
 }
 
@@ -142,7 +145,8 @@ Scene::Scene(const Executor& executor, const ResidentPair& pair, Metric metric, 
   searchSamples = SampleContent(executor, probes.front(), probe, probeFrame, kSearchSamples);
   for (std::size_t level = 0; level < cells.size(); ++level) {
     const double voxels = probe.fill * probe.Size() / std::pow(cells[level], probe.Dimension());
-    const double budget = level + 1 == cells.size() ? kMostSamples : std::min(kFewestSamples * std::pow(5, level), kMostSamples / 4);
+    const double budget =
+        level + 1 == cells.size() ? kMostSamples : std::min(kFewestSamples * std::pow(5, level), kMostSamples / 4);
     const double wanted = std::min(budget, std::max(4 * voxels, 8 * kFewestSamples));
     const int bins = static_cast<int>(std::clamp(std::sqrt(std::min(wanted, voxels) / 16), 14.0, 40.0));
     const Affine frameToIndex = targets[level].geometry.PhysicalToIndex() * targetFrame;

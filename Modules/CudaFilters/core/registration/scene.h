@@ -49,8 +49,8 @@ struct Scene {
   Affine probeBox;  ///< `Content::box` in the frame.
   Affine targetBox;
   Affine start;               ///< The pose of the initial transform.
-  std::vector<Level> levels;  ///< Coarsest first, and more than `kJudgedLevel` of them.
-  Samples searchSamples;  ///< A small set on the coarsest level.
+  std::vector<Level> levels;  ///< Coarsest first, and at least one beyond `kJudgedLevel`.
+  Samples searchSamples;      ///< A small set on the coarsest level.
 };
 
 }  // namespace cudafilters

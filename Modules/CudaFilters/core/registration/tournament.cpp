@@ -1,6 +1,6 @@
 #include "core/registration/tournament.h"
 
-#include "core/registration/pose_search.h"
+#include "core/registration/peak.h"
 
 namespace cudafilters {
 namespace {
@@ -14,23 +14,24 @@ struct Round {
 };
 
 constexpr std::array<Round, 4> kRounds{{
-    {0, TransformModel::Rigid, 18, 0.03, 64},
-    {0, TransformModel::Similarity, 24, 0.01, 24},
+    {0, TransformModel::Rigid, 18, 0.03, 96},
+    {0, TransformModel::Similarity, 24, 0.01, 32},
     {1, TransformModel::Affine, 30, 0.01, 8},
     {Scene::kJudgedLevel, TransformModel::Affine, 36, 0.01, 8},
 }};
 
 // Keeps the first candidate, and the best of the others that have not run into a better one or into the first.
-void Prune(const Scene& scene, const Round& round, std::vector<Candidate>& candidates) {
+void Prune(const Scene& scene, const Round& round, Effort effort, std::vector<Candidate>& candidates) {
   std::stable_sort(candidates.begin() + 1, candidates.end(),
                    [](const Candidate& a, const Candidate& b) { return a.score > b.score; });
+  const std::size_t survivors = round.survivors * (effort == Effort::Thorough && round.level == 0 ? 4 : 1);
   std::vector<Candidate> kept;
   for (Candidate& candidate : candidates) {
     const auto same = [&](const Candidate& other) {
       return scene.Distance(candidate.pose, other.pose) < scene.levels[round.level].cell &&
              other.score >= 0.98 * candidate.score;
     };
-    if (kept.size() < round.survivors && std::none_of(kept.begin(), kept.end(), same)) {
+    if (kept.size() < survivors && std::none_of(kept.begin(), kept.end(), same)) {
       kept.push_back(std::move(candidate));
     }
   }
@@ -39,17 +40,21 @@ void Prune(const Scene& scene, const Round& round, std::vector<Candidate>& candi
 
 }  // namespace
 
-std::vector<Candidate> RunTournament(const Executor& executor, const Scene& scene, TransformModel model, Metric metric) {
+std::vector<Candidate> RunTournament(const Executor& executor, const Scene& scene, TransformModel model, Metric metric,
+                                     Effort effort) {
   std::vector<Candidate> candidates{{scene.start, true}};
-  for (const Affine& pose : SearchPoses(executor, scene, model)) {
+  for (const Affine& pose : SearchPoses(executor, scene, model, effort)) {
     candidates.push_back({pose});
   }
   for (const Round& round : kRounds) {
-    Refine(executor, scene,
-           {round.level, std::min(model, round.freest), metric, round.iterations, round.tolerance},
+    Refine(executor, scene, {round.level, std::min(model, round.freest), metric, round.iterations, round.tolerance},
            candidates);
-    Score(executor, scene.levels[round.level], candidates);
-    Prune(scene, round, candidates);
+    if (round.level > 0) {
+      MeasurePeaks(executor, scene, scene.levels[round.level], model, candidates);
+    } else {
+      Score(executor, scene.levels[round.level], candidates);
+    }
+    Prune(scene, round, effort, candidates);
   }
   return candidates;
 }
@@ -57,10 +62,10 @@ std::vector<Candidate> RunTournament(const Executor& executor, const Scene& scen
 const Candidate& Winner(const Scene& scene, const std::vector<Candidate>& finalists) {
   constexpr double kClearlyBetter = 1.15;
   const Candidate& start = finalists.front();
-  if (getenv("CFDEBUG")) for (auto& c : finalists) fprintf(stderr, "  score %.3f mi %.3f overlap %.2f H %.2f %.2f dist %.1f det %.2f\n", c.score, c.match.Information(), c.match.points / scene.levels[2].samples.count(), c.match.ownEntropy, c.match.otherEntropy, scene.unit * scene.Distance(c.pose, scene.start), Determinant(c.pose.linear));
   // A start that had to travel far was no evidence of where the answer lies.
   const bool informative = scene.Distance(start.pose, scene.start) < 2 * scene.levels.front().cell;
-  return finalists.size() > 1 && finalists[1].score > (informative ? kClearlyBetter : 1) * start.score ? finalists[1] : start;
+  return finalists.size() > 1 && finalists[1].score > (informative ? kClearlyBetter : 1) * start.score ? finalists[1]
+                                                                                                       : start;
 }
 
 }  // namespace cudafilters

@@ -10,10 +10,10 @@ void Resample(const Executor& executor, const ResidentImage& input, const Reside
   const Affine toIndex = input.geometry().PhysicalToIndex() * settings.transform * output.geometry().IndexToPhysical();
   VisitPixelType(input.pixels().type, [&](auto zero) {
     using T = decltype(zero);
-    ForEachVoxel(executor, output.geometry().size,
-                 ResampleVoxel<T>{static_cast<const T*>(input.pixels().data), input.geometry().size,
-                                  input.pixels().strides, toIndex, settings.interpolation, settings.fill,
-                                  output.pixels()});
+    ForEachVoxel(
+        executor, output.geometry().size,
+        ResampleVoxel<T>{static_cast<const T*>(input.pixels().data), input.geometry().size, input.pixels().strides,
+                         toIndex, settings.interpolation, settings.fill, output.pixels()});
   });
 }
 

@@ -6,7 +6,9 @@
 namespace cudafilters {
 
 enum class Interpolation { Nearest, Linear };
-inline std::vector<std::string> NamesOf(Interpolation /*tag*/) { return {"nearest", "linear"}; }
+inline std::vector<std::string> NamesOf(Interpolation /*tag*/) {
+  return {"nearest", "linear"};
+}
 
 struct ResampleSettings {
   Affine transform;  ///< Maps the output's physical points to the input's.

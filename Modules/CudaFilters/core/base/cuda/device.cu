@@ -77,6 +77,8 @@ void CloseCuda(const Cuda& cuda, bool ownsStream) noexcept {
   }
 }
 
-void Synchronize(const Cuda& cuda) { Check(cudaStreamSynchronize(StreamOf(cuda)), "finish its work"); }
+void Synchronize(const Cuda& cuda) {
+  Check(cudaStreamSynchronize(StreamOf(cuda)), "finish its work");
+}
 
 }  // namespace cudafilters

@@ -21,7 +21,9 @@ inline void Check(cudaError_t status, const char* action) {
   }
 }
 
-inline cudaStream_t StreamOf(const Cuda& cuda) { return static_cast<cudaStream_t>(cuda.stream); }
+inline cudaStream_t StreamOf(const Cuda& cuda) {
+  return static_cast<cudaStream_t>(cuda.stream);
+}
 
 template <class... Parameters, class... Arguments>
 void Launch(const Cuda& cuda, void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t sharedBytes,

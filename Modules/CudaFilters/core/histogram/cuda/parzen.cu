@@ -12,9 +12,8 @@ constexpr int kThreads = 512;
 constexpr int kSharedBytes = 48 << 10;
 
 // `copies` is a power of two. They are interleaved, so that one cell's copies lie in different banks.
-__global__ void __launch_bounds__(kThreads)
-    ParzenKernel(const Comparison comparison, const ParzenGrid grid, int copies, int samplesPerBlock,
-                 unsigned long long* counts) {
+__global__ void __launch_bounds__(kThreads) ParzenKernel(const Comparison comparison, const ParzenGrid grid, int copies,
+                                                         int samplesPerBlock, unsigned long long* counts) {
   extern __shared__ std::uint32_t shared[];
   const Placement placement = comparison.placements[blockIdx.y];
   if (!placement.active) {
@@ -42,7 +41,8 @@ __global__ void __launch_bounds__(kThreads)
     const std::int64_t i = first + within;
     const float own = __ldg(samples.value + i);
     const float value =
-        placement.Interpolate(comparison.volume, __ldg(samples.x + i), __ldg(samples.y + i), __ldg(samples.z + i)).value;
+        placement.Interpolate(comparison.volume, __ldg(samples.x + i), __ldg(samples.y + i), __ldg(samples.z + i))
+            .value;
     if (isnan(value)) {
       continue;
     }
@@ -81,9 +81,8 @@ void AddParzenHistograms(const Cuda& cuda, const Comparison& comparison, const P
   while (copies < kWarpSize && 2 * copies * histogramBytes <= kSharedBytes && copies * grid.Cells() < wanted) {
     copies *= 2;
   }
-  const auto samplesPerBlock =
-      static_cast<int>(std::clamp<std::int64_t>(DivideUp(wanted, kThreads) * kThreads, 2 * kThreads,
-                                                std::int64_t{copies} * kSamplesPerCounter));
+  const auto samplesPerBlock = static_cast<int>(std::clamp<std::int64_t>(
+      DivideUp(wanted, kThreads) * kThreads, 2 * kThreads, std::int64_t{copies} * kSamplesPerCounter));
   const dim3 blocks(static_cast<unsigned>(DivideUp(comparison.samples.count, samplesPerBlock)), comparison.poses);
   Launch(cuda, ParzenKernel, blocks, kThreads, copies * histogramBytes, comparison, grid, copies, samplesPerBlock,
          reinterpret_cast<unsigned long long*>(counts));

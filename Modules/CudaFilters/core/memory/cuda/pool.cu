@@ -77,7 +77,9 @@ DeviceMemoryUse QueryPool() {
   return {pool.live, peak};
 }
 
-void LimitPool(std::size_t bytes) { CurrentPool().limit = bytes; }
+void LimitPool(std::size_t bytes) {
+  CurrentPool().limit = bytes;
+}
 
 void TrimPool() {
   Pool& pool = CurrentPool();

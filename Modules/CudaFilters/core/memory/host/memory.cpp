@@ -12,7 +12,9 @@ namespace {
 
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
 
-std::align_val_t AlignmentFor(std::size_t bytes) { return std::align_val_t{bytes >= kHugePage ? kHugePage : 64}; }
+std::align_val_t AlignmentFor(std::size_t bytes) {
+  return std::align_val_t{bytes >= kHugePage ? kHugePage : 64};
+}
 
 }  // namespace
 
@@ -31,7 +33,9 @@ void Free(const Host& /*host*/, void* memory, std::size_t bytes) noexcept {
   ::operator delete(memory, AlignmentFor(bytes));
 }
 
-void FillWithZeros(const Host& /*host*/, void* memory, std::size_t bytes) { std::memset(memory, 0, bytes); }
+void FillWithZeros(const Host& /*host*/, void* memory, std::size_t bytes) {
+  std::memset(memory, 0, bytes);
+}
 
 void CopyIn(const Host& /*host*/, void* destination, const void* source, std::size_t bytes) {
   std::memcpy(destination, source, bytes);

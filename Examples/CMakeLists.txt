@@ -1,0 +1,9 @@
+add_library(CudaFiltersPhantom STATIC head_phantom.cpp)
+cudafilters_configure_target(CudaFiltersPhantom)
+target_include_directories(CudaFiltersPhantom PUBLIC "${CudaFilters_SOURCE_DIR}")
+target_link_libraries(CudaFiltersPhantom PUBLIC CudaFiltersCore)
+
+add_executable(register_phantom register_phantom.cpp)
+cudafilters_configure_target(register_phantom)
+target_link_libraries(register_phantom PRIVATE CudaFilters::CudaFilters CudaFiltersPhantom)
+add_test(NAME Examples.RegisterPhantom COMMAND register_phantom)

@@ -1,0 +1,97 @@
+#include "Testing/Benchmarks/peers.h"
+
+#include "Testing/Support/shell.h"
+#include "cli/files/image_writer.h"
+#include "cli/files/transform_file.h"
+#include "core/base/error.h"
+
+namespace cudafilters {
+namespace {
+
+std::optional<double> SecondsOf(const std::vector<std::string>& words) {
+  constexpr int kNotFound = 127;
+  const Outcome outcome = Execute(words);
+  if (outcome.status != 0 && outcome.status != kNotFound) {
+    throw Error(Concat("A peer failed with status ", outcome.status, ": ", outcome.out, outcome.err));
+  }
+  return outcome.status == 0 ? std::optional(outcome.seconds) : std::nullopt;
+}
+
+std::istringstream ValuesAfter(const std::string& text, const std::string& key) {
+  return std::istringstream(text.substr(text.find("(" + key + " ") + key.size() + 1));
+}
+
+Vec3 ReadVec3(std::istream& stream) {
+  Vec3 values;
+  stream >> values[0] >> values[1] >> values[2];
+  return values;
+}
+
+}  // namespace
+
+std::optional<CommandRun> RunAnts(const std::string& fixed, const std::string& moving, int threads) {
+  const TemporaryFolder folder;
+  const std::string images = fixed + "," + moving;
+  const std::optional<double> seconds = SecondsOf({Concat("ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS=", threads),
+                                                   "antsRegistration",
+                                                   "-d",
+                                                   "3",
+                                                   "-o",
+                                                   folder / "ants",
+                                                   "-w",
+                                                   "[0.005,0.995]",
+                                                   "-r",
+                                                   "[" + images + ",1]",
+                                                   "-t",
+                                                   "Rigid[0.1]",
+                                                   "-m",
+                                                   "MI[" + images + ",1,32,Regular,0.25]",
+                                                   "-c",
+                                                   "[1000x500x250x0,1e-6,10]",
+                                                   "-f",
+                                                   "12x8x4x2",
+                                                   "-s",
+                                                   "4x3x2x1vox"});
+  if (!seconds) {
+    return std::nullopt;
+  }
+  return CommandRun{*seconds, cli::ReadLinearTransform(folder / "ants0GenericAffine.mat", 3, "The ANTs transform")};
+}
+
+std::optional<CommandRun> RunElastix(const std::string& fixed, const std::string& moving, int threads) {
+  const TemporaryFolder folder;
+  cli::WriteText(R"((Registration "MultiResolutionRegistration")
+(FixedImagePyramid "FixedSmoothingImagePyramid")
+(MovingImagePyramid "MovingSmoothingImagePyramid")
+(NumberOfResolutions 4)
+(Transform "EulerTransform")
+(AutomaticScalesEstimation "true")
+(AutomaticTransformInitialization "true")
+(UseDirectionCosines "true")
+(Metric "AdvancedMattesMutualInformation")
+(Optimizer "AdaptiveStochasticGradientDescent")
+(AutomaticParameterEstimation "true")
+(MaximumNumberOfIterations 256)
+(ImageSampler "RandomCoordinate")
+(NumberOfSpatialSamples 2048)
+(NewSamplesEveryIteration "true")
+(Interpolator "LinearInterpolator")
+(Resampler "DefaultResampler")
+(ResampleInterpolator "FinalLinearInterpolator")
+(ResultImageFormat "nii.gz")
+)",
+                 folder / "rigid.txt");
+  const std::optional<double> seconds = SecondsOf({"elastix", "-f", fixed, "-m", moving, "-p", folder / "rigid.txt",
+                                                   "-out", folder / "", "-threads", std::to_string(threads)});
+  if (!seconds) {
+    return std::nullopt;
+  }
+  const std::string text = ReadText(folder / "TransformParameters.0.txt");
+  std::istringstream parameters = ValuesAfter(text, "TransformParameters");
+  std::istringstream centre = ValuesAfter(text, "CenterOfRotationPoint");
+  const Vec3 a = ReadVec3(parameters);
+  const Mat3 rotation = Rotation({{0, 0, 1}}, a[2]) * Rotation({{1, 0, 0}}, a[0]) * Rotation({{0, 1, 0}}, a[1]);
+  return CommandRun{*seconds, AboutCentre(rotation, ReadVec3(centre), ReadVec3(parameters))};
+}
+
+}  // namespace cudafilters

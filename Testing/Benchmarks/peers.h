@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/base/affine.h"
+
+namespace cudafilters {
+
+struct CommandRun {
+  double seconds;
+  Affine transform;
+};
+
+// Each registers two files rigidly with a program from PATH, and returns nothing if it is not there.
+
+/// The rigid stage of antsRegistrationSyNQuick.sh, writing no image.
+std::optional<CommandRun> RunAnts(const std::string& fixed, const std::string& moving, int threads);
+/// The settings of elastix's default rigid parameter map, with a linearly interpolated result image like ours.
+std::optional<CommandRun> RunElastix(const std::string& fixed, const std::string& moving, int threads);
+
+}  // namespace cudafilters

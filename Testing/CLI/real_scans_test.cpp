@@ -1,0 +1,155 @@
+#include "Testing/CLI/stock_files.h"
+#include "Testing/Support/backend_test.h"
+#include "Testing/Support/shell.h"
+#include "core/registration/report.h"
+#include "core/resampling/resample.h"
+
+namespace cudafilters {
+namespace {
+
+class RealScans : public BackendTest {
+ protected:
+  void SetUp() override {
+    if (!std::filesystem::exists(DataPath("head"))) {
+      GTEST_SKIP() << "No test data at " << DataPath();
+    }
+    BackendTest::SetUp();
+  }
+
+  static TestImage Scan(const std::string& name) { return StockRead(DataPath(name + ".nii.gz")); }
+
+  // Moves the moving image by its header, registers it, and takes that motion out of the answer again.
+  RegistrationResult FromPose(const TestImage& fixed, const TestImage& moving, double degrees, double distance) {
+    const Affine motion = random.Pose(degrees, distance, moving.geometry.Centre());
+    RegistrationResult result =
+        Register({fixed.view(), ViewOf(moving.voxels.data(), Moved(moving.geometry, motion))}, settings, {}, context);
+    result.transform = Inverse(motion) * result.transform;
+    return result;
+  }
+
+  // The mean Dice of the labels from 1 up, after carrying the moving image's by `transform`.
+  double Dice(const TestImage& fixed, const TestImage& moving, const Affine& transform) const {
+    std::vector<float> carried(fixed.voxels.size());
+    Resample(moving.view(), MutableViewOf(carried.data(), fixed.geometry), {transform, Interpolation::Nearest},
+             context);
+    const auto labels = static_cast<int>(*std::max_element(fixed.voxels.begin(), fixed.voxels.end()));
+    double sum = 0;
+    for (int label = 1; label <= labels; ++label) {
+      double both = 0;
+      double each = 0;
+      for (std::size_t i = 0; i < carried.size(); ++i) {
+        const int hits =
+            (fixed.voxels[i] == static_cast<float>(label) ? 1 : 0) + (carried[i] == static_cast<float>(label) ? 1 : 0);
+        both += hits == 2 ? 2 : 0;
+        each += hits;
+      }
+      sum += both / each;
+    }
+    return sum / labels;
+  }
+
+  // Subjects have no true pose. Each start has to lead to one answer, which overlaps the experts' labels well.
+  void ExpectSubjectsAlign(const std::string& folder, const std::array<std::string, 3>& names, double leastDice) {
+    settings.transform = TransformModel::Affine;
+    for (const auto& [a, b] : {std::pair(0, 1), std::pair(0, 2), std::pair(1, 2)}) {
+      SCOPED_TRACE(names[a] + " and " + names[b]);
+      const TestImage fixed = Scan(folder + names[a]);
+      const TestImage moving = Scan(folder + names[b]);
+      const Affine answer = ExpectOneAnswer(fixed, moving, 0.25);
+      const TestImage fixedLabels = Scan(folder + names[a] + "_labels");
+      const TestImage movingLabels = Scan(folder + names[b] + "_labels");
+      const double dice = Dice(fixedLabels, movingLabels, answer);
+      std::cout << "Dice " << dice << ", from " << Dice(fixedLabels, movingLabels, {}) << '\n';
+      EXPECT_GT(dice, leastDice);
+    }
+  }
+
+  Affine ExpectOneAnswer(const TestImage& fixed, const TestImage& moving, double tolerance) {
+    const RegistrationResult first = FromPose(fixed, moving, 0, 0);
+    EXPECT_FALSE(first.verdict.Doubtful()) << Describe(first.verdict);
+    for (const double degrees : {70, 125, 180}) {
+      const RegistrationResult result = FromPose(fixed, moving, degrees, 50);
+      EXPECT_LT(MeanDistance(fixed.view(), result.transform, first.transform), tolerance) << degrees << " degrees";
+      EXPECT_FALSE(result.verdict.Doubtful()) << Describe(result.verdict);
+    }
+    return first.transform;
+  }
+
+  Random random{23};
+  RegistrationSettings settings;
+};
+ON_BOTH_BACKENDS(RealScans);
+
+TEST_P(RealScans, FlairOntoT1FromTwentyPoses) {
+  const TestImage t1 = Scan("head/t1");
+  const TestImage flair = Scan("head/flair");
+  std::vector<Affine> answers;
+  double worst = 0;
+  for (int pose = 1; pose <= 20; ++pose) {
+    const RegistrationResult result = FromPose(t1, flair, 9.0 * pose, pose % 2 == 0 ? 50 : random.Uniform(0, 50));
+    answers.push_back(result.transform);
+    worst = std::max(worst, MeanDistance(t1.view(), result.transform, {}));
+    EXPECT_LT(MeanDistance(t1.view(), result.transform, answers.front()), 0.05) << "pose " << pose;
+    EXPECT_FALSE(result.verdict.Doubtful()) << Describe(result.verdict);
+  }
+  std::cout << "Largest error " << worst << " mm\n";
+  EXPECT_LT(worst, 0.4);
+}
+
+TEST_P(RealScans, StockItkReproducesTheCommandsWarpedHead) {
+  const TemporaryFolder folder;
+  const std::string t1 = DataPath("head/t1.nii.gz");
+  TestImage flair = Scan("head/flair");
+  flair.geometry = Moved(flair.geometry, random.Pose(100, 40));
+  StockWrite(flair, folder / "flair.nii", true);
+  const Outcome outcome = Execute(
+      {CommandPath(), "register", t1, folder / "flair.nii", "-o", folder / "out", "--backend", NameOf(GetParam())});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_LE(StockWarpDifference(t1, folder / "flair.nii", folder / "out"), 0.5 + 1e-6);
+}
+
+TEST_P(RealScans, ALaterVisitAlignsFromAnyPose) {
+  const TestImage t1 = Scan("head/t1");
+  const TestImage later = Scan("head/t1_later");
+  const Affine answer = ExpectOneAnswer(t1, later, 0.1);
+  // FLAIR lies where T1 does, so it has to find the same pose, within 0.4 mm for each of the two answers.
+  EXPECT_LT(MeanDistance(t1.view(), FromPose(Scan("head/flair"), later, 0, 0).transform, answer), 0.8);
+}
+
+TEST_P(RealScans, BrainsOfDifferentSubjects) {
+  ExpectSubjectsAlign("brains/", {"01", "03", "04"}, 0.55);
+}
+
+TEST_P(RealScans, HippocampiOfDifferentSubjects) {
+  ExpectSubjectsAlign("hippocampus/", {"001", "003", "004"}, 0.65);
+}
+
+TEST_P(RealScans, PetOntoCtEndsWithinAPetVoxel) {
+  const TestImage ct = Scan("sarcoma/ct");
+  const TestImage pet = Scan("sarcoma/pet");
+  for (const double degrees : {0, 140}) {
+    const RegistrationResult result = FromPose(ct, pet, degrees, degrees / 4);
+    const double error = MeanDistance(ct.view(), result.transform, {});
+    std::cout << error << " mm from the header's pose. " << Describe(result.verdict) << '\n';
+    EXPECT_LT(error, 5.5);
+  }
+}
+
+TEST_P(RealScans, WrongPairsAndAWrongPoseAreDoubtful) {
+  const TestImage t1 = Scan("head/t1");
+  TestImage limb = Scan("sarcoma/ct");
+  EXPECT_TRUE(FromPose(limb, t1, 0, 0).verdict.Doubtful());
+  limb.geometry = Moved(limb.geometry, {{}, t1.geometry.Centre() - limb.geometry.Centre()});
+  EXPECT_TRUE(FromPose(t1, limb, 0, 0).verdict.Doubtful());
+  EXPECT_TRUE(
+      FromPose(Generate(t1.geometry, [&](auto...) { return random.Uniform(0, 1); }), t1, 0, 0).verdict.Doubtful());
+  settings.iterations = 0;
+  const TestImage flair = Scan("head/flair");
+  EXPECT_FALSE(FromPose(t1, flair, 0, 0).verdict.Doubtful());
+  for (int direction = 0; direction < 3; ++direction) {
+    EXPECT_TRUE(FromPose(t1, flair, 0, 20).verdict.Doubtful());
+  }
+}
+
+}  // namespace
+}  // namespace cudafilters

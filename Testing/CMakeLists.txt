@@ -1,0 +1,33 @@
+find_package(GTest 1.11 REQUIRED CONFIG)
+find_package(nlohmann_json REQUIRED)
+include(GoogleTest)
+
+add_library(CudaFiltersTestSupport STATIC Support/scenes.cpp Support/shell.cpp)
+cudafilters_configure_target(CudaFiltersTestSupport)
+target_link_libraries(CudaFiltersTestSupport PUBLIC CudaFiltersPhantom nlohmann_json::nlohmann_json)
+
+# One program from every source in a folder.
+function(cudafilters_add_program name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${name} ${sources})
+  cudafilters_configure_target(${name})
+  target_link_libraries(${name} PRIVATE CudaFiltersTestSupport ${ARGN})
+endfunction()
+
+function(cudafilters_add_tests name folder)
+  cudafilters_add_program(${name} ${folder} GTest::gmock GTest::gtest_main ${ARGN})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 900)
+endfunction()
+
+cudafilters_add_tests(cudafilters_core_tests Core)
+
+if(CudaFilters_BUILD_CLI)
+  cudafilters_add_tests(cudafilters_cli_tests CLI CudaFiltersFiles)
+  cudafilters_add_program(cudafilters_benchmarks Benchmarks CudaFiltersFiles)
+  add_dependencies(cudafilters_cli_tests cudafilters)
+  add_dependencies(cudafilters_benchmarks cudafilters)
+endif()
+
+find_package(ITK REQUIRED COMPONENTS ITKImageGrid ITKMetricsv4)
+cudafilters_add_tests(cudafilters_itk_tests ITK CudaFilters ${ITK_LIBRARIES})
+target_include_directories(cudafilters_itk_tests SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})

@@ -1,0 +1,75 @@
+#include <future>
+#include <numeric>
+
+#include "Testing/Support/backend_test.h"
+#include "core/memory/buffer.h"
+
+namespace cudafilters {
+namespace {
+
+using Memory = BackendTest;
+ON_BOTH_BACKENDS(Memory);
+
+std::vector<std::uint32_t> Counting(std::size_t size, std::uint32_t first) {
+  std::vector<std::uint32_t> values(size);
+  std::iota(values.begin(), values.end(), first);
+  return values;
+}
+
+TEST_P(Memory, RoundTripsSizesAroundTheStagingSlots) {
+  for (const int threads : {1, 3, 16}) {
+    context.threads = threads;
+    const Executor executor(context);
+    for (const std::size_t size : {0, 1, 262144, 262145, 524288, 9999991}) {
+      const std::vector<std::uint32_t> values = Counting(size, threads);
+      EXPECT_TRUE(Buffer<std::uint32_t>(executor, values).ToVector() == values) << size << " values";
+    }
+  }
+}
+
+TEST_P(Memory, TransfersFromSeveralThreadsDoNotMix) {
+  std::vector<std::future<bool>> jobs;
+  for (std::uint32_t job = 0; job < 6; ++job) {
+    jobs.push_back(std::async(std::launch::async, [this, job] {
+      const Executor executor(context);
+      const std::vector<std::uint32_t> values = Counting(3000001, job << 24U);
+      return Buffer<std::uint32_t>(executor, values).ToVector() == values;
+    }));
+  }
+  for (std::future<bool>& job : jobs) {
+    EXPECT_TRUE(job.get());
+  }
+}
+
+TEST_P(Memory, MovingHandsOverTheContentsAndZeroClearsThem) {
+  const Executor executor(context);
+  Buffer<std::uint32_t> first(executor, Counting(3, 7));
+  Buffer<std::uint32_t> second(executor, 100);
+  second = std::move(first);
+  EXPECT_THAT(second.ToVector(), testing::ElementsAre(7, 8, 9));
+  second.Zero();
+  EXPECT_THAT(second.ToVector(), testing::ElementsAre(0, 0, 0));
+}
+
+using DeviceMemory = BackendTest;
+INSTANTIATE_TEST_SUITE_P(, DeviceMemory, testing::Values(Backend::Cuda), testing::PrintToStringParamName());
+
+TEST_P(DeviceMemory, ALimitNamesTheBytesNeededAndFree) {
+  const Executor executor(context);
+  SetDeviceMemoryLimit(1000);
+  const Buffer<char> held(executor, 600);
+  EXPECT_THAT([&] { Buffer<char>(executor, 500).Zero(); },
+              testing::ThrowsMessage<OutOfDeviceMemory>(testing::ContainsRegex("500 bytes.* 400 are free")));
+  SetDeviceMemoryLimit(0);
+  EXPECT_EQ(QueryDeviceMemory().liveBytes, 600U);
+}
+
+TEST_P(DeviceMemory, MoreThanTheCardHasThrowsAndTheNextCallWorks) {
+  const Executor executor(context);
+  EXPECT_THROW(Buffer<char>(executor, 2 * QueryCuda().memoryBytes).Zero(), OutOfDeviceMemory);
+  EXPECT_EQ(QueryDeviceMemory().liveBytes, 0U);
+  EXPECT_EQ(Buffer<std::uint32_t>(executor, Counting(5, 1)).ToVector(), Counting(5, 1));
+}
+
+}  // namespace
+}  // namespace cudafilters
