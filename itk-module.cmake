@@ -3,6 +3,11 @@ set(DOCUMENTATION "Medical image registration and its filters on NVIDIA GPUs, wi
 itk_module(CudaFilters
   DEPENDS
     ITKCommon
+    ITKConvolution
+    ITKDisplacementField
+    ITKImageGrid
+    ITKSmoothing
+    ITKStatistics
     ITKTransform
   TEST_DEPENDS
     ITKTestKernel

@@ -21,13 +21,20 @@ endfunction()
 
 cudafilters_add_tests(cudafilters_core_tests Core)
 
+# The stock classes that ours are compared with.
+find_package(ITK REQUIRED COMPONENTS
+  ITKConvolution ITKDisplacementField ITKFFT ITKImageGrid ITKMetricsv4 ITKSmoothing ITKStatistics)
+include(${ITK_USE_FILE})
+cudafilters_add_tests(cudafilters_itk_tests ITK CudaFilters ${ITK_LIBRARIES})
+
 if(CudaFilters_BUILD_CLI)
   cudafilters_add_tests(cudafilters_cli_tests CLI CudaFiltersFiles)
-  cudafilters_add_program(cudafilters_benchmarks Benchmarks CudaFiltersFiles)
+  cudafilters_add_program(cudafilters_benchmarks Benchmarks CudaFiltersFiles ${ITK_LIBRARIES})
+  file(MAKE_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/peers")
+  file(GLOB peers CONFIGURE_DEPENDS Benchmarks/peers/*.py)
+  foreach(peer IN LISTS peers)
+    configure_file(${peer} "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/peers/" COPYONLY)
+  endforeach()
   add_dependencies(cudafilters_cli_tests cudafilters)
   add_dependencies(cudafilters_benchmarks cudafilters)
 endif()
-
-find_package(ITK REQUIRED COMPONENTS ITKImageGrid ITKMetricsv4)
-cudafilters_add_tests(cudafilters_itk_tests ITK CudaFilters ${ITK_LIBRARIES})
-target_include_directories(cudafilters_itk_tests SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})

@@ -1,13 +1,21 @@
 #pragma once
 
+#include <map>
+
 #include "Testing/Benchmarks/table.h"
 
 namespace cudafilters {
 
-/// The library in a warm process, on the chosen back end.
-void BenchmarkRigid(Table& table);
-/// The command on the chosen back end beside ANTs, and on two host threads beside elastix.
-void BenchmarkCommand(Table& table);
-void BenchmarkParzen(Table& table);
+using BenchmarkGroups = std::map<std::string, void (*)(Table&)>;
+
+inline BenchmarkGroups& Groups() {
+  static BenchmarkGroups groups;
+  return groups;
+}
+
+/// A static object of this type adds a group of rows to the program, under the name that selects it.
+struct BenchmarkGroup {
+  BenchmarkGroup(const std::string& name, void (*run)(Table&)) { Groups()[name] = run; }
+};
 
 }  // namespace cudafilters

@@ -46,8 +46,6 @@ double Milliseconds(const Executor& executor, const std::function<double()>& dra
   return Median(times);
 }
 
-}  // namespace
-
 void BenchmarkParzen(Table& table) {
   const Executor executor({});
   Random random(1);
@@ -61,4 +59,7 @@ void BenchmarkParzen(Table& table) {
   compare("dark noise in two bins", [&] { return random.Uniform(0, 0.07); });
 }
 
+const BenchmarkGroup parzen("parzen", BenchmarkParzen);
+
+}  // namespace
 }  // namespace cudafilters

@@ -53,8 +53,6 @@ std::optional<CommandRun> MedianRun(const Run& run) {
   return last ? std::optional(CommandRun{Median(times), last->transform}) : std::nullopt;
 }
 
-}  // namespace
-
 void BenchmarkRigid(Table& table) {
   const bool onGpu = ResolveBackend(Backend::Auto) == Backend::Cuda;
   Heads heads;
@@ -118,4 +116,8 @@ void BenchmarkCommand(Table& table) {
   compare(Backend::Host, 2, {"elastix", 8.7, false}, RunElastix);
 }
 
+const BenchmarkGroup rigid("rigid", BenchmarkRigid);
+const BenchmarkGroup command("command", BenchmarkCommand);
+
+}  // namespace
 }  // namespace cudafilters

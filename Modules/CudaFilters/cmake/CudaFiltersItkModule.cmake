@@ -5,10 +5,12 @@
 set(CudaFilters_INCLUDE_DIRS "${CudaFilters_MODULE_DIR}/include" "${CudaFilters_MODULE_DIR}")
 set(CudaFilters_LIBRARIES CudaFilters)
 
+set(itk_modules ITKCommon ITKConvolution ITKDisplacementField ITKImageGrid ITKSmoothing ITKStatistics ITKTransform)
+
 if(ITK_SOURCE_DIR)
   itk_module_impl()
 else()
-  find_package(ITK 5.2 REQUIRED COMPONENTS ITKCommon ITKTransform)
+  find_package(ITK 5.2 REQUIRED COMPONENTS ${itk_modules})
   if(EXISTS "${ITK_CMAKE_DIR}/ITKModuleExternal.cmake")
     list(APPEND CMAKE_MODULE_PATH "${ITK_CMAKE_DIR}")
     include(ITKModuleExternal)
@@ -21,7 +23,10 @@ add_library(CudaFilters::CudaFilters ALIAS CudaFilters)
 cudafilters_configure_target(CudaFilters)
 target_include_directories(CudaFilters PUBLIC "$<BUILD_INTERFACE:${CudaFilters_MODULE_DIR}/include>")
 target_include_directories(CudaFilters SYSTEM PUBLIC "$<BUILD_INTERFACE:${ITK_INCLUDE_DIRS}>")
-target_link_libraries(CudaFilters PUBLIC CudaFiltersCore ${ITKCommon_LIBRARIES} ${ITKTransform_LIBRARIES})
+target_link_libraries(CudaFilters PUBLIC CudaFiltersCore)
+foreach(module IN LISTS itk_modules)
+  target_link_libraries(CudaFilters PUBLIC ${${module}_LIBRARIES})
+endforeach()
 # A packaged ITK may need the C++ runtime that lies beside it, when that is newer than the compiler's.
 target_link_directories(CudaFilters PUBLIC "$<BUILD_INTERFACE:${ITK_RUNTIME_LIBRARY_DIRS}>")
 

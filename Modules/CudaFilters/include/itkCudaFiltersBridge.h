@@ -13,15 +13,15 @@
 /** Translates geometry, transforms, progress and errors between ITK and the core library. */
 namespace itk::CudaFiltersBridge {
 
-/** The geometry of an image's buffered region. */
+/** The geometry of a region of an image. */
 template <unsigned int VDimension>
-cudafilters::Geometry GeometryOf(const ImageBase<VDimension>& image) {
+cudafilters::Geometry GeometryOf(const ImageBase<VDimension>& image, const ImageRegion<VDimension>& region) {
   static_assert(VDimension == 2 || VDimension == 3, "CudaFilters works on 2D and 3D images.");
   cudafilters::Geometry geometry;
   geometry.dimension = VDimension;
   for (unsigned int axis = 0; axis < VDimension; ++axis) {
-    geometry.size[axis] = image.GetBufferedRegion().GetSize(axis);
-    geometry.start[axis] = image.GetBufferedRegion().GetIndex(axis);
+    geometry.size[axis] = region.GetSize(axis);
+    geometry.start[axis] = region.GetIndex(axis);
     geometry.spacing[axis] = image.GetSpacing()[axis];
     geometry.origin[axis] = image.GetOrigin()[axis];
     for (unsigned int column = 0; column < VDimension; ++column) {
@@ -29,6 +29,11 @@ cudafilters::Geometry GeometryOf(const ImageBase<VDimension>& image) {
     }
   }
   return geometry;
+}
+
+template <unsigned int VDimension>
+cudafilters::Geometry GeometryOf(const ImageBase<VDimension>& image) {
+  return GeometryOf(image, image.GetBufferedRegion());
 }
 
 /** Gives an image the regions, spacing, origin and direction of `geometry`. */
@@ -49,12 +54,26 @@ void SetGeometry(ImageBase<VDimension>& image, const cudafilters::Geometry& geom
   image.SetDirection(direction);
 }
 
+/** A view of dense pixels like those of `image` on `geometry`. Scalar, complex, RGB and vector pixels all work. */
+template <typename TData, typename TImage>
+cudafilters::BasicImageView<TData> ViewLike(const TImage& image, TData* data, const cudafilters::Geometry& geometry) {
+  using Scalar = typename NumericTraits<typename TImage::PixelType>::ValueType;
+  const auto components = static_cast<int>(image.GetNumberOfComponentsPerPixel());
+  return {{data, cudafilters::PixelTypeOf<Scalar>(), cudafilters::DenseStrides(geometry.size, components), components},
+          geometry,
+          cudafilters::Location::Host,
+          image.GetObjectName()};
+}
+
 /** A view of an image's buffer, named by the image's object name. */
 template <typename TImage>
 cudafilters::ImageView ViewOf(const TImage& image) {
-  cudafilters::ImageView view = cudafilters::ViewOf(image.GetBufferPointer(), GeometryOf(image));
-  view.name = image.GetObjectName();
-  return view;
+  return ViewLike<const void>(image, image.GetBufferPointer(), GeometryOf(image));
+}
+
+template <typename TImage>
+cudafilters::MutableImageView MutableViewOf(TImage& image) {
+  return ViewLike<void>(image, image.GetBufferPointer(), GeometryOf(image));
 }
 
 /** The matrix and offset of any linear transform, composites included. `subject` opens the error for another kind. */

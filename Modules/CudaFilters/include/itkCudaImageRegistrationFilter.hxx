@@ -55,8 +55,7 @@ void CudaImageRegistrationFilter<TFixedImage, TMovingImage, TOutputImage>::Gener
     if (const TransformType* initial = this->GetInitialTransform()) {
       settings.initial = CudaFiltersBridge::ToAffine(*initial, "The initial transform");
     }
-    const auto warped = cudafilters::MutableViewOf(output->GetBufferPointer(), CudaFiltersBridge::GeometryOf(*output));
-    m_Result = cudafilters::Register(images, settings, warped, context);
+    m_Result = cudafilters::Register(images, settings, CudaFiltersBridge::MutableViewOf(*output), context);
   });
 
   const cudafilters::RegistrationResult& result = this->GetResult();

@@ -42,10 +42,13 @@ CudaStatus QueryCuda() {
   return status;
 }
 
+Backend RequestedBackend(Backend requested) {
+  const std::string name = Environment("CUDAFILTERS_BACKEND");
+  return requested == Backend::Auto && !name.empty() ? ParseName<Backend>(name, "CUDAFILTERS_BACKEND") : requested;
+}
+
 Backend ResolveBackend(Backend requested) {
-  if (const std::string name = Environment("CUDAFILTERS_BACKEND"); requested == Backend::Auto && !name.empty()) {
-    requested = ParseName<Backend>(name, "CUDAFILTERS_BACKEND");
-  }
+  requested = RequestedBackend(requested);
   if (requested == Backend::Host) {
     return Backend::Host;
   }

@@ -37,6 +37,9 @@ struct CudaStatus {
 /// Starts CUDA on its first call, which takes a fraction of a second.
 CudaStatus QueryCuda();
 
+/// `requested`, or for `Auto` what CUDAFILTERS_BACKEND says.
+Backend RequestedBackend(Backend requested);
+
 /// `Cuda` or `Host`. Throws `BackendError` if CUDA is demanded and not usable.
 Backend ResolveBackend(Backend requested);
 

@@ -19,8 +19,8 @@ CUDAFILTERS_HD std::int64_t DivideUp(std::int64_t count, std::int64_t unit) {
 }
 
 /// The strides of an image stored without gaps, x fastest.
-CUDAFILTERS_HD Index3 DenseStrides(const Index3& size) {
-  return {1, size[0], size[0] * size[1]};
+CUDAFILTERS_HD Index3 DenseStrides(const Index3& size, int components = 1) {
+  return {components, components * size[0], components * size[0] * size[1]};
 }
 
 CUDAFILTERS_HD std::int64_t Offset(const Index3& index, const Index3& strides) {

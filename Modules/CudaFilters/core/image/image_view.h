@@ -7,12 +7,13 @@
 
 namespace cudafilters {
 
-/// Strided scalar pixels of a type known at run time. `Data` is `const void` or `void`.
+/// Strided pixels of a type known at run time. `Data` is `const void` or `void`.
 template <class Data>
 struct BasicPixels {
   Data* data = nullptr;
   PixelType type = PixelType::Float32;
-  Index3 strides{};  ///< In pixels, not bytes. They may be negative.
+  Index3 strides{};    ///< In scalars of `type`, not bytes. They may be negative.
+  int components = 1;  ///< Scalars in a pixel, side by side. `Load` and `Store` reach the first.
 
   CUDAFILTERS_HD double Load(const Index3& index) const {
     return VisitPixelType(type, [&](auto zero) {
@@ -57,6 +58,19 @@ ImageView ViewOf(const T* data, const Geometry& geometry, Location location = Lo
 template <class T>
 MutableImageView MutableViewOf(T* data, const Geometry& geometry, Location location = Location::Host) {
   return {{data, PixelTypeOf<T>(), DenseStrides(geometry.size)}, geometry, location};
+}
+
+/// The `size` voxels from `first` on, which counts from the first stored voxel. They keep their physical positions.
+template <class Data>
+BasicImageView<Data> Crop(BasicImageView<Data> view, const Index3& first, const Index3& size) {
+  using Byte = std::conditional_t<std::is_const_v<Data>, const char, char>;
+  view.pixels.data = static_cast<Byte*>(view.pixels.data) +
+                     Offset(first, view.pixels.strides) * static_cast<std::int64_t>(SizeOf(view.pixels.type));
+  view.geometry.size = size;
+  for (int axis = 0; axis < 3; ++axis) {
+    view.geometry.start[axis] += first[axis];
+  }
+  return view;
 }
 
 /// Names an image in a sentence: `role` is such as "The fixed image", and the view's name follows it.

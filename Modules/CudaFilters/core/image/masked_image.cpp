@@ -12,6 +12,9 @@ VoxelStatistics Measure(const Executor& executor, const Volume& volume) {
 MaskedImage::MaskedImage(const Executor& executor, const ImageView& image, const std::optional<ImageView>& mask,
                          const std::string& role)
     : executor_(executor), image_(executor, image, "The " + role + " image") {
+  if (image.pixels.components != 1) {
+    throw InputError(Concat(image_.subject(), " has ", image.pixels.components, " components; give one of them."));
+  }
   if (mask) {
     mask_.emplace(executor, *mask, "The " + role + " mask");
     if (mask->geometry.dimension != image.geometry.dimension) {

@@ -18,12 +18,35 @@ bool NeedsTransfer(const Executor& executor, const BasicImageView<Data>& view, c
   return view.location == Location::Host && executor.backend() == Backend::Cuda;
 }
 
+template <class Data>
+std::size_t DenseBytes(const BasicImageView<Data>& view) {
+  return view.geometry.Voxels() * view.pixels.components * SizeOf(view.pixels.type);
+}
+
+// The view's kind of pixels, without gaps, at `data`.
+template <class To, class Data>
+BasicPixels<To> DenseAt(To* data, const BasicImageView<Data>& view) {
+  return {data, view.pixels.type, DenseStrides(view.geometry.size, view.pixels.components), view.pixels.components};
+}
+
+// The stride along an axis of one voxel is never used.
+template <class Data>
+bool IsDense(const BasicImageView<Data>& view) {
+  const Index3 dense = DenseStrides(view.geometry.size, view.pixels.components);
+  const auto matches = [&](int axis) {
+    return view.geometry.size[axis] == 1 || view.pixels.strides[axis] == dense[axis];
+  };
+  return matches(0) && matches(1) && matches(2);
+}
+
 void CopyOnHost(const Host& host, const Index3& size, const Pixels& from, const MutablePixels& to) {
   VisitPixelType(from.type, [&](auto zero) {
     using T = decltype(zero);
     ForEachVoxel(host, size, [=](const Index3& index) {
-      static_cast<T*>(to.data)[Offset(index, to.strides)] =
-          static_cast<const T*>(from.data)[Offset(index, from.strides)];
+      for (int component = 0; component < from.components; ++component) {
+        static_cast<T*>(to.data)[Offset(index, to.strides) + component] =
+            static_cast<const T*>(from.data)[Offset(index, from.strides) + component];
+      }
     });
   });
 }
@@ -35,34 +58,38 @@ ResidentImage::ResidentImage(const Executor& executor, const ImageView& view, co
   if (!NeedsTransfer(executor, view, subject_)) {
     return;
   }
-  uploaded_ = Buffer<std::byte>(executor, geometry_.Voxels() * SizeOf(pixels_.type));
-  pixels_ = {uploaded_.data(), pixels_.type, DenseStrides(geometry_.size)};
-  if (view.pixels.strides == pixels_.strides) {
+  uploaded_ = Buffer<std::byte>(executor, DenseBytes(view));
+  pixels_ = DenseAt<const void>(uploaded_.data(), view);
+  if (IsDense(view)) {
     uploaded_.CopyFrom(static_cast<const std::byte*>(view.pixels.data));
   } else {
     Buffer<std::byte> packed(executor.host(), uploaded_.size());
-    CopyOnHost(executor.host(), geometry_.size, view.pixels, {packed.data(), pixels_.type, pixels_.strides});
+    CopyOnHost(executor.host(), geometry_.size, view.pixels, DenseAt<void>(packed.data(), view));
     uploaded_.CopyFrom(packed.data());
   }
 }
 
 ResidentOutput::ResidentOutput(const Executor& executor, const MutableImageView& view, const std::string& role)
     : executor_(executor), view_(view), pixels_(view.pixels) {
-  if (NeedsTransfer(executor, view, Describe(role, view))) {
-    staged_ = Buffer<std::byte>(executor, view.geometry.Voxels() * SizeOf(pixels_.type));
-    pixels_ = {staged_.data(), pixels_.type, DenseStrides(view.geometry.size)};
+  const bool staged = NeedsTransfer(executor, view, Describe(role, view));
+  if (view.location == Location::Host && IsDense(view)) {
+    AdviseHugePages(view.pixels.data, DenseBytes(view));
+  }
+  if (staged) {
+    staged_ = Buffer<std::byte>(executor, DenseBytes(view));
+    pixels_ = DenseAt<void>(staged_.data(), view);
   }
 }
 
 void ResidentOutput::Deliver() const {
   if (staged_.size() == 0) {
     executor_.Wait();
-  } else if (view_.pixels.strides == pixels_.strides) {
+  } else if (IsDense(view_)) {
     staged_.CopyTo(static_cast<std::byte*>(view_.pixels.data));
   } else {
     Buffer<std::byte> packed(executor_.host(), staged_.size());
     staged_.CopyTo(packed.data());
-    CopyOnHost(executor_.host(), view_.geometry.size, {packed.data(), pixels_.type, pixels_.strides}, view_.pixels);
+    CopyOnHost(executor_.host(), view_.geometry.size, DenseAt<const void>(packed.data(), view_), view_.pixels);
   }
 }
 

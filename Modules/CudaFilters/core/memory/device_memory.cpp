@@ -13,6 +13,13 @@ DeviceMemoryUse QueryDeviceMemory() {
   return {};
 }
 
+BusTraffic QueryBusTraffic() {
+  if constexpr (kBuiltWithCuda) {
+    return QueryCopies();
+  }
+  return {};
+}
+
 void SetDeviceMemoryLimit([[maybe_unused]] std::size_t bytes) {
   if constexpr (kBuiltWithCuda) {
     if (QueryCuda().usable) {

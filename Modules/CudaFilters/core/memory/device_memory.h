@@ -14,7 +14,16 @@ struct DeviceMemoryUse {
 
 DeviceMemoryUse QueryDeviceMemory();
 
-/// Caps the bytes in live buffers; 0 lifts the cap. A job that needs more throws `OutOfDeviceMemory`.
+/// Bytes that the library has copied to and from all devices in this process.
+struct BusTraffic {
+  std::size_t uploadedBytes = 0;
+  std::size_t downloadedBytes = 0;
+};
+
+BusTraffic QueryBusTraffic();
+
+/// Caps the bytes in live buffers; 0 lifts the cap. Filters tile to stay under it, and any other job that needs more
+/// throws `OutOfDeviceMemory`.
 void SetDeviceMemoryLimit(std::size_t bytes);
 
 /// Returns the pool's idle memory to the driver, and restarts `peakBytes`.

@@ -31,6 +31,13 @@ Pool& CurrentPool() {
   return PerDevice<Pool>(device);
 }
 
+std::size_t FreeOnDevice() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  Check(cudaMemGetInfo(&free, &total), "measure free memory");
+  return free;
+}
+
 [[noreturn]] void ThrowOutOfMemory(std::size_t needed, std::size_t free) {
   throw OutOfDeviceMemory(Concat("The job needs another ", needed, " bytes of GPU memory and only ", free,
                                  " are free; free some, use smaller images, or choose the host back end."));
@@ -52,13 +59,23 @@ void* Allocate(const Cuda& cuda, std::size_t bytes) {
   }
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
-    std::size_t free = 0;
-    std::size_t total = 0;
-    Check(cudaMemGetInfo(&free, &total), "measure free memory");
-    ThrowOutOfMemory(bytes, free);
+    ThrowOutOfMemory(bytes, FreeOnDevice());
   }
   Check(status, "allocate memory");
   return memory;
+}
+
+bool Fits(const Cuda& cuda, std::size_t bytes) {
+  const Pool& pool = PerDevice<Pool>(cuda.device);
+  const std::size_t wanted = pool.live + bytes;
+  if (const std::size_t limit = pool.limit; limit != 0 && wanted > limit) {
+    return false;
+  }
+  std::uint64_t held = 0;
+  Check(cudaMemPoolGetAttribute(pool.handle, cudaMemPoolAttrReservedMemCurrent, &held), "measure the memory pool");
+  // Asking the driver is slow, and a warm pool seldom has to. A tenth of what is free is left to the driver's own
+  // needs.
+  return wanted <= held || wanted - held <= FreeOnDevice() / 10 * 9;
 }
 
 void Free(const Cuda& cuda, void* memory, std::size_t bytes) noexcept {

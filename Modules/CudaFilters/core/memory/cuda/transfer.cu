@@ -1,4 +1,5 @@
 #include <array>
+#include <atomic>
 #include <cstring>
 
 #include "core/base/cuda/runtime.cuh"
@@ -15,6 +16,9 @@ namespace {
 
 constexpr std::size_t kSlotBytes = std::size_t{1} << 20;
 constexpr int kLanes = 8;
+
+std::atomic<std::size_t> uploaded{0};
+std::atomic<std::size_t> downloaded{0};
 
 struct Slot {
   char* memory = nullptr;
@@ -66,7 +70,12 @@ void CopyDirectly(const Cuda& cuda, void* destination, const void* source, std::
 
 }  // namespace
 
+BusTraffic QueryCopies() {
+  return {uploaded, downloaded};
+}
+
 void CopyIn(const Cuda& cuda, void* destination, const void* source, std::size_t bytes) {
+  uploaded += bytes;
   if (bytes <= kSlotBytes) {
     return CopyDirectly(cuda, destination, source, bytes);
   }
@@ -82,6 +91,7 @@ void CopyIn(const Cuda& cuda, void* destination, const void* source, std::size_t
 }
 
 void CopyOut(const Cuda& cuda, void* destination, const void* source, std::size_t bytes) {
+  downloaded += bytes;
   if (bytes <= kSlotBytes) {
     return CopyDirectly(cuda, destination, source, bytes);
   }

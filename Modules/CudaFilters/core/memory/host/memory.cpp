@@ -1,4 +1,5 @@
 #include <cstring>
+#include <memory>
 #include <new>
 
 #if defined(__linux__)
@@ -18,15 +19,22 @@ std::align_val_t AlignmentFor(std::size_t bytes) {
 
 }  // namespace
 
-void* Allocate(const Host& /*host*/, std::size_t bytes) {
-  void* memory = ::operator new(bytes, AlignmentFor(bytes));
+void AdviseHugePages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
 #if defined(__linux__)
-  // First touch is many times cheaper on huge pages. The advice is optional, so a refusal is no error.
-  if (bytes >= kHugePage) {
-    madvise(memory, bytes, MADV_HUGEPAGE);
+  if (std::align(kHugePage, kHugePage, memory, bytes) != nullptr) {
+    madvise(memory, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);  // Only advice, so a refusal is no error.
   }
 #endif
+}
+
+void* Allocate(const Host& /*host*/, std::size_t bytes) {
+  void* memory = ::operator new(bytes, AlignmentFor(bytes));
+  AdviseHugePages(memory, bytes);
   return memory;
+}
+
+bool Fits(const Host& /*host*/, std::size_t /*bytes*/) {
+  return true;
 }
 
 void Free(const Host& /*host*/, void* memory, std::size_t bytes) noexcept {
