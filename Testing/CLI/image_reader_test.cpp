@@ -27,10 +27,10 @@ void ExpectSamePhysicalImage(const cli::Image& actual, const TestImage& expected
 TEST(ImageReader, ReadsWhatStockItkReadsAndRefusesItWhenCutShort) {
   Random random(19);
   const TestImage noise = Generate(random.Grid({31, 23, 11}, 2), [&](auto...) { return random.Uniform(0, 1000); });
-  const TemporaryFolder folder;
   for (const std::string name : {"a.nii", "a.nii.gz", "a.img", "a.nrrd", "a.mha", "a.vtk", "a.gipl", "a.tif"}) {
     for (const bool integers : {false, true}) {
       SCOPED_TRACE(name);
+      const TemporaryFolder folder;
       const std::string path = folder / name;
       StockWrite(noise, path, integers);
       const cli::Image image = cli::ReadImage({path});
@@ -53,6 +53,13 @@ TEST(ImageReader, KeepsNonFiniteVoxelsOfANiftiFile) {
     EXPECT_THAT(image.view().pixels.Load({1, 0, 0}), testing::IsNan());
     EXPECT_EQ(image.view().pixels.Load({0, 1, 0}), HUGE_VAL);
   }
+}
+
+TEST(ImageReader, ReadsTheNamedNiftiFileAndNotItsUncompressedNeighbour) {
+  const TemporaryFolder folder;
+  StockWrite({CentredGrid({2, 2, 1}, {{1, 1, 1}}), {1, 2, 3, 4}}, folder / "a.nii.gz");
+  StockWrite({CentredGrid({2, 2, 1}, {{1, 1, 1}}), {5, 6, 7, 8}}, folder / "a.nii");
+  EXPECT_EQ(cli::ReadImage({folder / "a.nii.gz"}).view().pixels.Load({}), 1);
 }
 
 TEST(ImageReader, ReadsColourAsLuminance) {

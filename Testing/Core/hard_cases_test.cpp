@@ -81,7 +81,7 @@ TEST_P(HardCases, ASlabOfThreeSlicesOntoASlabAndOntoAVolume) {
   const Affine inPlane = random.Pose(100, 8, {}, 2);
   ExpectAligned({fixed.view(), Head(slab, Contrast::T2, inPlane).view()}, inPlane, 2 * kTolerance);
   const Affine anyhow = random.Pose(60, 10);
-  ExpectAligned({fixed.view(), Head(MovingGrid(), Contrast::T2, anyhow).view()}, anyhow, 2 * kTolerance);
+  ExpectAligned({fixed.view(), Head(MovingGrid(), Contrast::T2, anyhow).view()}, anyhow, kPartialTolerance);
 }
 
 TEST_P(HardCases, TinyAndSparseImagesGiveAFiniteAnswer) {

@@ -10,6 +10,9 @@ class RegistrationFixture : public BackendTest {
  protected:
   /// A tenth of the finest voxel that these tests use.
   static constexpr double kTolerance = 0.25;
+  /// For half a head or a slab. Across contrasts each edge pulls a little, and only in a whole head do the pulls
+  /// cancel.
+  static constexpr double kPartialTolerance = 0.75;
 
   static Geometry FixedGrid() { return CentredGrid({72, 88, 60}, {{2.5, 2.5, 3}}); }
   static Geometry MovingGrid() { return CentredGrid({96, 96, 72}, {{2.6, 2.6, 3.5}}); }

@@ -68,8 +68,8 @@ TEST_P(Registration, AMaskOnItsOwnGridChoosesThePartToAlign) {
   const Geometry maskGrid = random.Grid({80, 80, 80}, 5);
   const TestImage leftMask = Generate(maskGrid, [](auto, const Vec3& p) { return p[0] > 8 ? 3 : 0; });
   const TestImage rightMask = Generate(maskGrid, [](auto, const Vec3& p) { return p[0] < -8; });
-  ExpectAligned({fixed.view(), moving.view(), leftMask.view()}, left);
-  ExpectAligned({fixed.view(), moving.view(), std::nullopt, rightMask.view()}, right);
+  ExpectAligned({fixed.view(), moving.view(), leftMask.view()}, left, kPartialTolerance);
+  ExpectAligned({fixed.view(), moving.view(), std::nullopt, rightMask.view()}, right, kPartialTolerance);
 }
 
 TEST_P(Registration, RefinesAnInitialTransformAndKeepsItsScale) {

@@ -1,5 +1,7 @@
 #include "cli/files/image_reader.h"
 
+#include <tiffio.h>
+
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
@@ -31,6 +33,16 @@ Geometry GeometryOf(const itk::ImageIOBase& io) {
   return geometry;
 }
 
+// ITK reads the pages of a truncated TIFF file that are left as a thinner volume.
+void RequireEveryTiffPage(const char* path) {
+  const std::unique_ptr<TIFF, decltype(&TIFFClose)> file(TIFFOpen(path, "r"), TIFFClose);
+  while (file && TIFFLastDirectory(file.get()) == 0) {
+    if (TIFFReadDirectory(file.get()) == 0) {
+      throw std::runtime_error("it ends before its last page");
+    }
+  }
+}
+
 // Every value in the file, in one row. Several of ITK's readers return from a short file as if all were well, so the
 // end of the buffer is marked beforehand.
 Image ReadValues(itk::ImageIOBase& io, const std::string& subject) {
@@ -41,6 +53,9 @@ Image ReadValues(itk::ImageIOBase& io, const std::string& subject) {
     if (std::optional<Image> values = ReadNiftiPixels(io.GetFileName(), row, type)) {
       return std::move(*values);
     }
+  }
+  if (std::strcmp(io.GetNameOfClass(), "TIFFImageIO") == 0) {
+    RequireEveryTiffPage(io.GetFileName());
   }
   Image values(row, type);
   // Each word of the mark repeats one byte, so that swapping bytes leaves it alone.
