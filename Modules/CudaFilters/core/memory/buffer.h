@@ -59,8 +59,13 @@ class Buffer {
  private:
   template <class Action>
   void Visit(const Action& action) const {
-    if (size_ > 0) {
-      std::visit(action, owner_);
+    if (size_ == 0) {
+      return;
+    }
+    if (const Host* host = std::get_if<Host>(&owner_)) {
+      action(*host);
+    } else if constexpr (kBuiltWithCuda) {
+      action(*std::get_if<Cuda>(&owner_));
     }
   }
   void Swap(Buffer& other) noexcept {
