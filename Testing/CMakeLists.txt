@@ -24,6 +24,9 @@ cudafilters_add_tests(cudafilters_core_tests Core)
 # The stock classes that ours are compared with.
 find_package(ITK REQUIRED COMPONENTS
   ITKConvolution ITKDisplacementField ITKFFT ITKImageGrid ITKMetricsv4 ITKSmoothing ITKStatistics)
+if(ITK_VERSION VERSION_LESS 5.3)
+  set(ITK_NO_IO_FACTORY_REGISTER_MANAGER ON)  # Or it includes a header that only the IO components generate.
+endif()
 include(${ITK_USE_FILE})
 cudafilters_add_tests(cudafilters_itk_tests ITK CudaFilters ${ITK_LIBRARIES})
 
