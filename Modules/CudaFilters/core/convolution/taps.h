@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "core/convolution/stencil.h"
+
+namespace cudafilters::convolution {
+
+/// Checks, flips and perhaps normalises a kernel, which may be on the device.
+Taps ReadTaps(const Executor& executor, const ImageView& kernel, bool normalize);
+
+/// Rows whose product differs from `taps` by at most `tolerance` of the weights' total magnitude, if there are any.
+std::optional<AxisTaps> Factorize(const Taps& taps, double tolerance);
+
+}  // namespace cudafilters::convolution
