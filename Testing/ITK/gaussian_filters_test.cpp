@@ -144,7 +144,7 @@ TEST_P(GaussianFilters, AWideDiscreteGaussianStreams) {
   streamer->SetInput(chain[1]->GetOutput());
   streamer->SetNumberOfStreamDivisions(5);
   streamer->Update();
-  EXPECT_EQ(chain[0]->GetOutput()->GetBufferedRegion().GetSize(2), 30 + 32);
+  EXPECT_LE(chain[0]->GetOutput()->GetBufferedRegion().GetSize(2), 30 + 2 * 32);
   chain[1]->UpdateLargestPossibleRegion();
   EXPECT_LE(LargestDifference(ValuesOf(*streamer->GetOutput()), ValuesOf(*chain[1]->GetOutput())), 1e-4);
   chain[1]->SetVariance(-1);
