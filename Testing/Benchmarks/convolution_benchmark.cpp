@@ -102,8 +102,9 @@ void BenchmarkKernels(Table& table) {
                  Cupy(Concat(side), job.out, stated), ratio);
     return time;
   };
-  constexpr double kStatedCopy = 0.26;
-  table.AtMost("  over a device copy (stated)", row(3, {Method::Direct}, 2.09, 5) / kStatedCopy, "x", 1.6);
+  const Peer copy = Cupy("copy", job.in, 0.26);
+  table.AtMost(Concat("  over a device copy of ", copy.value, " ms", copy.measured ? "" : " (stated)"),
+               row(3, {Method::Direct}, 2.09, 5) / copy.value, "x", 1.6);
   row(7, {Method::Direct}, 22.6, 10);
   row(31, {Method::Fft, ConvolutionBoundary::Zero}, 9.9, 1.5);
   const double smoothing = Milliseconds(21, [&] { SmoothGaussian(job.input(), job.output(), 2, job.context); });
@@ -168,8 +169,9 @@ void BenchmarkConvolution(Table& table) {
       table, "Convolution 31^3, fft", transform.rfind("FFTW", 0) == 0 ? "ITK, FFTW" : "ITK, VNL", 120, 2, kernelOf(31));
   CompareCalls<itk::CudaDiscreteGaussianImageFilter<Image>, itk::DiscreteGaussianImageFilter<Image>>(
       table, "Discrete Gaussian", "ITK", 20, 4, [](auto& filter) { filter.SetVariance(4); });
-  CompareCalls<itk::CudaSmoothingRecursiveGaussianImageFilter<Image>, itk::SmoothingRecursiveGaussianImageFilter<Image>>(
-      table, "Recursive Gaussian", "ITK", 12, 2, [](auto& filter) { filter.SetSigma(2); });
+  CompareCalls<itk::CudaSmoothingRecursiveGaussianImageFilter<Image>,
+               itk::SmoothingRecursiveGaussianImageFilter<Image>>(table, "Recursive Gaussian", "ITK", 12, 2,
+                                                                  [](auto& filter) { filter.SetSigma(2); });
 }
 
 // Each method against the kernel's size. Documentation/plot_convolution.py draws these rows.
@@ -181,7 +183,7 @@ void BenchmarkCrossover(Table& /*table*/) {
     for (const bool flat : {false, true}) {
       const std::int64_t length = (flat ? 4096 : 256) * (backend == Backend::Cuda ? 2 : 1);
       Resident job(backend, {length, length, flat ? 1 : length});
-      for (const std::int64_t side : {3, 5, 7, 8, 9, 11, 15, 21, 31}) {
+      for (const std::int64_t side : {3, 5, 7, 8, 9, 11, 15, 21, 27, 31, 35}) {
         TestImage ones = Noise({side, side, flat ? 1 : side});
         std::fill(ones.voxels.begin(), ones.voxels.end(), 1);
         for (const Method method : {Method::Direct, Method::Separable, Method::Fft}) {

@@ -122,9 +122,9 @@ ON_BOTH_BACKENDS(Convolution);
 
 TEST_P(Convolution, EveryMethodAndBoundaryFollowsTheDefinition) {
   const std::vector<std::pair<Index3, Index3>> cases{
-      {{1, 1, 1}, {1, 1, 1}},    {{1, 1, 1}, {3, 3, 3}},     {{5, 1, 2}, {12, 4, 7}},  {{67, 37, 15}, {3, 3, 3}},
-      {{68, 19, 23}, {5, 5, 5}}, {{65, 17, 31}, {7, 7, 7}},  {{13, 7, 70}, {2, 4, 19}}, {{263, 67, 1}, {6, 3, 1}},
-      {{23, 11, 1}, {37, 35, 1}}, {{1, 71, 3}, {1, 131, 1}}, {{71, 2, 2}, {141, 1, 2}}, {{3, 263, 5}, {1, 2, 3}}};
+      {{1, 1, 1}, {1, 1, 1}},     {{1, 1, 1}, {3, 3, 3}},    {{5, 1, 2}, {12, 4, 7}},   {{131, 19, 15}, {3, 3, 3}},
+      {{132, 11, 23}, {5, 5, 5}}, {{129, 9, 31}, {7, 7, 7}}, {{13, 7, 70}, {2, 4, 19}}, {{263, 67, 1}, {6, 3, 1}},
+      {{23, 11, 1}, {53, 51, 1}}, {{1, 71, 3}, {1, 331, 1}}, {{71, 2, 2}, {181, 1, 2}}, {{3, 263, 5}, {1, 2, 3}}};
   for (const auto& [size, taps] : cases) {
     Geometry whole;
     whole.size = size;
@@ -275,7 +275,11 @@ TEST_P(Convolution, BadInputIsRefusedByName) {
   EXPECT_THAT([&] { ValidGeometry(image.grid, {1, 6, 1}); }, RefusesWith("longer than the image along axis 1"));
   EXPECT_THAT([&] { SmoothGaussian(image.view(), out.target(), -1, context); }, RefusesWith("sigma is -1"));
   EXPECT_THAT([&] { SmoothGaussian(image.view(), image.target(), 1, context); }, RefusesWith("in place"));
-  EXPECT_THAT([&] { RecursiveGaussian(image.view(), out.target(), {{{1, 0, 1}}}, context); }, RefusesWith("sigma is 0"));
+  EXPECT_THAT(
+      [&] {
+        RecursiveGaussian(image.view(), out.target(), {{{1, 0, 1}}}, context);
+      },
+      RefusesWith("sigma is 0"));
   out.grid.start[2] = 1;
   EXPECT_THAT(convolve(Array<float>({1, 1, 1}), {}), RefusesWith("outside the input along axis 2"));
 }

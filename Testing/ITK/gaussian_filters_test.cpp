@@ -76,7 +76,8 @@ class GaussianFilters : public BackendTest {
         SCOPED_TRACE(sigma);
         ExpectParity<itk::CudaSmoothingRecursiveGaussianImageFilter<Image>,
                      itk::SmoothingRecursiveGaussianImageFilter<Image>>(size, 1e-5, [&](auto& filter) {
-          filter.SetSigmaArray(itk::FixedArray<double, Image::ImageDimension>(std::array{sigma, 1.5, sigma / 2}.data()));
+          filter.SetSigmaArray(
+              itk::FixedArray<double, Image::ImageDimension>(std::array{sigma, 1.5, sigma / 2}.data()));
           filter.SetNormalizeAcrossScale(sigma > 1);
         });
       }

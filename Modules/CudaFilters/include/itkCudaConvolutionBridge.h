@@ -14,8 +14,8 @@
 namespace itk::CudaConvolutionBridge {
 
 template <typename... TImages>
-constexpr bool AreScalar =
-    ((std::is_arithmetic_v<typename TImages::PixelType> && !std::is_same_v<typename TImages::PixelType, bool>)&&...);
+constexpr bool AreScalar = ((std::is_arithmetic_v<typename TImages::PixelType> &&
+                             !std::is_same_v<typename TImages::PixelType, bool>)&&...);
 
 inline constexpr const char* NotScalar = "its pixels are not plain numbers";
 inline constexpr const char* UnknownBoundary = "its boundary condition is not zero-flux Neumann, constant or periodic";

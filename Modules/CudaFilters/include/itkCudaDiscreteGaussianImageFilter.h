@@ -69,8 +69,9 @@ class ITK_TEMPLATE_EXPORT CudaDiscreteGaussianImageFilter
     const unsigned int axes = std::min(this->GetFilterDimensionality(), unsigned{TInputImage::ImageDimension});
     for (unsigned int axis = 0; axis < axes; ++axis) {
       const double spacing = this->GetUseImageSpacing() ? this->GetInput()->GetSpacing()[axis] : 1;
-      settings.kernels[axis] = CudaConvolutionBridge::DiscreteGaussianKernel(
-          this->GetVariance()[axis] / (spacing * spacing), this->GetMaximumError()[axis], this->GetMaximumKernelWidth());
+      settings.kernels[axis] =
+          CudaConvolutionBridge::DiscreteGaussianKernel(this->GetVariance()[axis] / (spacing * spacing),
+                                                        this->GetMaximumError()[axis], this->GetMaximumKernelWidth());
       // The last axis is filtered first, and only its pass reads the input.
       const auto boundary = (axis + 1 == axes ? CudaConvolutionBridge::BoundaryOf(this->GetInputBoundaryCondition())
                                               : CudaConvolutionBridge::BoundaryOf(this->GetRealBoundaryCondition()))

@@ -20,7 +20,9 @@ bool ComputesInFloat(const TiledJob& job) {
 
 ConvolutionMethod Cheapest(const Executor& executor, const Workload& work, bool separable) {
   ConvolutionMethod best = ConvolutionMethod::Direct;
-  const auto beatsBest = [&](ConvolutionMethod method) { return EstimateCost(method, work) < EstimateCost(best, work); };
+  const auto beatsBest = [&](ConvolutionMethod method) {
+    return EstimateCost(method, work) < EstimateCost(best, work);
+  };
   if (separable && beatsBest(ConvolutionMethod::Separable)) {
     best = ConvolutionMethod::Separable;
   }
@@ -40,9 +42,13 @@ void RunSeparable(const Executor& executor, const TiledJob& job, const AxisTaps&
 
 // Returns the method that ran. Unless the FFT was `demanded`, a tile that it would spoil is summed directly.
 template <class Real>
-ConvolutionMethod RunDense(const Executor& executor, const TiledJob& job, const Taps& taps, ConvolutionMethod method,
+ConvolutionMethod RunDense(const Executor& executor, TiledJob job, const Taps& taps, ConvolutionMethod method,
                            bool demanded) {
   const bool fft = method == ConvolutionMethod::Fft;
+  if (!fft) {
+    constexpr std::int64_t kProductsPerTile = std::int64_t{1} << 35;
+    job.mostHostVoxels = std::min(job.mostHostVoxels, kProductsPerTile / Product(taps.size));
+  }
   const auto scratch = [&](const Index3& size) {
     return fft ? FftScratchBytes(size, taps.size, sizeof(Real)) : taps.weights.size() * sizeof(Real);
   };
@@ -105,7 +111,8 @@ Backend ConvolveAxes(const ImageView& input, const MutableImageView& output, con
   AxisTaps rows{settings.kernels};
   for (std::vector<double>& row : rows.weights) {
     if (row.empty() || !std::all_of(row.begin(), row.end(), [](double weight) { return std::isfinite(weight); })) {
-      throw InputError("The kernel of an axis is empty or not finite; give it numbers, or a single 1 to skip the axis.");
+      throw InputError(
+          "The kernel of an axis is empty or not finite; give it numbers, or a single 1 to skip the axis.");
     }
     std::reverse(row.begin(), row.end());
   }

@@ -5,7 +5,8 @@
 namespace cudafilters::convolution {
 namespace {
 
-// Picoseconds for float. They are fitted to the benchmark group "crossover" on an H200 and its 16 host cores.
+// Picoseconds for float; double is taken to cost twice as much. The rates for a voxel are fitted to the benchmark group
+// "crossover" on an H200 and its 16 host cores.
 struct Rates {
   double pass;         // To read and write a voxel.
   double directTap;    // For each tap and voxel.
@@ -15,9 +16,10 @@ struct Rates {
   double fftCall;      // Once.
 };
 
-constexpr Rates kCudaRates{2.5, 0.055, 0.05, 35, 0.2, 1e8};
-constexpr Rates kHostRates{200, 2.5, 4, 3000, 10, 2e8};
-constexpr double kSmallCubeTap = 0.04;
+constexpr Rates kCudaRates{2.7, 0.067, 0.06, 36, 0.3, 1e8};
+constexpr Rates kHostRates{100, 5.6, 6, 5000, 10, 2e8};
+constexpr double kSmallCubeVoxel = 1.8;
+constexpr double kSmallCubeTap = 0.039;
 
 }  // namespace
 
@@ -36,7 +38,7 @@ double EstimateCost(ConvolutionMethod method, const Workload& work) {
     return nanoseconds * voxels * (passes * rates.pass + rates.axisTap * (kernel[0] + kernel[1] + kernel[2]));
   }
   if (cuda && work.inFloat && IsSmallCube(kernel)) {
-    return nanoseconds * voxels * std::max(rates.pass, kSmallCubeTap * Product(kernel));
+    return nanoseconds * voxels * (kSmallCubeVoxel + kSmallCubeTap * Product(kernel));
   }
   // The tiled CUDA kernel loads a tile for each slice of the kernel.
   return nanoseconds * voxels * (rates.pass * (cuda ? kernel[2] : 1) + rates.directTap * Product(kernel));

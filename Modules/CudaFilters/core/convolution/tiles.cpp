@@ -7,8 +7,6 @@
 namespace cudafilters::convolution {
 namespace {
 
-// This bounds the host's scratch memory, and the time between two reports of progress.
-constexpr std::int64_t kMostHostVoxels = std::int64_t{1} << 25;
 // Below this a tile is all margin, and the allocation is left to fail with the bytes that it needs.
 constexpr std::int64_t kShortestSide = 8;
 
@@ -81,8 +79,9 @@ void FilterTile(const Executor& executor, const TiledJob& job, const ImageView& 
     const auto gather = [&](const auto& on) {
       gathered = Buffer<Real>(on, window.Voxels());
       const Block<Real> to{gathered.data(), window.size, DenseStrides(window.size)};
-      ForEachVoxel(on, window.size,
-                   LoadVoxel<Real>{reach.view.pixels, reach.view.geometry.size, to, reach.shift, job.boundaries, outside});
+      ForEachVoxel(
+          on, window.size,
+          LoadVoxel<Real>{reach.view.pixels, reach.view.geometry.size, to, reach.shift, job.boundaries, outside});
     };
     if (input.location == Location::Device && executor.backend() == Backend::Cuda) {
       gather(executor);
@@ -159,7 +158,7 @@ void ForEachTile(const Executor& executor, const TiledJob& job, const ScratchByt
   const Index3& size = job.output.geometry.size;
   const Index3 tile = ChooseTile(job, [&](const Index3& candidate) {
     return executor.backend() == Backend::Host
-               ? Product(candidate) <= kMostHostVoxels
+               ? Product(candidate) <= job.mostHostVoxels
                : Fits(executor, StagingBytes(executor, job, candidate, PixelTypeOf<Real>()) + scratch(candidate));
   });
   const Index3 tiles{DivideUp(size[0], tile[0]), DivideUp(size[1], tile[1]), DivideUp(size[2], tile[2])};

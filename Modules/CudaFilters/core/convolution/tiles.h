@@ -26,6 +26,8 @@ struct TiledJob {
   bool truncate = false;
   std::array<bool, 3> wholeAxes{};       ///< Those that no tile may cut.
   std::array<double, 2> progress{0, 1};  ///< The part of the call that this job is.
+  /// In a tile. It bounds the host's scratch memory, and the time between two reports of progress.
+  std::int64_t mostHostVoxels = std::int64_t{1} << 25;
 };
 
 /// What `ForEachTile` takes for the input and output of a tile of `size`, at most.

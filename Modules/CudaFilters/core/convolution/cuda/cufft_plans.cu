@@ -96,8 +96,8 @@ struct PlanCache {
   const Plan& Find(const Index3& size, cufftType type) {
     constexpr std::size_t kMostPlans = 16;
     const Cufft& cufft = Cufft::Get();
-    const auto found =
-        std::find_if(plans.begin(), plans.end(), [&](const Plan& plan) { return plan.size == size && plan.type == type; });
+    const auto found = std::find_if(plans.begin(), plans.end(),
+                                    [&](const Plan& plan) { return plan.size == size && plan.type == type; });
     if (found != plans.end()) {
       plans.splice(plans.begin(), plans, found);
       return plans.front();

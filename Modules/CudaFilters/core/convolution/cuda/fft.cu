@@ -46,7 +46,8 @@ template <class Real>
 void CombineSlices(const Cuda& cuda, const Complex<Real>* spectra, const PlaneLayout& layout, Complex<Real>* sums) {
   const auto layers = static_cast<unsigned>(DivideUp(layout.inverse[2], kRun<Real> * kRunsPerBlock));
   const auto blocks = static_cast<unsigned>(DivideUp(layout.inverse[0] * layout.inverse[1], kWarpSize) * layers);
-  const auto warps = static_cast<unsigned>(std::min<std::int64_t>(DivideUp(layout.inverse[2], kRun<Real>), kRunsPerBlock));
+  const auto warps =
+      static_cast<unsigned>(std::min<std::int64_t>(DivideUp(layout.inverse[2], kRun<Real>), kRunsPerBlock));
   Launch(cuda, CombineSlicesKernel<Real>, blocks, dim3(kWarpSize, warps), 0, spectra, layout, layers, sums);
 }
 

@@ -9,16 +9,16 @@
 namespace cudafilters::convolution {
 namespace {
 
-constexpr int kSide = 16;  // Threads along x and along y.
-constexpr int kThreads = kSide * kSide;
+constexpr int kThreads = 256;
+constexpr int kThreadsAlongX = 32;
 constexpr int kColumns = 4;  // Outputs of a thread along x.
-constexpr int kWidth = kSide * kColumns;
+constexpr int kWidth = kThreadsAlongX * kColumns;
 constexpr int kStages = 4;
 
 template <int kSize>
 struct Cube {
   static constexpr int kRows = kSize == 3 ? 2 : 1;  // Outputs of a thread along y.
-  static constexpr int kHeight = kSide * kRows;
+  static constexpr int kHeight = kThreads / kThreadsAlongX * kRows;
   static constexpr int kVectors = (kColumns + kSize - 1 + 3) / 4;  // Of four floats, that a thread reads from a row.
   static constexpr int kPitch = kWidth + 4 * (kVectors - 1);
   static constexpr int kCells = kPitch * (kHeight + kSize - 1);
@@ -69,8 +69,8 @@ __global__ void __launch_bounds__(kThreads, kSize == 7 ? 2 : 3)
     fetch(step);
   }
 
-  const int column = threadIdx.x % kSide * kColumns;
-  const int row = threadIdx.x / kSide * Shape::kRows;
+  const int column = threadIdx.x % kThreadsAlongX * kColumns;
+  const int row = threadIdx.x / kThreadsAlongX * Shape::kRows;
   const int columnsLeft = static_cast<int>(std::min<std::int64_t>(out.size[0] - x0 - column, kColumns));
   const int rowsLeft = static_cast<int>(std::min<std::int64_t>(out.size[1] - y0 - row, Shape::kRows));
   float* to = out.Row(y0 + row, z0) + x0 + column;

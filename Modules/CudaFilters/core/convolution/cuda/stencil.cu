@@ -14,33 +14,29 @@ namespace {
 
 constexpr int kRun = 16;
 constexpr int kHeight = 4 * kRun;
-template <class Real>
-constexpr int kWidth = 256 / sizeof(Real);
-template <class Real>
-constexpr int kThreads = kWidth<Real> * kHeight / kRun;
+constexpr int kWidth = 2 * kRun;
+constexpr int kThreads = kWidth * kHeight / kRun;
 // A longer kernel is applied in pieces, which keeps a tile within the 48 KiB that every card offers.
 template <class Real>
-constexpr int kLongestPiece = sizeof(Real) == 4 ? 33 : 25;
+constexpr int kLongestPiece = sizeof(Real) == 4 ? 49 : 25;
 constexpr std::size_t kMostSharedBytes = 48 << 10;
 
 // The pitch is odd, so that a warp may walk along rows as well as along columns without bank conflicts.
-template <class Real>
 CUDAFILTERS_HD int PitchFor(int tapsX) {
-  return (kWidth<Real> + tapsX - 1) | 1;
+  return (kWidth + tapsX - 1) | 1;
 }
 
 template <class Real>
 std::size_t TileBytes(std::int64_t tapsX, std::int64_t tapsY) {
-  return sizeof(Real) * PitchFor<Real>(static_cast<int>(tapsX)) * (kHeight + tapsY - 1);
+  return sizeof(Real) * PitchFor(static_cast<int>(tapsX)) * (kHeight + tapsY - 1);
 }
 
 struct Tiling {
   unsigned alongX;
   unsigned alongY;
 
-  template <class Real>
   __device__ Index3 Corner() const {
-    return {std::int64_t{blockIdx.x % alongX} * kWidth<Real>, std::int64_t{blockIdx.x / alongX % alongY} * kHeight,
+    return {std::int64_t{blockIdx.x % alongX} * kWidth, std::int64_t{blockIdx.x / alongX % alongY} * kHeight,
             blockIdx.x / alongX / alongY};
   }
 };
@@ -54,8 +50,8 @@ __device__ __forceinline__ Real* SharedTile() {
 // Fills the shared tile with what `tapsX` by `tapsY` taps read from `corner` on, and waits for it.
 template <class Real>
 __device__ __forceinline__ void LoadTile(const Source<Real>& in, const Index3& corner, int tapsX, int tapsY) {
-  constexpr int kWarps = kThreads<Real> / kWarpSize;
-  const int pitch = PitchFor<Real>(tapsX);
+  constexpr int kWarps = kThreads / kWarpSize;
+  const int pitch = PitchFor(tapsX);
   const int height = kHeight + tapsY - 1;
   const int firstRow = threadIdx.x / kWarpSize;
   const std::int64_t top = corner[1] + in.shift[1];
@@ -64,7 +60,7 @@ __device__ __forceinline__ void LoadTile(const Source<Real>& in, const Index3& c
   const int begin = static_cast<int>(std::min<std::int64_t>(std::max<std::int64_t>(-top, 0), height));
   const int end = static_cast<int>(std::max<std::int64_t>(std::min<std::int64_t>(in.block.size[1] - top, height), 0));
 #pragma unroll 1
-  for (int column = threadIdx.x % kWarpSize; column < kWidth<Real> + tapsX - 1; column += kWarpSize) {
+  for (int column = threadIdx.x % kWarpSize; column < kWidth + tapsX - 1; column += kWarpSize) {
     const std::int64_t x = in.Find(0, corner[0] + column);
     Real* cells = SharedTile<Real>() + column;
     int row = firstRow;
@@ -105,14 +101,14 @@ __device__ __forceinline__ void AddRun(Real (&sums)[kRun], const Real* samples, 
 // This thread's first cell of the shared tile.
 template <class Real>
 __device__ __forceinline__ const Real* RunStart(int pitch) {
-  return SharedTile<Real>() + threadIdx.x / kWidth<Real> * kRun * pitch + threadIdx.x % kWidth<Real>;
+  return SharedTile<Real>() + threadIdx.x / kWidth * kRun * pitch + threadIdx.x % kWidth;
 }
 
 template <class Real>
 __device__ __forceinline__ void StoreRun(const Real (&sums)[kRun], const Index3& corner, const Quantizer& quantizer,
                                          const Block<Real>& out) {
-  const std::int64_t x = corner[0] + threadIdx.x % kWidth<Real>;
-  const std::int64_t y = corner[1] + threadIdx.x / kWidth<Real> * kRun;
+  const std::int64_t x = corner[0] + threadIdx.x % kWidth;
+  const std::int64_t y = corner[1] + threadIdx.x / kWidth * kRun;
   const int count = x < out.size[0] ? static_cast<int>(std::min<std::int64_t>(out.size[1] - y, kRun)) : 0;
   Real* to = out.Row(y, corner[2]) + x;
 #pragma unroll
@@ -124,18 +120,18 @@ __device__ __forceinline__ void StoreRun(const Real (&sums)[kRun], const Index3&
 }
 
 template <class Real>
-__global__ void __launch_bounds__(kThreads<Real>, 3)
+__global__ void __launch_bounds__(kThreads, sizeof(Real) == 4 ? 6 : 3)
     DirectKernel(const Source<Real> in, const Real* weights, const int3 taps, const Quantizer quantizer,
                  const Block<Real> out, const Tiling tiling) {
   constexpr int kPiece = kLongestPiece<Real>;
-  const Index3 corner = tiling.Corner<Real>();
+  const Index3 corner = tiling.Corner();
   Real total[kRun] = {};
   for (int z = 0; z < taps.z; ++z) {
     for (int y = 0; y < taps.y; y += kPiece) {
       for (int x = 0; x < taps.x; x += kPiece) {
         const int tapsX = min(kPiece, taps.x - x);
         const int tapsY = min(kPiece, taps.y - y);
-        const int pitch = PitchFor<Real>(tapsX);
+        const int pitch = PitchFor(tapsX);
         LoadTile(in, {corner[0] + x, corner[1] + y, corner[2] + z}, tapsX, tapsY);
         // Each piece has its own sum, which keeps the rounding of float from piling up.
         Real sums[kRun] = {};
@@ -157,30 +153,27 @@ __global__ void __launch_bounds__(kThreads<Real>, 3)
 
 // The passes along x and y in one. `weights` holds those of x, of which there may be none, and then those of y.
 template <class Real>
-__global__ void __launch_bounds__(kThreads<Real>, 4)
+__global__ void __launch_bounds__(kThreads, sizeof(Real) == 4 ? 8 : 4)
     SlicePassesKernel(const Source<Real> in, const Real* weights, int tapsX, int tapsY, const Quantizer quantizer,
                       const Block<Real> out, const Tiling tiling) {
-  const Index3 corner = tiling.Corner<Real>();
-  const int pitch = PitchFor<Real>(max(tapsX, 1));
+  const Index3 corner = tiling.Corner();
+  const int pitch = PitchFor(max(tapsX, 1));
   LoadTile(in, corner, max(tapsX, 1), tapsY);
   if (tapsX > 0) {
-    // Two lanes share a row and work from left to right, so a sum replaces a sample that nobody needs any more.
+    // Two lanes of one warp share a row, so the sums can replace the samples once the warp has read them.
     constexpr int kHalfWarp = kWarpSize / 2;
     const int rows = kHeight + tapsY - 1;
     const int lane = threadIdx.x % kWarpSize;
-    for (int first = threadIdx.x / kWarpSize * kHalfWarp; first < rows; first += kThreads<Real> / 2) {
+    for (int first = threadIdx.x / kWarpSize * kHalfWarp; first < rows; first += kThreads / 2) {
       const int row = first + lane % kHalfWarp;
-#pragma unroll 1
-      for (int column = lane / kHalfWarp * kRun; column < kWidth<Real>; column += 2 * kRun) {
-        Real* cells = SharedTile<Real>() + min(row, rows - 1) * pitch + column;
-        Real sums[kRun] = {};
-        AddRun(sums, cells, 1, weights, 1, tapsX);
-        __syncwarp();
-        if (row < rows) {
+      Real* cells = SharedTile<Real>() + min(row, rows - 1) * pitch + lane / kHalfWarp * kRun;
+      Real sums[kRun] = {};
+      AddRun(sums, cells, 1, weights, 1, tapsX);
+      __syncwarp();
+      if (row < rows) {
 #pragma unroll
-          for (int i = 0; i < kRun; ++i) {
-            cells[i] = sums[i];
-          }
+        for (int i = 0; i < kRun; ++i) {
+          cells[i] = sums[i];
         }
       }
     }
@@ -194,10 +187,10 @@ __global__ void __launch_bounds__(kThreads<Real>, 4)
 template <class Real, class Kernel, class... Arguments>
 void LaunchTiles(const Cuda& cuda, Kernel kernel, std::size_t sharedBytes, const Block<Real>& out,
                  const Arguments&... arguments) {
-  const Tiling tiling{static_cast<unsigned>(DivideUp(out.size[0], kWidth<Real>)),
+  const Tiling tiling{static_cast<unsigned>(DivideUp(out.size[0], kWidth)),
                       static_cast<unsigned>(DivideUp(out.size[1], kHeight))};
   const auto blocks = static_cast<unsigned>(out.size[2] * tiling.alongX * tiling.alongY);
-  Launch(cuda, kernel, blocks, kThreads<Real>, sharedBytes, arguments..., out, tiling);
+  Launch(cuda, kernel, blocks, kThreads, sharedBytes, arguments..., out, tiling);
 }
 
 template <class Real>

@@ -14,12 +14,20 @@ struct Lanes {
 #if defined(__GNUC__)
   // Its alignment is stated, or it would differ between a function's AVX2 and baseline versions.
   using Values [[gnu::vector_size(32), gnu::aligned(sizeof(T))]] = T;
-  friend Lanes operator+(const Lanes& a, const Lanes& b) { return {a.values + b.values}; }
-  friend Lanes operator-(const Lanes& a, const Lanes& b) { return {a.values - b.values}; }
-  friend Lanes operator*(const Lanes& a, const Lanes& b) { return {a.values * b.values}; }
-  friend Lanes operator*(const Lanes& a, T factor) { return {a.values * factor}; }
+  friend Lanes operator+(const Lanes& a, const Lanes& b) {
+    return {a.values + b.values};
+  }
+  friend Lanes operator-(const Lanes& a, const Lanes& b) {
+    return {a.values - b.values};
+  }
+  friend Lanes operator*(const Lanes& a, const Lanes& b) {
+    return {a.values * b.values};
+  }
+  friend Lanes operator*(const Lanes& a, T factor) {
+    return {a.values * factor};
+  }
 #else
-  using Values = std::array<T, kLanes<T>>;
+  using Values = std::array<T, kLanes<T> >;
   template <class Function>
   static Lanes Generate(const Function& function) {
     Lanes result;

@@ -74,7 +74,8 @@ CUDAFILTERS_SIMD void Quantize(const Quantizer quantizer, Real* row, std::int64_
 
 // Copies `count` positions from `first` on out of a row of the source's width.
 template <class Real>
-void ExtendRow(const Source<Real>& in, const Real* row, Real outside, std::int64_t first, std::int64_t count, Real* to) {
+void ExtendRow(const Source<Real>& in, const Real* row, Real outside, std::int64_t first, std::int64_t count,
+               Real* to) {
   const std::int64_t start = first + in.shift[0];
   const std::int64_t begin = std::clamp<std::int64_t>(-start, 0, count);
   const std::int64_t end = std::clamp(in.block.size[0] - start, begin, count);
@@ -106,9 +107,10 @@ void ForEachBox(const Host& host, const Index3& size, const Index3& box,
 
 template <class Real>
 void ApplyDirect(const Host& host, const Source<Real>& in, const Taps& taps, const Block<Real>& out) {
-  // A box takes whole slices if it can, so that threads seldom touch the same fresh page of the output.
-  ForEachBox(host, out.size, {256, out.size[2] > 1 ? 256 : 32, 4}, [&](const Index3& first, const Index3& size) {
-    constexpr std::int64_t kBandRows = 16;
+  constexpr std::int64_t kBandRows = 16;
+  // With few taps, touching the output first is much of the work, and tall boxes keep threads off each other's pages.
+  const bool tall = out.size[2] >= 64 && Product(taps.size) <= 512;
+  ForEachBox(host, out.size, {256, tall ? 256 : kBandRows, 4}, [&](const Index3& first, const Index3& size) {
     const Index3 window = WindowOf({size[0], std::min(kBandRows, size[1]), size[2]}, taps.size);
     const Index3 strides = DenseStrides({DivideUp(window[0], 16) * 16, window[1], window[2]});
     std::vector<Real> padded(strides[2] * window[2]);
@@ -144,9 +146,11 @@ void ApplySeparable(const Host& host, const Source<Real>& in, const AxisTaps& ta
   const Index3 kernel = taps.Size();
   const std::int64_t width = in.block.size[0];
   const std::vector<Real> outsideRow(width, in.outside);
-  const auto sumOf = [&](int axis) { return std::accumulate(taps.weights[axis].begin(), taps.weights[axis].end(), 0.0); };
+  const auto sumOf = [&](int axis) {
+    return std::accumulate(taps.weights[axis].begin(), taps.weights[axis].end(), 0.0);
+  };
   const auto outsideAfterTwoPasses = static_cast<Real>(in.outside * sumOf(2) * sumOf(1));
-  const Index3 box{out.size[0], std::max<std::int64_t>(out.size[2] > 1 ? 256 : 64, 2 * kernel[1]), 8};
+  const Index3 box{out.size[0], std::max<std::int64_t>(out.size[2] >= 64 ? 256 : 64, 2 * kernel[1]), 8};
   ForEachBox(host, out.size, box, [&](const Index3& first, const Index3& size) {
     WeightedRows<Real> alongX(taps.weights[0]);
     WeightedRows<Real> alongY(taps.weights[1]);
