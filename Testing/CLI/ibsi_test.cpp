@@ -34,7 +34,7 @@ class Ibsi : public BackendTest {
     }
   }
 
-  // `tolerance` is a fraction of the response's range.
+  // `tolerance` is a fraction of the response's largest magnitude.
   void ExpectResponse(const std::string& name, const std::string& phantom, const TestImage& kernel,
                       ConvolutionSettings settings, const std::vector<Method>& methods, double tolerance) {
     const TestImage image = StockRead(DataPath("ibsi/" + phantom + ".nii.gz"));
@@ -47,7 +47,7 @@ class Ibsi : public BackendTest {
       const double error = std::inner_product(
           ours.begin(), ours.end(), truth.begin(), 0.0, [](double a, double b) { return std::max(a, b); },
           [](double a, double b) { return std::isnan(a) ? HUGE_VAL : std::abs(a - b); });
-      EXPECT_LE(error / (*highest - *lowest), tolerance) << name << " by " << method;
+      EXPECT_LE(error / std::max(*highest, -*lowest), tolerance) << name << " by " << method;
     }
   }
 };
@@ -63,12 +63,13 @@ TEST_P(Ibsi, MeanFilterAtEachBoundary) {
   }
 }
 
-// The phantoms have 2 mm voxels. This kernel is not separable.
+// The phantoms have 2 mm voxels. This kernel is not separable. The consensus itself lies 1.4e-5 and 6.6e-4 from the
+// same kernels' responses computed by NumPy in double, and the tolerances are just above that.
 TEST_P(Ibsi, LaplacianOfGaussian) {
   const std::vector methods{Method::Auto, Method::Direct, Method::Fft};
-  ExpectResponse("2_a", "impulse", LaplacianOfGaussian(1.5), {Method::Auto, ConvolutionBoundary::Zero}, methods, 1e-5);
+  ExpectResponse("2_a", "impulse", LaplacianOfGaussian(1.5), {Method::Auto, ConvolutionBoundary::Zero}, methods, 2e-5);
   ExpectResponse("2_b", "checkerboard", LaplacianOfGaussian(2.5), {Method::Auto, ConvolutionBoundary::Mirror}, methods,
-                 1e-5);
+                 7e-4);
 }
 
 }  // namespace
