@@ -103,8 +103,8 @@ void BenchmarkKernels(Table& table) {
     return time;
   };
   const Peer copy = Cupy("copy", job.in, 0.26);
-  table.AtMost(Concat("  over a device copy of ", copy.value, " ms", copy.measured ? "" : " (stated)"),
-               row(3, {Method::Direct}, 2.09, 5) / copy.value, "x", 1.6);
+  Table::Note(copy.measured ? "Device copy, 512^3" : "Device copy, 512^3 (stated)", copy.value, "ms");
+  table.AtMost("  over the device copy", row(3, {Method::Direct}, 2.09, 5) / copy.value, "x", 1.6);
   row(7, {Method::Direct}, 22.6, 10);
   row(31, {Method::Fft, ConvolutionBoundary::Zero}, 9.9, 1.5);
   const double smoothing = Milliseconds(21, [&] { SmoothGaussian(job.input(), job.output(), 2, job.context); });

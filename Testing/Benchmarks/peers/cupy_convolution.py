@@ -25,7 +25,10 @@ def main(row: str) -> None:
 
     def run() -> Any:
         if row == "copy":
-            return image.copy()
+            # The driver's copy; ndarray.copy() runs a kernel that takes more than twice as long.
+            copy = cupy.empty_like(image)
+            copy.data.copy_from_device_async(image.data, image.nbytes)
+            return copy
         if row == "gaussian":
             return ndimage.gaussian_filter(image, 2, mode="nearest")
         if row == "31":

@@ -26,11 +26,13 @@ BasicImageView<Data> ComponentOf(BasicImageView<Data> view, int component) {
 // Halves the tile until it fits. Slabs come first, since they cross the bus without being packed.
 Index3 ChooseTile(const TiledJob& job, const std::function<bool(const Index3&)>& fits) {
   Index3 tile = job.output.geometry.size;
+  bool fitting = fits(tile);
   for (const std::int64_t margins : {4, 0}) {
     for (int axis = 2; axis >= 0; --axis) {
       const std::int64_t shortest = std::max(kShortestSide, margins * job.kernelSize[axis]);
-      while (!job.wholeAxes[axis] && tile[axis] > shortest && !fits(tile)) {
+      while (!fitting && !job.wholeAxes[axis] && tile[axis] > shortest) {
         tile[axis] = DivideUp(tile[axis], 2);
+        fitting = fits(tile);
       }
     }
   }
@@ -156,10 +158,15 @@ template <class Real>
 void ForEachTile(const Executor& executor, const TiledJob& job, const ScratchBytes& scratch,
                  const std::function<void(const Source<Real>&, const Block<Real>&)>& filter) {
   const Index3& size = job.output.geometry.size;
+  const auto bytes = [&](const Index3& extent) {
+    return StagingBytes(executor, job, extent, PixelTypeOf<Real>()) + scratch(extent);
+  };
   const Index3 tile = ChooseTile(job, [&](const Index3& candidate) {
-    return executor.backend() == Backend::Host
-               ? Product(candidate) <= job.mostHostVoxels
-               : Fits(executor, StagingBytes(executor, job, candidate, PixelTypeOf<Real>()) + scratch(candidate));
+    if (executor.backend() == Backend::Host) {
+      return Product(candidate) <= job.mostHostVoxels;
+    }
+    // Asking the driver is slow, and pointless if no smaller tile would need less.
+    return bytes(candidate) == bytes({1, 1, 1}) || Fits(executor, bytes(candidate));
   });
   const Index3 tiles{DivideUp(size[0], tile[0]), DivideUp(size[1], tile[1]), DivideUp(size[2], tile[2])};
   const int components = job.input.pixels.components;
