@@ -9,7 +9,7 @@
 namespace itk::CudaFiltersBridge {
 
 /** A clause that names the part of `transform` that core lacks, or nothing if ToChain takes it. Core has every linear
- * transform, BSplineTransform, DisplacementFieldTransform with its subclasses, and composites of them. */
+ * transform, both kinds of B-spline, DisplacementFieldTransform with its subclasses, and composites of them. */
 std::string WhyNoChain(const Transform<double, 2, 2>& transform);
 std::string WhyNoChain(const Transform<double, 3, 3>& transform);
 

@@ -3,7 +3,7 @@
 #include "core/base/stopwatch.h"
 #include "core/registration/tournament.h"
 #include "core/registration/verdict.h"
-#include "core/resampling/resample_voxel.h"
+#include "core/resampling/resident_resample.h"
 
 namespace cudafilters {
 namespace {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/base/error.h"
+
 namespace cudafilters {
 namespace {
 
@@ -34,6 +36,14 @@ TransformChain TransformChain::BSpline(const ImageView& coefficients, int order,
   }
   TransformChain chain;
   chain.steps_.push_back({TransformStep::Kind::BSpline, {}, coefficients, order, std::move(owner)});
+  return chain;
+}
+
+TransformChain TransformChain::LegacyBSpline(const ImageView& coefficients, const Affine& bulk,
+                                             std::shared_ptr<const void> owner) {
+  TransformChain chain = BSpline(coefficients, 3, std::move(owner));
+  chain.steps_[0].kind = TransformStep::Kind::LegacyBSpline;
+  chain.steps_[0].affine = bulk;
   return chain;
 }
 

@@ -8,10 +8,10 @@
 namespace cudafilters {
 
 struct TransformStep {
-  enum class Kind { Linear, Displacement, BSpline };
+  enum class Kind { Linear, Displacement, BSpline, LegacyBSpline };
 
   Kind kind = Kind::Linear;
-  Affine affine{};
+  Affine affine{};    ///< Moves the point; the field's value at the unmoved point is then added.
   ImageView field{};  ///< Displacements, or their B-spline coefficients: a float or double component for each axis.
   int splineOrder = 3;
   std::shared_ptr<const void> owner{};  ///< Keeps the field's memory alive, unless the caller does.
@@ -26,8 +26,12 @@ class TransformChain {
 
   /// Adds a linearly interpolated vector to each point, up to half a voxel past the field's edge, and nothing beyond.
   static TransformChain Displacement(const ImageView& field, std::shared_ptr<const void> owner = {});
-  /// Adds a B-spline of order 1 to 3 wherever its whole support is on the grid of `coefficients`, and nothing elsewhere.
+  /// Adds a B-spline of order 1 to 3 wherever its whole support is on the grid of `coefficients`, and nothing
+  /// elsewhere.
   static TransformChain BSpline(const ImageView& coefficients, int order = 3, std::shared_ptr<const void> owner = {});
+  /// ITK's BSplineDeformableTransform: cubic, without the upper end of its domain, and added to a linear `bulk`.
+  static TransformChain LegacyBSpline(const ImageView& coefficients, const Affine& bulk,
+                                      std::shared_ptr<const void> owner = {});
 
   /// The chain that applies this one first, and `next` to the result.
   TransformChain Then(const TransformChain& next) const;

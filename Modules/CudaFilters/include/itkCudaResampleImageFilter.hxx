@@ -1,0 +1,116 @@
+#ifndef itkCudaResampleImageFilter_hxx
+#define itkCudaResampleImageFilter_hxx
+
+#include "itkCudaInterpolatorBridge.h"
+#include "itkCudaResampleImageFilter.h"
+#include "itkCudaTransformBridge.h"
+#include "itkNearestNeighborExtrapolateImageFunction.h"
+
+namespace itk {
+
+template <typename TInputImage, typename TOutputImage, typename TInterpolatorPrecision, typename TTransformPrecision>
+std::string CudaResampleImageFilter<TInputImage, TOutputImage, TInterpolatorPrecision,
+                                    TTransformPrecision>::GetUnsupportedReason() const {
+  if constexpr (!HasPlainImages) {
+    return "an image has bool pixels, or is neither an Image nor a VectorImage";
+  } else if constexpr (!HasOneDimension) {
+    return "the input and the output differ in dimension";
+  } else if constexpr (!HasDoubleCoordinates) {
+    return "its coordinates are not of type double";
+  } else {
+    const auto* interpolator = this->GetInterpolator();
+    const auto* extrapolator = this->GetExtrapolator();
+    if (this->GetInput() == nullptr || interpolator == nullptr || this->GetTransform() == nullptr) {
+      return "the input, the interpolator or the transform is not set";
+    }
+    if (this->GetInput()->GetNumberOfComponentsPerPixel() != this->GetOutput()->GetNumberOfComponentsPerPixel()) {
+      return "the input and the output differ in their number of components";
+    }
+    if (!CudaFiltersBridge::InterpolatorMatch<TInputImage>(*interpolator).GetSettings()) {
+      return cudafilters::Concat("CudaFilters has no ", interpolator->GetNameOfClass(), " of this kind");
+    }
+    if (extrapolator != nullptr &&
+        typeid(*extrapolator) != typeid(NearestNeighborExtrapolateImageFunction<TInputImage, double>)) {
+      return cudafilters::Concat("CudaFilters has no ", extrapolator->GetNameOfClass(), " of this kind");
+    }
+    return CudaFiltersBridge::WhyNoChain(*this->GetTransform());
+  }
+}
+
+template <typename TInputImage, typename TOutputImage, typename TInterpolatorPrecision, typename TTransformPrecision>
+cudafilters::ResampleSettings
+CudaResampleImageFilter<TInputImage, TOutputImage, TInterpolatorPrecision, TTransformPrecision>::GetSettings() const {
+  cudafilters::ResampleSettings settings;
+  if constexpr (HasPlainImages && HasOneDimension && HasDoubleCoordinates) {
+    settings = CudaFiltersBridge::InterpolatorMatch<TInputImage>(*this->GetInterpolator()).GetSettings().value();
+    if (m_UseTexture && settings.interpolation == cudafilters::Interpolation::Linear) {
+      settings.interpolation = cudafilters::Interpolation::Texture;
+    }
+    settings.transform = CudaFiltersBridge::ToChain(*this->GetTransform(), "The transform");
+    settings.extrapolate = this->GetExtrapolator() != nullptr;
+    settings.castLikeItk = true;
+
+    using Traits = DefaultConvertPixelTraits<typename TOutputImage::PixelType>;
+    const auto& fill = this->GetDefaultPixelValue();
+    for (unsigned int component = 0; component < Traits::GetNumberOfComponents(fill); ++component) {
+      settings.componentFills.push_back(static_cast<double>(Traits::GetNthComponent(component, fill)));
+    }
+
+    // The image keeps its own inverse to itself, so this one is made in the same way.
+    constexpr unsigned int Dimension = TInputImage::ImageDimension;
+    typename TInputImage::DirectionType spacing;
+    spacing.SetIdentity();
+    for (unsigned int axis = 0; axis < Dimension; ++axis) {
+      spacing(axis, axis) = this->GetInput()->GetSpacing()[axis];
+    }
+    const auto inverse = (this->GetInput()->GetDirection() * spacing).GetInverse();
+    const auto& whole = this->GetOutput()->GetLargestPossibleRegion();
+    cudafilters::ItkTies ties{{}, whole.GetIndex(0), static_cast<std::int64_t>(whole.GetSize(0))};
+    for (unsigned int row = 0; row < Dimension; ++row) {
+      std::copy_n(inverse[row], Dimension, ties.physicalToIndex[row].entries.begin());
+    }
+    settings.ties = ties;
+  }
+  return settings;
+}
+
+// The stock method hands the input to the interpolator, at which a B-spline one updates it and filters it on the CPU.
+template <typename TInputImage, typename TOutputImage, typename TInterpolatorPrecision, typename TTransformPrecision>
+void CudaResampleImageFilter<TInputImage, TOutputImage, TInterpolatorPrecision,
+                             TTransformPrecision>::GenerateInputRequestedRegion() {
+  if (!this->GetUnsupportedReason().empty()) {
+    return Superclass::GenerateInputRequestedRegion();
+  }
+  auto* input = const_cast<TInputImage*>(this->GetInput());
+  auto region = input->GetLargestPossibleRegion();
+  // A transform that another filter makes has yet to be updated.
+  if (this->GetTransform()->IsLinear() && this->GetTransformInput()->GetSource() == nullptr) {
+    const TOutputImage& output = *this->GetOutput();
+    const cudafilters::Geometry required =
+        cudafilters::RequiredInput(CudaFiltersBridge::GeometryOf(*input, region),
+                                   CudaFiltersBridge::GeometryOf(output, output.GetRequestedRegion()), GetSettings());
+    for (unsigned int axis = 0; axis < TInputImage::ImageDimension; ++axis) {
+      region.SetIndex(axis, required.start[axis]);
+      region.SetSize(axis, required.size[axis]);
+    }
+  }
+  input->SetRequestedRegion(region);
+}
+
+template <typename TInputImage, typename TOutputImage, typename TInterpolatorPrecision, typename TTransformPrecision>
+void CudaResampleImageFilter<TInputImage, TOutputImage, TInterpolatorPrecision, TTransformPrecision>::GenerateInCore(
+    const cudafilters::ImageView& input, const cudafilters::MutableImageView& output,
+    const cudafilters::Context& context) {
+  cudafilters::Resample(input, output, this->GetSettings(), context);
+}
+
+template <typename TInputImage, typename TOutputImage, typename TInterpolatorPrecision, typename TTransformPrecision>
+void CudaResampleImageFilter<TInputImage, TOutputImage, TInterpolatorPrecision, TTransformPrecision>::PrintSelf(
+    std::ostream& os, Indent indent) const {
+  Superclass::PrintSelf(os, indent);
+  os << indent << "UseTexture: " << (m_UseTexture ? "On" : "Off") << '\n';
+}
+
+}  // namespace itk
+
+#endif

@@ -1,0 +1,102 @@
+#include "Testing/ITK/resample_parity.h"
+#include "itkAzimuthElevationToCartesianTransform.h"
+#include "itkRGBPixel.h"
+
+namespace cudafilters {
+namespace {
+
+using Plane = itk::Image<std::uint32_t, 2>;
+using testing::HasSubstr;
+
+class Brighter : public itk::LinearInterpolateImageFunction<Plane> {
+ public:
+  using Pointer = itk::SmartPointer<Brighter>;
+  itkFactorylessNewMacro(Brighter);
+  OutputType EvaluateAtContinuousIndex(const ContinuousIndexType& index) const override {
+    return 2 * LinearInterpolateImageFunction::EvaluateAtContinuousIndex(index);
+  }
+};
+
+class ResamplePixels : public ResampleParity {
+ protected:
+  template <class Image>
+  Resamplers<Image> Compare(const typename Image::PixelType& fill, int components = 1, double highest = 250) {
+    const auto input = Noise<Image>(random.Grid({17, 13, 1}, 2, 2), 1, highest, components);
+    const Resamplers<Image> both(GetParam(), input, random.Grid({29, 23, 1}, 1.5, 2));
+    both.Use(RandomAffine<2>());
+    both.Set([&](auto& filter) { filter.SetDefaultPixelValue(fill); });
+    ExpectSame(both);
+    return both;
+  }
+
+  // On CUDA the filter refuses, and on the host the stock class runs.
+  template <class Filter>
+  void ExpectFallback(Filter& filter, const std::string& reason) const {
+    filter.SetBackend(GetParam());
+    if (GetParam() == Backend::Cuda) {
+      EXPECT_THAT([&] { filter.Update(); }, testing::ThrowsMessage<itk::ExceptionObject>(HasSubstr(reason)));
+    } else {
+      filter.Update();
+      EXPECT_THAT(filter.GetFallbackReason(), HasSubstr(reason));
+    }
+  }
+};
+ON_BOTH_BACKENDS(ResamplePixels);
+
+TEST_P(ResamplePixels, Complex) {
+  using Image = itk::Image<std::complex<float>, 2>;
+  const auto both = Compare<Image>({-1, -2});
+  both.Use<itk::ComplexBSplineInterpolateImageFunction<Image>>();
+  ExpectSame(both);
+}
+
+TEST_P(ResamplePixels, Rgb) {
+  using Image = itk::Image<itk::RGBPixel<std::uint8_t>, 2>;
+  Image::PixelType fill;
+  fill.Set(7, 80, 190);
+  const auto both = Compare<Image>(fill);
+  both.Use<itk::NearestNeighborInterpolateImageFunction<Image>>();
+  ExpectSame(both, Match::Exact);
+}
+
+TEST_P(ResamplePixels, VectorImageWithAndWithoutAFill) {
+  using Image = itk::VectorImage<float, 2>;
+  Compare<Image>({}, 5);
+  const std::array<float, 2> fill{-3, -4};
+  Compare<Image>(Image::PixelType(fill.data(), 2), 2);
+}
+
+TEST_P(ResamplePixels, AUsersInterpolatorRunsInTheStockClass) {
+  const auto both = Compare<Plane>(3, 1, 2e9);
+  both.Use<Brighter>();
+  ExpectFallback(*both.ours, "LinearInterpolateImageFunction of this kind");
+  if (GetParam() == Backend::Host) {
+    both.stock->Update();
+    EXPECT_EQ(ValuesOf(*both.ours->GetOutput()), ValuesOf(*both.stock->GetOutput()));
+  }
+}
+
+TEST_P(ResamplePixels, FloatCoordinatesRunInTheStockClass) {
+  const auto filter = itk::CudaResampleImageFilter<Plane, Plane, float>::New();
+  filter->SetInput(Noise<Plane>(random.Grid({5, 5, 1}, 1, 2)));
+  filter->SetSize({{3, 3}});
+  ExpectFallback(*filter, "not of type double");
+}
+
+TEST_P(ResamplePixels, ANearlySingularDirectionIsNamed) {
+  Geometry grid = CentredGrid({5, 5, 1}, {{1, 1, 1}}, 2);
+  grid.direction[0] = {{1, 1, 0}};
+  grid.direction[1] = {{1, 1 + 1e-12, 0}};
+  const Resamplers<Plane> both(GetParam(), Noise<Plane>(grid), random.Grid({5, 5, 1}, 1, 2));
+  EXPECT_THAT([&] { both.ours->Update(); }, testing::ThrowsMessage<itk::ExceptionObject>(HasSubstr("singular")));
+}
+
+// It derives from AffineTransform without being linear.
+TEST(TransformBridge, NamesATransformThatCoreLacks) {
+  const auto polar = itk::AzimuthElevationToCartesianTransform<double, 3>::New();
+  EXPECT_THAT([&] { itk::CudaFiltersBridge::ToChain(*polar, "The transform 'a.h5'"); },
+              RefusesWith("'a.h5' cannot be applied because CudaFilters has no AzimuthElevation"));
+}
+
+}  // namespace
+}  // namespace cudafilters
