@@ -51,7 +51,7 @@ class ResampleFilter : public ResampleParity {
     ExpectSame(both);
     both.template Use<itk::NearestNeighborInterpolateImageFunction<Image>>();
     ExpectSame(both, Match::Exact);
-    both.Set([](auto& filter) { filter.SetExtrapolator(itk::NearestNeighborExtrapolateImageFunction<Image>::New()); });
+    both.Set([](auto& filter) { filter.SetExtrapolator(itk::NearestNeighborExtrapolateImageFunction<Image, double>::New()); });
     ExpectSame(both, Match::Exact);
   }
 

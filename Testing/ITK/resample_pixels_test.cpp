@@ -1,10 +1,12 @@
 #include "Testing/ITK/resample_parity.h"
 #include "itkAzimuthElevationToCartesianTransform.h"
+#include "itkComplexBSplineInterpolateImageFunction.h"
 #include "itkRGBPixel.h"
 
 namespace cudafilters {
 namespace {
 
+namespace bridge = itk::CudaFiltersBridge;
 using Plane = itk::Image<std::uint32_t, 2>;
 using testing::HasSubstr;
 
@@ -43,11 +45,20 @@ class ResamplePixels : public ResampleParity {
 };
 ON_BOTH_BACKENDS(ResamplePixels);
 
+// The stock filter does not compile for complex pixels, so core is compared with ITK's interpolator.
 TEST_P(ResamplePixels, Complex) {
   using Image = itk::Image<std::complex<float>, 2>;
-  const auto both = Compare<Image>({-1, -2});
-  both.Use<itk::ComplexBSplineInterpolateImageFunction<Image>>();
-  ExpectSame(both);
+  const auto input = Noise<Image>(random.Grid({37, 31, 1}, 2, 2));
+  const Geometry grid = random.Grid({19, 17, 1}, 1.5, 2);
+  const auto ours = Noise<Image>(grid);
+  const auto stock = Noise<Image>(grid);
+  const auto spline = itk::ComplexBSplineInterpolateImageFunction<Image>::New();
+  spline->SetInputImage(input);
+  for (itk::ImageRegionIteratorWithIndex<Image> it(stock, stock->GetBufferedRegion()); !it.IsAtEnd(); ++it) {
+    it.Set(Image::PixelType(spline->Evaluate(stock->TransformIndexToPhysicalPoint<double>(it.GetIndex()))));
+  }
+  Resample(bridge::ViewOf(*input), bridge::MutableViewOf(*ours), {{}, Interpolation::BSpline}, context);
+  ExpectSame(bridge::ViewOf(*ours), bridge::ViewOf(*stock), Match::WithinTolerance);
 }
 
 TEST_P(ResamplePixels, Rgb) {
@@ -94,7 +105,7 @@ TEST_P(ResamplePixels, ANearlySingularDirectionIsNamed) {
 // It derives from AffineTransform without being linear.
 TEST(TransformBridge, NamesATransformThatCoreLacks) {
   const auto polar = itk::AzimuthElevationToCartesianTransform<double, 3>::New();
-  EXPECT_THAT([&] { itk::CudaFiltersBridge::ToChain(*polar, "The transform 'a.h5'"); },
+  EXPECT_THAT([&] { bridge::ToChain(*polar, "The transform 'a.h5'"); },
               RefusesWith("'a.h5' cannot be applied because CudaFilters has no AzimuthElevation"));
 }
 

@@ -1,13 +1,11 @@
 #ifndef itkCudaInterpolatorBridge_h
 #define itkCudaInterpolatorBridge_h
 
-#include <complex>
 #include <typeinfo>
 #include <utility>
 
 #include "core/resampling/resample.h"
 #include "itkBSplineInterpolateImageFunction.h"
-#include "itkComplexBSplineInterpolateImageFunction.h"
 #include "itkLinearInterpolateImageFunction.h"
 #include "itkNearestNeighborInterpolateImageFunction.h"
 #include "itkWindowedSincInterpolateImageFunction.h"
@@ -26,18 +24,18 @@ class InterpolatorMatch {
  public:
   explicit InterpolatorMatch(const InterpolateImageFunction<TImage, double>& interpolator)
       : m_Interpolator(interpolator) {
-    using Pixel = typename TImage::PixelType;
     this->Try<NearestNeighborInterpolateImageFunction<TImage, double>>(Interpolation::Nearest);
     this->Try<LinearInterpolateImageFunction<TImage, double>>(Interpolation::Linear);
     this->TrySincs(std::make_integer_sequence<unsigned int, cudafilters::kMaxSincRadius>{});
-    if constexpr (std::is_arithmetic_v<Pixel>) {
-      this->TrySpline<BSplineInterpolateImageFunction<TImage, double, double>>();
+    if constexpr (std::is_arithmetic_v<typename TImage::PixelType>) {
+      using Spline = BSplineInterpolateImageFunction<TImage, double, double>;
+      if (this->Try<Spline>(Interpolation::BSpline)) {
+        m_Settings->splineOrder = static_cast<int>(static_cast<const Spline&>(interpolator).GetSplineOrder());
+      }
 #if __has_include("itkLabelImageGenericInterpolateImageFunction.h")
       this->Try<LabelImageGenericInterpolateImageFunction<TImage, LinearInterpolateImageFunction, double>>(
           Interpolation::Label);
 #endif
-    } else if constexpr (std::is_same_v<Pixel, std::complex<float>> || std::is_same_v<Pixel, std::complex<double>>) {
-      this->TrySpline<ComplexBSplineInterpolateImageFunction<TImage, double, double>>();
     }
   }
 
@@ -57,13 +55,6 @@ class InterpolatorMatch {
       m_Settings = cudafilters::ResampleSettings{{}, interpolation};
     }
     return same;
-  }
-
-  template <typename TSpline>
-  void TrySpline() {
-    if (this->Try<TSpline>(Interpolation::BSpline)) {
-      m_Settings->splineOrder = static_cast<int>(static_cast<const TSpline&>(m_Interpolator).GetSplineOrder());
-    }
   }
 
   template <unsigned int... VBelowRadius>
