@@ -64,7 +64,17 @@ BasicImageView<Data> DeviceView(Data* data, const Geometry& grid, int components
   return {{data, PixelType::Float32, DenseStrides(grid.size, components), components}, grid, Location::Device};
 }
 
-// The kernel rows time whole calls of core, on pixels that are on the device.
+// The kernel rows time whole calls of core, on pixels that are on the device and on a stream that exists.
+Context OnStreamOf(const Executor& executor) {
+  Context context;
+  executor.Dispatch([&](const auto& on) {
+    if constexpr (std::is_same_v<decltype(on), const Cuda&>) {
+      context.stream = on.stream;
+    }
+  });
+  return context;
+}
+
 void BenchmarkAffine(Table& table, const Executor& executor) {
   const Geometry grid = CentredGrid({512, 512, 512}, {{1, 1, 1}});
   const Buffer<float> input(executor, Noise(grid.Voxels()));
@@ -73,7 +83,7 @@ void BenchmarkAffine(Table& table, const Executor& executor) {
   const auto time = [&](Interpolation interpolation) {
     return Milliseconds(21, [&] {
       Resample(DeviceView<const void>(input.data(), grid), DeviceView<void>(output.data(), grid),
-               {Affine{Rotation({{1, 2, 3}}, kAngle), {}}, interpolation});
+               {Affine{Rotation({{1, 2, 3}}, kAngle), {}}, interpolation}, OnStreamOf(executor));
     });
   };
   const auto compare = [&](const std::string& row, Interpolation interpolation, double stated, double ratio) {
@@ -112,7 +122,7 @@ void BenchmarkPoints(Table& table, const Executor& executor) {
       const double ours = Milliseconds(21, [&] {
         InterpolateAt(DeviceView<const void>(input.data(), grid, components),
                       DeviceView<const void>(points.data(), grid, 2), PointSpace::Index,
-                      DeviceView<void>(values.data(), grid, components), {{}, interpolation});
+                      DeviceView<void>(values.data(), grid, components), {{}, interpolation}, OnStreamOf(executor));
       });
       cupy.Check(values, grid.size, interpolation == Interpolation::Texture ? 2.0 / 256 : 1e-3);
       const std::string name = Concat("Bilinear at 8192^2 points, ", kind, ", ", interpolation);

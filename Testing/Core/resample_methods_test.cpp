@@ -141,13 +141,15 @@ TEST_P(ResampleMethods, EverySplinePassesThroughTheVoxelsOfAnyLine) {
 
 // Float output takes the fast path, and double output the general one.
 TEST_P(ResampleMethods, TheFastPathAgreesWithTheGeneralOne) {
-  for (const int dimension : {2, 3}) {
-    const Geometry grid = random.Grid({75, 67, dimension == 2 ? 1 : 41}, 1, dimension);
+  for (const Index3& size : {Index3{75, 67, 1}, Index3{75, 67, 41}, Index3{76, 67, 41}}) {
+    const int dimension = size[2] == 1 ? 2 : 3;
+    const Geometry grid = random.Grid(size, 1, dimension);
     const std::vector<float> pixels = Noise(grid.Voxels());
-    for (const double spacing : {0.4, 1.0, 3.0}) {
-      const Geometry target = random.Grid({70, 45, dimension == 2 ? 1 : 37}, spacing, dimension);
+    for (const Geometry& target : {grid, random.Grid(size, 0.4, dimension), random.Grid(size, 1, dimension),
+                                   random.Grid({35, 22, size[2] / 2 + 1}, 3, dimension)}) {
       for (const Interpolation interpolation : {Interpolation::Linear, Interpolation::BSpline}) {
-        const ResampleSettings settings{random.Pose(20, 3, {}, dimension), interpolation, -1, {}, spacing > 2};
+        const bool extrapolate = target.spacing[0] > 2;
+        const ResampleSettings settings{random.Pose(5, 3, {}, dimension), interpolation, -1, {}, extrapolate};
         const auto general = Resampled<double>(ViewOf(pixels.data(), grid), target, settings);
         EXPECT_THAT(Resampled(ViewOf(pixels.data(), grid), target, settings), Pointwise(FloatNear(5e-6), general));
       }

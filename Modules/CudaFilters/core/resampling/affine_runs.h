@@ -27,13 +27,16 @@ struct AffineJob {
   static constexpr std::int64_t kMaxOffset = std::numeric_limits<std::int32_t>::max();
   static constexpr double kMaxIndex = 1 << 26;  ///< In magnitude, and likewise for the size of the input.
 
+  static constexpr int kLongestRun = 16;
+
   const float* input;  ///< The pixels for linear interpolation, and the coefficients for cubic.
   std::array<std::int32_t, 3> inputSize;
   std::array<std::int32_t, 3> inputStrides;  ///< The first is 1.
   float* output;
   Index3 size;
   Index3 strides;
-  Affine toIndex;  ///< From the output's stored voxels to the input's.
+  Affine toIndex;      ///< From the output's stored voxels to the input's.
+  std::int64_t doubt;  ///< How far, in fixed point, an index may be from ITK's.
   float fill;
   bool extrapolate;
   bool cubic;
@@ -80,43 +83,79 @@ class CubicAxis {
   std::array<float, kTaps> weights_;
 };
 
-/// Fills runs of up to `kLength` voxels along one axis of the output.
+/// Fills runs of up to `kLength` voxels along one axis of the output. Its calls return whether they left a gap.
 template <class Axis, int kDimension, int kLength>
 struct AffineRuns {
+  static_assert(kLength <= AffineJob::kLongestRun && kLength % 4 == 0);
   static constexpr int kBefore = Axis::kTaps / 2 - 1;
 
   AffineRuns(const AffineJob& affineJob, int axis)
       : job(affineJob), step(ToFixed(Column(job.toIndex.linear, axis))), stride(job.strides[axis]) {}
 
-  /// Returns whether it left a gap.
   CUDAFILTERS_HD bool operator()(const Vec3& first, float* output, int count) const {
-    Fixed3 index = ToFixed(job.toIndex(first));
-    bool gaps = false;
-    if (count == kLength && IsInterior(index) && IsInterior(Advanced(index, kLength - 1))) {
-      std::array<float, kLength> values;
+    const Fixed3 index = ToFixed(job.toIndex(first));
+    if (count == kLength && IsInterior(index)) {
+      return FillInside(index, output, [&](const Fixed3& at) { return FromBox(job.input, job.inputStrides, at); });
+    }
+    return FillAnywhere(index, output, count, [&](const Fixed3& at) { return NearEdge(at); });
+  }
+
+  /// Whether every tap of a whole run from `index` on is on the grid.
+  CUDAFILTERS_HD bool IsInterior(const Fixed3& index) const {
+    const Fixed3 last = Advanced(index, kLength - 1);
+    bool interior = true;
+    for (int axis = 0; axis < kDimension; ++axis) {
+      const auto cells = static_cast<std::uint32_t>(job.inputSize[axis] - (Axis::kTaps - 1));
+      interior &= static_cast<std::uint32_t>(CellOf(index[axis]) - kBefore) < cells;
+      interior &= static_cast<std::uint32_t>(CellOf(last[axis]) - kBefore) < cells;
+    }
+    return interior;
+  }
+
+  /// Fills a whole run that is known to be inside the input.
+  template <class Interpolate>
+  CUDAFILTERS_HD bool FillInside(Fixed3 index, float* output, const Interpolate& interpolate) const {
+    // A few at a time, so that their loads overlap.
+    std::array<float, 8 / Axis::kTaps> values;
+    float sum = 0;
+    for (int done = 0; done < kLength; done += static_cast<int>(values.size())) {
       for (float& value : values) {
-        value = Interpolate<true>(index);
+        value = interpolate(index);
         index = Advanced(index, 1);
       }
       for (const float value : values) {
-        gaps |= IsGap(value);
+        sum += value;
         *output = value;
         output += stride;
       }
-      return gaps;
     }
+    return IsGap(sum);
+  }
+
+  template <class Interpolate>
+  CUDAFILTERS_HD bool FillAnywhere(Fixed3 index, float* output, int count, const Interpolate& interpolate) const {
+    bool gaps = false;
     for (; count > 0; --count, output += stride, index = Advanced(index, 1)) {
-      constexpr std::int64_t kDoubt = kFixedOne >> 16;
       const std::int64_t depth = DepthOf(index);
-      if (depth < -kDoubt && !job.extrapolate) {
+      if (depth < -job.doubt && !job.extrapolate) {
         *output = job.fill;
       } else {
-        const float value = depth > kDoubt ? Interpolate<false>(index) : kNaN;
+        const float value = depth > job.doubt ? interpolate(index) : kNaN;
         gaps |= IsGap(value);
         *output = value;
       }
     }
     return gaps;
+  }
+
+  /// Interpolates in a box of voxels that holds every tap.
+  CUDAFILTERS_HD static float FromBox(const float* box, const std::array<std::int32_t, 3>& strides,
+                                      const Fixed3& index) {
+    std::int32_t first = 0;
+    for (int axis = 0; axis < kDimension; ++axis) {
+      first += (CellOf(index[axis]) - kBefore) * (axis == 0 ? 1 : strides[axis]);
+    }
+    return Blend(index, [&](int i, int j, int k) { return (box + (first + j * strides[1] + k * strides[2]))[i]; });
   }
 
   AffineJob job;
@@ -130,16 +169,6 @@ struct AffineRuns {
     return {index[0] + steps * step[0], index[1] + steps * step[1], index[2] + steps * step[2]};
   }
 
-  // Whether every tap is on the grid.
-  CUDAFILTERS_HD bool IsInterior(const Fixed3& index) const {
-    bool interior = true;
-    for (int axis = 0; axis < kDimension; ++axis) {
-      const auto cells = static_cast<std::uint32_t>(job.inputSize[axis] - (Axis::kTaps - 1));
-      interior &= static_cast<std::uint32_t>(CellOf(index[axis]) - kBefore) < cells;
-    }
-    return interior;
-  }
-
   // The distance to the nearest rim, negative outside.
   CUDAFILTERS_HD std::int64_t DepthOf(const Fixed3& index) const {
     std::int64_t depth = kFixedOne;
@@ -150,25 +179,26 @@ struct AffineRuns {
     return depth;
   }
 
-  template <bool kInterior>
-  CUDAFILTERS_HD float Interpolate(const Fixed3& index) const {
+  CUDAFILTERS_HD float NearEdge(const Fixed3& index) const {
     const auto voxel = [&](int axis, int tap) {
-      const std::int32_t unbounded = CellOf(index[axis]) - kBefore + tap;
-      return kInterior ? unbounded : Axis::OnGrid(unbounded, job.inputSize[axis]);
+      return axis < kDimension ? Axis::OnGrid(CellOf(index[axis]) - kBefore + tap, job.inputSize[axis]) : 0;
     };
+    return Blend(index, [&](int i, int j, int k) {
+      return job.input[voxel(2, k) * job.inputStrides[2] + voxel(1, j) * job.inputStrides[1] + voxel(0, i)];
+    });
+  }
+
+  template <class Tap>
+  CUDAFILTERS_HD static float Blend(const Fixed3& index, const Tap& tap) {
     const Axis xs(FractionOf(index[0]));
     const Axis ys(FractionOf(index[1]));
-    const auto inSlice = [&](std::int32_t slice) {
-      return ys.Blend([&](int j) {
-        const std::int32_t row = slice + voxel(1, j) * job.inputStrides[1];
-        const float* const first = job.input + (row + voxel(0, 0));
-        return xs.Blend([&](int i) { return kInterior ? first[i] : job.input[row + voxel(0, i)]; });
-      });
+    const auto inSlice = [&](int k) {
+      return ys.Blend([&](int j) { return xs.Blend([&](int i) { return tap(i, j, k); }); });
     };
     if constexpr (kDimension == 2) {
       return inSlice(0);
     } else {
-      return Axis(FractionOf(index[2])).Blend([&](int k) { return inSlice(voxel(2, k) * job.inputStrides[2]); });
+      return Axis(FractionOf(index[2])).Blend(inSlice);
     }
   }
 };

@@ -123,10 +123,13 @@ struct LabelSampler {
     std::array<std::int64_t, kCorners> offsets{};
     Vec3 fractions;
     for (int axis = 0; axis < 3; ++axis) {
-      const LinearTaps<double, std::int64_t> taps(index[axis] - grid.start[axis], grid.size[axis]);
-      fractions[axis] = taps.fraction;
+      // The fraction comes from the absolute index, since subtracting the start can round a near tie into a tie.
+      const double lower = std::max(std::floor(index[axis]), grid.start[axis]);
+      const double upper = std::min(lower + 1, grid.end[axis] - 1);
+      fractions[axis] = std::max(index[axis] - lower, 0.0);
       for (int corner = 0; corner < kCorners; ++corner) {
-        offsets[corner] += ((corner >> axis) % 2 == 0 ? taps.lower : taps.upper) * job.input.strides[axis];
+        const double voxel = ((corner >> axis) % 2 == 0 ? lower : upper) - grid.start[axis];
+        offsets[corner] += static_cast<std::int64_t>(voxel) * job.input.strides[axis];
       }
     }
     for (int component = 0; component < job.input.components; ++component) {

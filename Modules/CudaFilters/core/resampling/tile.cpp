@@ -118,8 +118,11 @@ class TileSampler {
       return std::nullopt;
     }
     Affine toIndex{locator.toPhysical, locator.origin + locator.toPhysical * locator.start};
+    // The largest coordinate on the way, in millimetres, sets how much is lost to rounding.
+    double largest = Norm(locator.origin) + Norm(toIndex.offset) + Norm(grid.origin);
     for (const Step& step : tile_.steps) {
       toIndex = step.affine * toIndex;
+      largest += Norm(step.affine.offset) + Norm(toIndex.offset);
     }
     toIndex = {grid.toIndex * toIndex.linear, grid.toIndex * (toIndex.offset - grid.origin) - grid.start};
     AffineJob fast{static_cast<const float*>(source.data),
@@ -129,15 +132,19 @@ class TileSampler {
                    job.size,
                    job.output.strides,
                    toIndex,
+                   AffineJob::kLongestRun,
                    static_cast<float>(tile_.fills[component_]),
                    job.extrapolate,
                    cubic,
                    tile_.dimension};
     for (int axis = 0; axis < 3; ++axis) {
       const double farthest = std::abs(toIndex.offset[axis]) + Norm(toIndex.linear[axis]) * Norm(ToVec3(job.size));
-      if (!(farthest + static_cast<double>(grid.size[axis]) < AffineJob::kMaxIndex)) {
+      const double rounding =
+          16 * std::numeric_limits<double>::epsilon() * (farthest + largest * Norm(grid.toIndex[axis]));
+      if (!(farthest + static_cast<double>(grid.size[axis]) < AffineJob::kMaxIndex && rounding < 1e-4)) {
         return std::nullopt;
       }
+      fast.doubt += static_cast<std::int64_t>(rounding * kFixedOne);
       fast.inputSize[axis] = static_cast<std::int32_t>(grid.size[axis]);
       fast.inputStrides[axis] = static_cast<std::int32_t>(source.strides[axis]);
     }

@@ -1,44 +1,187 @@
+#include <cuda_pipeline.h>
+
 #include "core/base/cuda/runtime.cuh"
 #include "core/memory/buffer.h"
 #include "core/resampling/affine_runs.h"
 
+// Each thread fills one run along the last axis, so that a warp stores to neighbouring voxels. Under a rotation each
+// load of a warp touches many cache lines, so a block first copies the box that it reads to shared memory, if that
+// fits.
+
 namespace cudafilters::resampling {
 namespace {
 
-constexpr int kThreads = 256;
+constexpr int kSide = 16;
+constexpr int kThreads = kSide * kSide;
+constexpr int kChunk = 4;  // Floats in the widest copy.
 constexpr std::int64_t kMaxBlocks = 65535;
 
-// Each thread fills one run along the last axis, so that a warp stores to neighbouring voxels.
+// The output's voxels that a block fills.
+template <int kDimension, int kLength>
+CUDAFILTERS_HD constexpr std::array<int, 3> BlockSpan() {
+  return {kSide, kDimension == 2 ? kSide * kLength : kSide, kDimension == 2 ? 1 : kLength};
+}
+
+struct Run {
+  Vec3 first;
+  float* output;
+  int count;  ///< At most 0 past the end of the output.
+};
+
+template <int kDimension, int kLength>
+__device__ __forceinline__ Run RunOf(const AffineJob& job, uint3 firstBlock, uint3 thread) {
+  constexpr std::array<int, 3> kSpan = BlockSpan<kDimension, kLength>();
+  const unsigned x = blockIdx.x * kSpan[0] + thread.x;
+  const unsigned y = (firstBlock.y + blockIdx.y) * kSpan[1] + thread.y * (kDimension == 2 ? kLength : 1);
+  const unsigned z = (firstBlock.z + blockIdx.z) * kSpan[2];
+  const std::int64_t left =
+      x < job.size[0] && y < job.size[1] ? job.size[kDimension - 1] - (kDimension == 2 ? y : z) : 0;
+  return {{{static_cast<double>(x), static_cast<double>(y), static_cast<double>(z)}},
+          job.output + Offset({x, y, z}, job.strides),
+          left < kLength ? static_cast<int>(left) : kLength};
+}
+
 template <class Axis, int kDimension, int kLength>
 __global__ void __launch_bounds__(kThreads)
-    AffineKernel(const AffineRuns<Axis, kDimension, kLength> runs, const uint3 firstBlock, int* gaps) {
-  const AffineJob& job = runs.job;
-  const unsigned x = blockIdx.x * blockDim.x + threadIdx.x;
-  const unsigned y = ((firstBlock.y + blockIdx.y) * blockDim.y + threadIdx.y) * (kDimension == 2 ? kLength : 1);
-  const unsigned z = ((firstBlock.z + blockIdx.z) * blockDim.z + threadIdx.z) * kLength;
-  if (x >= job.size[0] || y >= job.size[1] || z >= job.size[2]) {
-    return;
-  }
-  const auto count =
-      static_cast<int>(std::min<std::int64_t>(+kLength, job.size[kDimension - 1] - (kDimension == 2 ? y : z)));
-  if (runs({{static_cast<double>(x), static_cast<double>(y), static_cast<double>(z)}},
-           job.output + Offset({x, y, z}, job.strides), count)) {
+    DirectKernel(const uint3 firstBlock, const AffineRuns<Axis, kDimension, kLength> runs, int* gaps) {
+  const Run run = RunOf<kDimension, kLength>(runs.job, firstBlock, threadIdx);
+  if (runs(run.first, run.output, run.count)) {
     *gaps = 1;
   }
 }
 
-template <class Axis, int kDimension, int kLength>
-void Fill(const Cuda& cuda, const AffineJob& job, dim3 block, int* gaps) {
-  const AffineRuns<Axis, kDimension, kLength> runs(job, kDimension - 1);
-  Index3 span{block.x, block.y, block.z};
-  span[kDimension - 1] *= kLength;
-  const Index3 blocks{DivideUp(job.size[0], span[0]), DivideUp(job.size[1], span[1]), DivideUp(job.size[2], span[2])};
+// The input's voxels that a block reads. Every block's box has the same size.
+struct Box {
+  std::size_t Bytes() const { return sizeof(float) * strides[2] * size[2]; }
+
+  Vec3 low;  ///< The least index, from that of the block's first voxel.
+  std::array<int, 3> size;
+  std::array<int, 3> strides;
+  bool aligned;  ///< Whether the input's rows can be copied in chunks.
+};
+
+// Past the input's edges the box holds what the interpolator would read there.
+template <class Axis>
+__device__ __forceinline__ void Stage(const AffineJob& job, const Box& box, const std::array<int, 3>& low,
+                                      float* staged) {
+  const auto onGrid = [&](int axis, int step) { return max(Axis::OnGrid(low[axis] + step, job.inputSize[axis]), 0); };
+  const int chunks = box.size[0] / kChunk;
+  const int places = chunks * box.size[1];
+  const int teams = max(kThreads / places, 1);  // They take turns at the slices.
+  for (int task = threadIdx.y * kSide + threadIdx.x; task < places * teams; task += kThreads) {
+    const int team = task / places;
+    const int j = (task - team * places) / chunks;
+    const int i = (task - team * places - j * chunks) * kChunk;
+    const float* const from = job.input + onGrid(1, j) * job.inputStrides[1];
+    float* const to = staged + j * box.strides[1] + i;
+    const auto copy = [&](int lane, int x, auto bytes) {
+      for (int k = team; k < box.size[2]; k += teams) {
+        __pipeline_memcpy_async(to + lane + k * box.strides[2], from + (x + onGrid(2, k) * job.inputStrides[2]), bytes);
+      }
+    };
+    if (box.aligned && low[0] + i >= 0 && low[0] + i + kChunk <= job.inputSize[0]) {
+      copy(0, low[0] + i, std::integral_constant<std::size_t, kChunk * sizeof(float)>{});
+    } else {
+      for (int lane = 0; lane < kChunk; ++lane) {
+        copy(lane, onGrid(0, i + lane), std::integral_constant<std::size_t, sizeof(float)>{});
+      }
+    }
+  }
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+  __syncthreads();
+}
+
+template <class Axis, int kLength>
+__global__ void __launch_bounds__(kThreads)
+    StagedKernel(const uint3 firstBlock, const AffineRuns<Axis, 3, kLength> runs, const Box box, int* gaps) {
+  using Runs = AffineRuns<Axis, 3, kLength>;
+  extern __shared__ float4 shared[];
+  auto* const staged = reinterpret_cast<float*>(shared);
+  const AffineJob& job = runs.job;
+  const Vec3 least = job.toIndex(RunOf<3, kLength>(job, firstBlock, {}).first) + box.low;
+  std::array<int, 3> low;
+  bool touches = true;
+  bool inside = true;
+  for (int axis = 0; axis < 3; ++axis) {
+    low[axis] = (__double2int_rd(least[axis]) - Runs::kBefore) & (axis == 0 ? -kChunk : -1);
+    touches &= low[axis] < job.inputSize[axis] && low[axis] + box.size[axis] > 0;
+    inside &= low[axis] >= 0 && low[axis] + box.size[axis] <= job.inputSize[axis];
+  }
+  if (touches) {
+    Stage<Axis>(job, box, low, staged);
+  }
+
+  const Run run = RunOf<3, kLength>(job, firstBlock, threadIdx);
+  const Fixed3 index = ToFixed(job.toIndex(run.first));
+  const auto inBox = [&](const Fixed3& at) {
+    return Fixed3{at[0] - low[0] * kFixedOne, at[1] - low[1] * kFixedOne, at[2] - low[2] * kFixedOne};
+  };
+  const auto interpolate = [&](const Fixed3& at) { return Runs::FromBox(staged, box.strides, at); };
+  if (run.count == kLength && (inside || runs.IsInterior(index))
+          ? runs.FillInside(inBox(index), run.output, interpolate)
+          : runs.FillAnywhere(index, run.output, run.count, [&](const Fixed3& at) { return interpolate(inBox(at)); })) {
+    *gaps = 1;
+  }
+}
+
+template <int kDimension, int kLength, class Kernel, class... Arguments>
+void LaunchOver(const Cuda& cuda, const Index3& size, Kernel kernel, std::size_t sharedBytes,
+                const Arguments&... arguments) {
+  constexpr std::array<int, 3> kSpan = BlockSpan<kDimension, kLength>();
+  const Index3 blocks{DivideUp(size[0], kSpan[0]), DivideUp(size[1], kSpan[1]), DivideUp(size[2], kSpan[2])};
   for (unsigned z = 0; z < blocks[2]; z += kMaxBlocks) {
     for (unsigned y = 0; y < blocks[1]; y += kMaxBlocks) {
       const dim3 grid(blocks[0], std::min(kMaxBlocks, blocks[1] - y), std::min(kMaxBlocks, blocks[2] - z));
-      Launch(cuda, AffineKernel<Axis, kDimension, kLength>, grid, block, 0, runs, uint3{0, y, z}, gaps);
+      Launch(cuda, kernel, grid, dim3(kSide, kSide), sharedBytes, uint3{0, y, z}, arguments...);
     }
   }
+}
+
+template <class Axis, int kDimension>
+void FillDirectly(const Cuda& cuda, const AffineJob& job, int* gaps) {
+  constexpr int kLength = 4;
+  LaunchOver<kDimension, kLength>(cuda, job.size, DirectKernel<Axis, kDimension, kLength>, 0,
+                                  AffineRuns<Axis, kDimension, kLength>(job, kDimension - 1), gaps);
+}
+
+// Returns false if the box takes more than `mostBytes`.
+template <class Axis, int kLength>
+bool TryStaged(const Cuda& cuda, const AffineJob& job, int mostBytes, int* gaps) {
+  constexpr double kSlack = 1e-3;
+  constexpr std::array<int, 3> kSpan = BlockSpan<3, kLength>();
+  Box box{};
+  for (int axis = 0; axis < 3; ++axis) {
+    double extent = 2 * kSlack;
+    box.low[axis] = -kSlack;
+    for (int along = 0; along < 3; ++along) {
+      const double reach = job.toIndex.linear[axis][along] * (kSpan[along] - 1);
+      box.low[axis] += std::min(reach, 0.0);
+      extent += std::abs(reach);
+    }
+    if (extent > 256) {
+      return false;
+    }
+    box.size[axis] = static_cast<int>(std::ceil(extent)) + Axis::kTaps;
+  }
+  box.size[0] = DivideUp(box.size[0] + kChunk - 1, kChunk) * kChunk;
+  box.aligned = reinterpret_cast<std::uintptr_t>(job.input) % sizeof(float4) == 0 &&
+                job.inputStrides[1] % kChunk == 0 && job.inputStrides[2] % kChunk == 0;
+  const std::size_t limit = std::min(mostBytes, cuda.sharedBytesPerBlock);
+  const auto fitsWithPitch = [&](int pitch) {
+    box.strides = {1, pitch, static_cast<int>(DivideUp(pitch * box.size[1], kWarpSize)) * kWarpSize};
+    return box.Bytes() <= limit;
+  };
+  // A warp reads two rows, which this pitch puts in different banks.
+  const int padded = DivideUp(box.size[0] - kSide, kWarpSize) * kWarpSize + kSide;
+  if (!fitsWithPitch(padded) && !fitsWithPitch(box.size[0])) {
+    return false;
+  }
+  const auto kernel = StagedKernel<Axis, kLength>;
+  Check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(limit)),
+        "reserve shared memory");
+  LaunchOver<3, kLength>(cuda, job.size, kernel, box.Bytes(), AffineRuns<Axis, 3, kLength>(job, 2), box, gaps);
+  return true;
 }
 
 }  // namespace
@@ -47,9 +190,13 @@ bool SampleAffine(const Cuda& cuda, const AffineJob& job) {
   Buffer<int> gaps(cuda, 1);
   gaps.Zero();
   if (job.dimension == 2) {
-    (job.cubic ? Fill<CubicAxis, 2, 4> : Fill<LinearAxis, 2, 8>)(cuda, job, {32, 8, 1}, gaps.data());
-  } else {
-    (job.cubic ? Fill<CubicAxis, 3, 4> : Fill<LinearAxis, 3, 8>)(cuda, job, {32, 8, 1}, gaps.data());
+    (job.cubic ? FillDirectly<CubicAxis, 2> : FillDirectly<LinearAxis, 2>)(cuda, job, gaps.data());
+  } else if (job.cubic) {
+    if (!TryStaged<CubicAxis, 8>(cuda, job, 100 << 10, gaps.data())) {
+      FillDirectly<CubicAxis, 3>(cuda, job, gaps.data());
+    }
+  } else if (!TryStaged<LinearAxis, 16>(cuda, job, 44 << 10, gaps.data())) {
+    FillDirectly<LinearAxis, 3>(cuda, job, gaps.data());
   }
   return gaps.ToVector()[0] != 0;
 }
