@@ -57,33 +57,45 @@ struct Box {
   Vec3 low;  ///< The least index, from that of the block's first voxel.
   std::array<int, 3> size;
   std::array<int, 3> strides;
+  int places;    ///< Chunks in a slice.
+  int teams;     ///< Groups of `places` threads, which take turns at the slices.
   bool aligned;  ///< Whether the input's rows can be copied in chunks.
 };
 
+// Exact for the small numbers of a box, and much cheaper than a division of integers.
+__device__ __forceinline__ int Quotient(int dividend, int divisor) {
+  return static_cast<int>(__fdividef(static_cast<float>(dividend) + 0.5F, static_cast<float>(divisor)));
+}
+
 // Past the input's edges the box holds what the interpolator would read there.
 template <class Axis>
-__device__ __forceinline__ void Stage(const AffineJob& job, const Box& box, const std::array<int, 3>& low,
+__device__ __forceinline__ void Stage(const AffineJob& job, const Box& box, const std::array<int, 3>& low, bool inside,
                                       float* staged) {
   const auto onGrid = [&](int axis, int step) { return max(Axis::OnGrid(low[axis] + step, job.inputSize[axis]), 0); };
   const int chunks = box.size[0] / kChunk;
-  const int places = chunks * box.size[1];
-  const int teams = max(kThreads / places, 1);  // They take turns at the slices.
-  for (int task = threadIdx.y * kSide + threadIdx.x; task < places * teams; task += kThreads) {
-    const int team = task / places;
-    const int j = (task - team * places) / chunks;
-    const int i = (task - team * places - j * chunks) * kChunk;
-    const float* const from = job.input + onGrid(1, j) * job.inputStrides[1];
-    float* const to = staged + j * box.strides[1] + i;
-    const auto copy = [&](int lane, int x, auto bytes) {
-      for (int k = team; k < box.size[2]; k += teams) {
-        __pipeline_memcpy_async(to + lane + k * box.strides[2], from + (x + onGrid(2, k) * job.inputStrides[2]), bytes);
+  for (int task = threadIdx.y * kSide + threadIdx.x; task < box.places * box.teams; task += kThreads) {
+    const int team = Quotient(task, box.places);
+    const int j = Quotient(task - team * box.places, chunks);
+    const int i = (task - team * box.places - j * chunks) * kChunk;
+    const auto copy = [&](int lane, int x, int y, const auto& sliceOf, auto bytes) {
+      const float* const from = job.input + (x + y * job.inputStrides[1]);
+      float* const to = staged + j * box.strides[1] + i + lane;
+#pragma unroll 1
+      for (int k = team; k < box.size[2]; k += box.teams) {
+        __pipeline_memcpy_async(to + k * box.strides[2], from + sliceOf(k) * job.inputStrides[2], bytes);
       }
     };
-    if (box.aligned && low[0] + i >= 0 && low[0] + i + kChunk <= job.inputSize[0]) {
-      copy(0, low[0] + i, std::integral_constant<std::size_t, kChunk * sizeof(float)>{});
+    constexpr std::integral_constant<std::size_t, kChunk * sizeof(float)> kWhole;
+    const auto sliceOnGrid = [&](int k) { return onGrid(2, k); };
+    if (box.aligned && inside) {
+      copy(
+          0, low[0] + i, low[1] + j, [&](int k) { return low[2] + k; }, kWhole);
+    } else if (box.aligned && low[0] + i >= 0 && low[0] + i + kChunk <= job.inputSize[0]) {
+      copy(0, low[0] + i, onGrid(1, j), sliceOnGrid, kWhole);
     } else {
       for (int lane = 0; lane < kChunk; ++lane) {
-        copy(lane, onGrid(0, i + lane), std::integral_constant<std::size_t, sizeof(float)>{});
+        copy(lane, onGrid(0, i + lane), onGrid(1, j), sliceOnGrid,
+             std::integral_constant<std::size_t, sizeof(float)>{});
       }
     }
   }
@@ -108,11 +120,16 @@ __global__ void __launch_bounds__(kThreads)
     touches &= low[axis] < job.inputSize[axis] && low[axis] + box.size[axis] > 0;
     inside &= low[axis] >= 0 && low[axis] + box.size[axis] <= job.inputSize[axis];
   }
+  const Run run = RunOf<3, kLength>(job, firstBlock, threadIdx);
   if (touches) {
-    Stage<Axis>(job, box, low, staged);
+    Stage<Axis>(job, box, low, inside, staged);
+  } else if (!job.extrapolate) {
+    for (int step = 0; step < run.count; ++step) {
+      run.output[step * runs.stride] = job.fill;
+    }
+    return;
   }
 
-  const Run run = RunOf<3, kLength>(job, firstBlock, threadIdx);
   const Fixed3 index = ToFixed(job.toIndex(run.first));
   const auto inBox = [&](const Fixed3& at) {
     return Fixed3{at[0] - low[0] * kFixedOne, at[1] - low[1] * kFixedOne, at[2] - low[2] * kFixedOne};
@@ -165,6 +182,8 @@ bool TryStaged(const Cuda& cuda, const AffineJob& job, int mostBytes, int* gaps)
     box.size[axis] = static_cast<int>(std::ceil(extent)) + Axis::kTaps;
   }
   box.size[0] = DivideUp(box.size[0] + kChunk - 1, kChunk) * kChunk;
+  box.places = box.size[0] / kChunk * box.size[1];
+  box.teams = std::max(kThreads / box.places, 1);
   box.aligned = reinterpret_cast<std::uintptr_t>(job.input) % sizeof(float4) == 0 &&
                 job.inputStrides[1] % kChunk == 0 && job.inputStrides[2] % kChunk == 0;
   const std::size_t limit = std::min(mostBytes, cuda.sharedBytesPerBlock);

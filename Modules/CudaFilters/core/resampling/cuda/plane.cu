@@ -6,7 +6,7 @@
 namespace cudafilters::resampling {
 namespace {
 
-constexpr int kWarps = 8;
+constexpr int kWarps = 4;
 constexpr int kPerThread = 4;
 
 // The points are taken as rows of `width`, because those of a map lie near their neighbours in the rows around them.
