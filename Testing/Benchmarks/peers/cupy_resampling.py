@@ -11,8 +11,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-import cupy  # type: ignore[import-not-found]
-from cupyx.scipy import ndimage  # type: ignore[import-not-found]
+import cupy
+from cupyx.scipy import ndimage
 
 Job = tuple[Callable[[], object], Any]
 ANGLE = math.radians(10)
