@@ -27,8 +27,8 @@ class ResampleFilter : public ResampleParity {
     std::transform(size.begin(), size.end(), grid.start.begin(), grid.start.begin(),
                    [](std::int64_t length, std::int64_t start) { return length == 1 ? 0 : start; });
     grid.origin = grid.origin + centre - grid.Centre();
-    const Resamplers<Image> both(GetParam(), Noise<Image>(grid, -1000, 1000),
-                                 random.Grid({23, 19, kDimension == 2 ? 1 : 17}, 1.5, kDimension));
+    Resamplers<Image> both(GetParam(), Noise<Image>(grid, -1000, 1000),
+                           random.Grid({23, 19, kDimension == 2 ? 1 : 17}, 1.5, kDimension));
     both.Use(RandomAffine<kDimension>());
     both.Set([](auto& filter) { filter.SetDefaultPixelValue(-5); });
     return both;
@@ -51,7 +51,9 @@ class ResampleFilter : public ResampleParity {
     ExpectSame(both);
     both.template Use<itk::NearestNeighborInterpolateImageFunction<Image>>();
     ExpectSame(both, Match::Exact);
-    both.Set([](auto& filter) { filter.SetExtrapolator(itk::NearestNeighborExtrapolateImageFunction<Image, double>::New()); });
+    both.Set([](auto& filter) {
+      filter.SetExtrapolator(itk::NearestNeighborExtrapolateImageFunction<Image, double>::New());
+    });
     ExpectSame(both, Match::Exact);
   }
 

@@ -12,8 +12,11 @@ using testing::HasSubstr;
 
 class Brighter : public itk::LinearInterpolateImageFunction<Plane> {
  public:
-  using Pointer = itk::SmartPointer<Brighter>;
-  itkFactorylessNewMacro(Brighter);
+  static itk::SmartPointer<Brighter> New() {
+    itk::SmartPointer<Brighter> made(new Brighter);
+    made->UnRegister();
+    return made;
+  }
   OutputType EvaluateAtContinuousIndex(const ContinuousIndexType& index) const override {
     return 2 * LinearInterpolateImageFunction::EvaluateAtContinuousIndex(index);
   }
@@ -24,7 +27,7 @@ class ResamplePixels : public ResampleParity {
   template <class Image>
   Resamplers<Image> Compare(const typename Image::PixelType& fill, int components = 1, double highest = 250) {
     const auto input = Noise<Image>(random.Grid({17, 13, 1}, 2, 2), 1, highest, components);
-    const Resamplers<Image> both(GetParam(), input, random.Grid({29, 23, 1}, 1.5, 2));
+    Resamplers<Image> both(GetParam(), input, random.Grid({29, 23, 1}, 1.5, 2));
     both.Use(RandomAffine<2>());
     both.Set([&](auto& filter) { filter.SetDefaultPixelValue(fill); });
     ExpectSame(both);
