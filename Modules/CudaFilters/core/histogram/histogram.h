@@ -32,6 +32,9 @@ struct Binning {
   std::function<std::vector<double>(const ValueRange& range)> makeEdges{};
 };
 
+/// Throws `InputError` for too few or too many bins, and for a range that is reversed or not finite.
+void Validate(const Binning& binning);
+
 /// The edges that numpy.histogram makes in double precision. A range without width grows by 0.5 at either end.
 std::vector<double> EvenEdges(std::int64_t bins, ValueRange range);
 

@@ -1,0 +1,25 @@
+#include "core/base/cuda/launch.cuh"
+#include "core/histogram/counting.h"
+
+namespace cudafilters {
+namespace {
+
+struct WidenExtremes {
+  using Result = Extremes;
+  VoxelTile tile;
+  Pixels values;
+
+  __device__ void operator()(const Index3& index, Extremes& extremes) const {
+    if (const double value = values.Load(index); isfinite(value) && !tile.MaskedOut(index)) {
+      extremes.Merge({value, value});
+    }
+  }
+};
+
+}  // namespace
+
+Extremes FindExtremes(const Cuda& cuda, const VoxelTile& tile, int image) {
+  return ReduceVoxels(cuda, tile.size, WidenExtremes{tile, tile.values[image]});
+}
+
+}  // namespace cudafilters
