@@ -24,16 +24,19 @@ float Uniform(std::int64_t voxel, int seed = 0) {
   return static_cast<float>(bits >> 8) / 0x1p24F;
 }
 
-// `share` of the voxels, at random, keep their uniform value times `scale`. The others are black.
-template <class T>
-Buffer<T> Volume(const Executor& executor, int seed, float share = 1, float scale = 1) {
+template <class T, class Value>
+Buffer<T> VolumeOf(const Executor& executor, const Value& value) {
   Buffer<T> staged(executor.host(), kVoxels);
-  ForEach(executor.host(), kVoxels, [&, values = staged.data()](std::int64_t i) {
-    values[i] = static_cast<T>(Uniform(i, 2) < share ? scale * Uniform(i, seed) : 0);
-  });
+  ForEach(executor.host(), kVoxels, [&](std::int64_t i) { staged.data()[i] = static_cast<T>(value(i)); });
   Buffer<T> volume(executor, kVoxels);
   volume.CopyFrom(staged.data());
   return volume;
+}
+
+// `share` of the voxels, at random, keep their uniform value times `scale`. The others are black.
+template <class T>
+Buffer<T> Volume(const Executor& executor, int seed, float share = 1, float scale = 1) {
+  return VolumeOf<T>(executor, [=](std::int64_t i) { return Uniform(i, 2) < share ? scale * Uniform(i, seed) : 0; });
 }
 
 double Milliseconds(
@@ -148,6 +151,12 @@ void CompareData(Table& table, const Executor& executor) {
     };
     compare(name + ", 256 bins", time, 1.0F, 0.0F, 0.1F);
   };
+  for (const int bins : {256, 4096, 65536}) {
+    const auto onEdges =
+        VolumeOf<float>(executor, [&](std::int64_t i) { return std::floor(Uniform(i) * bins) * kHigh / bins; });
+    Table::Note(Concat("Float, every value on an edge, ", bins, " bins"),
+                TimeKernel<float>(executor, {onEdges.data()}, bins, kHigh).milliseconds, "ms");
+  }
   compareIntegers("uint8", std::uint8_t{}, 256);
   compareIntegers("int16", std::int16_t{}, 4000);
   compareIntegers("int32", std::int32_t{}, 4000);

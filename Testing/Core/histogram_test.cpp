@@ -126,7 +126,7 @@ TEST_P(Histograms, AreExactAtTheEdgesForEveryPixelType) {
   const std::vector<ValueRange> ranges{{0, 1},         {-100.3, 117.9}, {0, 65536},      {1e6, 1e6 + 0.7},
                                        {1, 1 + 1e-15}, {-1e60, 1e60},   {-1e-40, 3e-40}, {-3e9, 5e9}};
   for (int type = 0; type <= static_cast<int>(PixelType::Float64); ++type) {
-    for (const std::int64_t bins : {1, 7, 256, 4099, 65536}) {
+    for (const std::int64_t bins : {1, 7, 256, 4099, 40000, 65536}) {
       for (const ValueRange& range : ranges) {
         SCOPED_TRACE(Concat("type ", type, ", ", bins, " bins up to ", range.high));
         const Stored image(static_cast<PixelType>(type), AwkwardValues(random, EvenEdges(bins, range), 4199),

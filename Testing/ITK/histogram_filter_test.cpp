@@ -145,6 +145,17 @@ TEST_P(HistogramFilter, MatchesStockOnItsOwnEdges) {
   }
 }
 
+TEST_P(HistogramFilter, MatchesStockWithAMillionBins) {
+  const auto image = Filled<Floats>(random.Grid({43, 41, 37}, 1), [&] { return random.Uniform(-1000, 3000); });
+  const auto stock = itk::Statistics::ImageToHistogramFilter<Floats>::New();
+  stock->SetInput(image);
+  stock->SetNumberOfWorkUnits(1);
+  const auto ours = Make(image);
+  Configure(*ours, 1'000'000);
+  Configure(*stock, 1'000'000);
+  ExpectSame(*ours, *stock);
+}
+
 TEST_P(HistogramFilter, MatchesTheMaskedStockFilter) {
   const Geometry grid = random.Grid({23, 19, 11}, 1);
   const auto image = Filled<Floats>(grid, [&] { return random.Uniform(-5, 5); });

@@ -64,7 +64,7 @@ struct BinFinder {
 #if defined(__CUDA_ARCH__)
     Real margin = nearest.offset - doubtFrom;
     if (margin >= 0 && nearest.offset <= doubtTo) {
-      margin = value - __ldg(thresholds + nearest.edge);
+      margin = value - thresholds[nearest.edge];
     }
     return nearest.edge + (margin >= 0 ? 1 : 0);
 #else

@@ -11,7 +11,7 @@ namespace {
 using Count = unsigned long long;
 
 constexpr int kThreads = 1024;
-constexpr int kMostCopiedWords = 16 << 10;
+constexpr int kMostCopiedWords = 10 << 10;
 constexpr int kMostWindows = 10;
 constexpr int kCacheBits = 12;
 constexpr int kVoxelsPerCache = 64 << 10;
@@ -67,11 +67,35 @@ __device__ std::uint32_t SumCopies(const std::uint32_t* shared, int slot, int co
   return total;
 }
 
-// Row y of the grid counts the `width` slots from `y * width` on.
+// Lays thresholds out one table after another in shared memory. On the host it only measures them.
+struct ThresholdCopier {
+  std::uint32_t* shared = nullptr;
+  int words = 0;
+
+  template <class Real>
+  CUDAFILTERS_HD void operator()(BinFinder<Real>& finder) {
+#if defined(__CUDA_ARCH__)
+    Real* const copy = reinterpret_cast<Real*>(shared + words);
+    for (int edge = threadIdx.x; edge <= finder.bins; edge += kThreads) {
+      copy[edge] = finder.thresholds[edge];
+    }
+    finder.thresholds = copy;
+#endif
+    words += (finder.bins + 1) * static_cast<int>(sizeof(Real) / sizeof(std::uint32_t));
+  }
+};
+
+// With windows, row y of the grid counts the `width` slots from `y * width` on. Without, there is room for the
+// thresholds too, which keeps an image whose values all lie on edges from waiting for them.
 template <class Source, bool kWindowed>
 __global__ void __launch_bounds__(kThreads, 1)
-    SharedKernel(const Source source, int items, int width, int copies, Count* counts) {
-  extern __shared__ std::uint32_t shared[];
+    SharedKernel(Source source, int items, int width, int copies, Count* counts) {
+  extern __shared__ __align__(sizeof(double)) std::uint32_t memory[];
+  ThresholdCopier copier{memory};
+  if constexpr (!kWindowed) {
+    source.ForEachFinder(copier);
+  }
+  std::uint32_t* const shared = memory + copier.words;
   Clear(shared, width * copies);
   const int first = blockIdx.y * width;
   std::uint32_t* const mine = shared + (threadIdx.x & (copies - 1));
@@ -141,19 +165,23 @@ unsigned BlocksFor(int items, int most) {
 
 // Counts the whole items among `voxels` voxels, and returns how many voxels those hold.
 template <class Source>
-int CountInShared(const Cuda& cuda, const Source& source, int voxels, int slots, Count* counts) {
+int CountInShared(const Cuda& cuda, Source source, int voxels, int slots, Count* counts) {
   const int windows = WindowsFor(cuda, slots);
   const auto width = static_cast<int>(DivideUp(slots, windows));
   int copies = 1;
   while (copies < kWarpSize && 2 * copies * width <= kMostCopiedWords) {
     copies *= 2;
   }
-  const auto kernel = windows > 1 ? SharedKernel<Source, true> : SharedKernel<Source, false>;
+  ThresholdCopier thresholds;
+  source.ForEachFinder(thresholds);
+  const bool windowed = windows > 1 || WindowsFor(cuda, width * copies + thresholds.words) > 1;
+  const int words = width * copies + (windowed ? 0 : thresholds.words);
+  const auto kernel = windowed ? SharedKernel<Source, true> : SharedKernel<Source, false>;
   Check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, cuda.sharedBytesPerBlock),
         "reserve shared memory");
   const int items = voxels / Source::kVoxels;
   Launch(cuda, kernel, dim3(BlocksFor(items, cuda.multiprocessors / windows), windows), kThreads,
-         width * copies * sizeof(std::uint32_t), source, items, width, copies, counts);
+         words * sizeof(std::uint32_t), source, items, width, copies, counts);
   return items * Source::kVoxels;
 }
 
@@ -196,6 +224,10 @@ int CountPackets(const Cuda& cuda, const VoxelTile& tile, const SlotLayout& layo
       return countAs(std::uint16_t{}, axis.narrow);
     case PixelType::Int16:
       return countAs(std::int16_t{}, axis.narrow);
+    case PixelType::Int32:
+      return countAs(std::int32_t{}, axis.wide);
+    case PixelType::UInt32:
+      return countAs(std::uint32_t{}, axis.wide);
     case PixelType::Float32:
       return countAs(float{}, axis.narrow);
     case PixelType::Float64:

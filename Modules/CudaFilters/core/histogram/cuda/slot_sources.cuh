@@ -4,6 +4,7 @@
 
 // A source cuts a tile into items. `Load(i)` fetches one, and `Visit(item, add)` calls `add` with the slot of each of
 // its voxels. They are apart so that a kernel can have several loads under way while it counts.
+// `ForEachFinder` reaches the finders whose thresholds are worth a copy in shared memory.
 
 namespace cudafilters {
 
@@ -32,6 +33,10 @@ struct PackedSource {
   BinFinder<Real> finder;
   int nonFinite;
 
+  template <class Action>
+  CUDAFILTERS_HD void ForEachFinder(Action& action) {
+    action(finder);
+  }
   __device__ Packet<T> Load(int i) const { return Packet<T>::Load(data, i); }
   template <class Add>
   __device__ void Visit(const Packet<T>& packet, const Add& add) const {
@@ -57,6 +62,11 @@ struct PackedPairSource {
   std::array<const void*, 2> data;
   SlotLayout layout;
 
+  template <class Action>
+  CUDAFILTERS_HD void ForEachFinder(Action& action) {
+    action(layout.axes[0].narrow);
+    action(layout.axes[1].narrow);
+  }
   __device__ Item Load(int i) const { return {Packet<float>::Load(data[0], i), Packet<float>::Load(data[1], i)}; }
   template <class Add>
   __device__ void Visit(const Item& item, const Add& add) const {
@@ -99,6 +109,8 @@ struct GeneralSource {
   SlotLayout layout;
   int first;
 
+  template <class Action>
+  CUDAFILTERS_HD void ForEachFinder(Action& /*action*/) {}
   __device__ int Load(int i) const {
     Index3 index{first + i, 0, 0};
     if (tile.size[1] > 1 || tile.size[2] > 1) {
