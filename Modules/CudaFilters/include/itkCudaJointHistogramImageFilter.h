@@ -38,6 +38,7 @@ class ITK_TEMPLATE_EXPORT CudaJointHistogramImageFilter : public ImageToImageFil
 
   using MaskImageType = Image<unsigned char, TInputImage1::ImageDimension>;
 
+  // NOLINTNEXTLINE(bugprone-virtual-near-miss): it is ITK's name for the first of two inputs.
   void SetInput1(const TInputImage1* image) { this->SetInput(image); }
   itkSetInputMacro(Input2, TInputImage2);
   itkGetInputMacro(Input2, TInputImage2);
@@ -70,7 +71,13 @@ class ITK_TEMPLATE_EXPORT CudaJointHistogramImageFilter : public ImageToImageFil
   ~CudaJointHistogramImageFilter() override = default;
 
   void GenerateOutputInformation() override;
-  void GenerateInputRequestedRegion() override { this->ProcessObject::GenerateInputRequestedRegion(); }
+  void GenerateInputRequestedRegion() override {
+    for (const DataObject::Pointer& input : this->GetInputs()) {
+      if (input) {
+        input->SetRequestedRegionToLargestPossibleRegion();
+      }
+    }
+  }
   void EnlargeOutputRequestedRegion(DataObject* output) override {
     output->SetRequestedRegionToLargestPossibleRegion();
   }
