@@ -2,9 +2,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "Testing/CLI/command_fixture.h"
 #include "Testing/CLI/stock_files.h"
-#include "Testing/Support/backend_test.h"
-#include "Testing/Support/shell.h"
 #include "cli/files/transform_file.h"
 
 namespace cudafilters {
@@ -12,7 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using testing::HasSubstr;
-using Words = std::vector<std::string>;
 
 std::set<std::string> FilesIn(const std::string& folder) {
   std::set<std::string> names;
@@ -22,7 +20,7 @@ std::set<std::string> FilesIn(const std::string& folder) {
   return names;
 }
 
-class Command : public BackendTest {
+class Command : public CommandFixture {
  protected:
   void WriteHeads(int dimension) {
     const Index3 size = dimension == 2 ? Index3{120, 110, 1} : Index3{80, 84, 88};
@@ -32,25 +30,13 @@ class Command : public BackendTest {
     StockWrite(Head(random.Grid(size, 3, dimension), Contrast::T2, truth), moving, true);
   }
 
-  // Runs `register` with the test's back end, unless the arguments choose another.
-  static Outcome Register(const Words& arguments, const std::string& variable = "LC_ALL=C") {
-    Words words{"CUDAFILTERS_BACKEND=" + NameOf(GetParam()), variable, CommandPath(), "register"};
-    words.insert(words.end(), arguments.begin(), arguments.end());
-    return Execute(words);
+  static Outcome Register(Words arguments, const std::string& variable = "LC_ALL=C") {
+    arguments.insert(arguments.begin(), "register");
+    return Run(arguments, variable);
   }
 
   nlohmann::json Report() const { return nlohmann::json::parse(ReadText(out + "/report.json")); }
 
-  void ExpectRefusal(const Outcome& outcome, int status, const std::string& words) const {
-    EXPECT_EQ(outcome.status, status) << outcome.err;
-    EXPECT_THAT(outcome.err, HasSubstr(words));
-    EXPECT_THAT(outcome.err, testing::MatchesRegex("cudafilters: [^\n]*\\.\n"));
-    EXPECT_EQ(outcome.out, "");
-    EXPECT_FALSE(fs::exists(folder / "new"));
-  }
-
-  Random random{17};
-  TemporaryFolder folder;
   std::string fixed = folder / "fixed head é.nii.gz";
   std::string moving = folder / "moving.nrrd";
   std::string out = folder / "new/out";

@@ -10,7 +10,7 @@ file(GLOB sources CONFIGURE_DEPENDS files/*.cpp)
 add_library(CudaFiltersFiles STATIC ${sources})
 cudafilters_configure_target(CudaFiltersFiles)
 target_include_directories(CudaFiltersFiles SYSTEM PUBLIC ${ITK_INCLUDE_DIRS})
-target_link_libraries(CudaFiltersFiles PUBLIC CudaFilters ${ITK_LIBRARIES} TIFF::TIFF ZLIB::ZLIB)
+target_link_libraries(CudaFiltersFiles PUBLIC CudaFiltersBase ${ITK_LIBRARIES} TIFF::TIFF ZLIB::ZLIB)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(cudafilters ${sources})

@@ -4,7 +4,9 @@
 #include <string>
 
 #include "cli/files/image_reader.h"
+#include "core/convolution/convolution.h"
 #include "core/registration/registration.h"
+#include "core/resampling/resample.h"
 
 namespace cudafilters::cli {
 
@@ -23,7 +25,57 @@ struct RegisterOptions {
 
 ExitStatus RunRegister(const RegisterOptions& options);
 
+/// What the commands that turn one image into another share.
+struct FilterOptions {
+  std::string input;
+  std::string output;
+  std::optional<PixelType> outputType;
+  Backend backend = Backend::Auto;
+};
+
+struct ResampleOptions : FilterOptions {
+  struct TransformFile {
+    std::string path;
+    bool inverted;
+  };
+
+  std::optional<std::string> reference;
+  std::vector<double> spacing;
+  std::vector<TransformFile> transforms;  ///< The first acts first on a point of the output.
+  std::optional<Interpolation> interpolation;
+  double fill = 0;
+};
+
+struct ConvolveOptions : FilterOptions {
+  std::string kernel;
+  ConvolutionSettings settings;
+};
+
+struct SmoothOptions : FilterOptions {
+  double sigma = 0;
+};
+
+ExitStatus RunResample(const ResampleOptions& options);
+ExitStatus RunConvolve(const ConvolveOptions& options);
+ExitStatus RunSmooth(const SmoothOptions& options);
+
+struct HistogramOptions {
+  std::vector<std::string> images;  ///< One or two.
+  std::optional<std::int64_t> volume;
+  std::optional<std::string> mask;
+  std::int64_t bins = 0;
+  std::vector<double> range;  ///< Empty, a pair for both images, or a pair for each.
+  std::string output;
+  std::optional<std::string> plot;
+  Backend backend = Backend::Auto;
+};
+
+ExitStatus RunHistogram(const HistogramOptions& options);
+
 /// Prints the version, and what each back end would run on.
 ExitStatus RunInfo(Backend backend);
+
+/// Parses the arguments, and runs the command that they name.
+ExitStatus RunCommandLine(int argc, char** argv);
 
 }  // namespace cudafilters::cli

@@ -35,7 +35,6 @@ struct Inputs {
 };
 
 Inputs ReadInputs(const RegisterOptions& options) {
-  const Silence silence;
   const auto readMask = [](const std::optional<std::string>& path, const char* role) {
     return path ? std::optional(ReadImage({*path, role})) : std::nullopt;
   };
@@ -65,10 +64,9 @@ void WriteOutputs(const Inputs& inputs, const Image& warped, const RegistrationR
 }  // namespace
 
 ExitStatus RunRegister(const RegisterOptions& options) {
-  // Starting CUDA takes longer than reading the images, so the two overlap.
-  auto backend = std::async(std::launch::async, ResolveBackend, options.backend);
-  const Inputs inputs = ReadInputs(options);
-  const Context context = InteractiveContext(backend.get());
+  std::optional<Inputs> read;
+  const Context context = StartWhileReading(options.backend, [&] { read = ReadInputs(options); });
+  const Inputs& inputs = *read;
   OutputFolder folder(options.output, {kTransform, kInverse, kWarped, kOverlay, kReport},
                       {options.fixed.path, options.moving.path, options.fixedMask.value_or(""),
                        options.movingMask.value_or(""), options.initial});

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <csignal>
 #include <cstdio>
+#include <future>
 #include <iostream>
 
 namespace cudafilters::cli {
@@ -24,10 +25,16 @@ constexpr const char* kClearLine = "\r\033[K";
 
 }  // namespace
 
-Context InteractiveContext(Backend backend) {
+Context StartWhileReading(Backend backend, const std::function<void()>& read) {
+  auto resolved = std::async(std::launch::async, ResolveBackend, backend);
+  {
+    const Silence silence;
+    read();
+  }
   std::signal(SIGINT, Interrupt);
   std::signal(SIGTERM, Interrupt);
   Context context;
+  resolved.get();  // Throws now if the back end is not usable.
   context.backend = backend;
   context.cancelled = [] { return interrupted.load(); };
   if (isatty(STDERR_FILENO) != 0) {

@@ -4,11 +4,12 @@
 
 namespace cudafilters::cli {
 
-/// A context that Ctrl-C or SIGTERM cancels, and that shows progress if stderr is a terminal.
-Context InteractiveContext(Backend backend);
-
 /// Erases the progress line, if there is one.
 void ClearProgress();
+
+/// Starts CUDA, which takes longer than reading most images, while `read` runs in `Silence`. Returns a context that
+/// Ctrl-C or SIGTERM cancels, and that shows progress if stderr is a terminal.
+Context StartWhileReading(Backend backend, const std::function<void()>& read);
 
 /// While it lives, nothing reaches stdout or stderr. The libraries behind ITK's readers print their own diagnostics,
 /// which would bury our one sentence.

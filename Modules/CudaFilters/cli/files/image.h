@@ -1,28 +1,67 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "core/image/image_view.h"
+#include "itkCommonEnums.h"
+
+namespace cudafilters {
+
+inline std::vector<std::string> NamesOf(PixelType /*tag*/) {
+  return {"uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64", "float", "double"};
+}
+
+}  // namespace cudafilters
 
 namespace cudafilters::cli {
 
-/// Dense scalar pixels in host memory, of a type known at run time. They start uninitialised.
+/// What a file holds beyond one scalar volume.
+struct Layout {
+  struct Axis {
+    std::int64_t size;
+    double spacing;
+    double origin;
+  };
+
+  int components = 1;
+  itk::IOPixelEnum kind = itk::IOPixelEnum::SCALAR;
+  std::vector<Axis> series{};                     ///< The axes after the third, such as time.
+  bool segmentation = false;                      ///< The header says that the values are labels.
+  std::map<std::string, std::string> segments{};  ///< The header fields in which Slicer describes its segments.
+
+  std::int64_t Volumes() const {
+    std::int64_t volumes = 1;
+    for (const Axis& axis : series) {
+      volumes *= axis.size;
+    }
+    return volumes;
+  }
+};
+
+/// Dense pixels in host memory, of a type known at run time. They start uninitialised.
 class Image {
  public:
-  Image(const Geometry& grid, PixelType pixelType)
-      : geometry(grid), type_(pixelType), bytes_(static_cast<std::byte*>(::operator new(size()))) {}
+  Image(const Geometry& grid, PixelType pixelType, Layout contents = {})
+      : geometry(grid),
+        layout(std::move(contents)),
+        type_(pixelType),
+        bytes_(static_cast<std::byte*>(::operator new(size()))) {}
 
   PixelType type() const { return type_; }
-  std::size_t size() const { return geometry.Voxels() * SizeOf(type_); }
+  std::size_t size() const { return layout.Volumes() * VolumeBytes(); }
   std::byte* data() { return bytes_.get(); }
   const std::byte* data() const { return bytes_.get(); }
 
-  ImageView view() const { return {{data(), type_, DenseStrides(geometry.size)}, geometry, Location::Host, name}; }
-  MutableImageView mutableView() { return {{data(), type_, DenseStrides(geometry.size)}, geometry}; }
+  ImageView view(std::int64_t volume = 0) const { return ViewAt<const void>(data() + volume * VolumeBytes()); }
+  MutableImageView mutableView(std::int64_t volume = 0) { return ViewAt<void>(data() + volume * VolumeBytes()); }
 
-  Geometry geometry;  ///< It may be edited, as long as the number of voxels stays.
+  // These two may be edited, as long as the number of values stays.
+  Geometry geometry;
+  Layout layout;
   std::string name;
 
  private:
@@ -30,11 +69,24 @@ class Image {
     void operator()(std::byte* bytes) const { ::operator delete(bytes); }
   };
 
+  std::size_t VolumeBytes() const { return geometry.Voxels() * layout.components * SizeOf(type_); }
+
+  template <class Data>
+  BasicImageView<Data> ViewAt(Data* first) const {
+    return {{first, type_, DenseStrides(geometry.size, layout.components), layout.components},
+            geometry,
+            Location::Host,
+            name};
+  }
+
   PixelType type_;
   std::unique_ptr<std::byte, Release> bytes_;
 };
 
-/// An image of `type` on `geometry`, with `value(index)` in each voxel.
+/// The most values that an image may have.
+constexpr double kMostValues = 1ULL << 33U;
+
+/// A scalar image of `type` on `geometry`, with `value(index)` in each voxel.
 template <class Value>
 Image MakeImage(const Geometry& geometry, PixelType type, const Value& value) {
   Image image(geometry, type);

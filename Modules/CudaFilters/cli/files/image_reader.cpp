@@ -12,11 +12,10 @@
 #include "core/base/error.h"
 #include "itkImageFileReader.h"  // Registers ITK's readers.
 #include "itkImageIOFactory.h"
+#include "itkMetaDataObject.h"
 
 namespace cudafilters::cli {
 namespace {
-
-constexpr double kMostValues = 1ULL << 33U;
 
 // As ImageFileReader sees it: the first three axes, with a negative spacing moved into the direction.
 Geometry GeometryOf(const itk::ImageIOBase& io) {
@@ -31,6 +30,24 @@ Geometry GeometryOf(const itk::ImageIOBase& io) {
     }
   }
   return geometry;
+}
+
+Layout LayoutOf(const itk::ImageIOBase& io) {
+  Layout layout{static_cast<int>(io.GetNumberOfComponents()), io.GetPixelType()};
+  for (unsigned int axis = 3; axis < io.GetNumberOfDimensions(); ++axis) {
+    layout.series.push_back(
+        {static_cast<std::int64_t>(io.GetDimensions(axis)), io.GetSpacing(axis), io.GetOrigin(axis)});
+  }
+  for (const std::string& key : io.GetMetaDataDictionary().GetKeys()) {
+    std::string value;
+    itk::ExposeMetaData(io.GetMetaDataDictionary(), key, value);
+    if (key.rfind("Segment", 0) == 0) {
+      layout.segments[key] = value;
+    }
+    constexpr const char* kNiftiLabelIntent = "1002";
+    layout.segmentation |= key == "Segment0_ID" || (key == "intent_code" && value == kNiftiLabelIntent);
+  }
+  return layout;
 }
 
 // ITK reads the pages of a truncated TIFF file that are left as a thinner volume.
@@ -89,19 +106,17 @@ std::int64_t ChooseVolume(const ImageSource& source, const std::string& subject,
   return volume;
 }
 
-Image ReadFile(const ImageSource& source, const std::string& subject) {
-  const itk::ImageIOBase::Pointer io =
-      itk::ImageIOFactory::CreateImageIO(source.path.c_str(), itk::IOFileModeEnum::ReadMode);
+Image ReadFile(const std::string& path, const std::string& subject) {
+  const itk::ImageIOBase::Pointer io = itk::ImageIOFactory::CreateImageIO(path.c_str(), itk::IOFileModeEnum::ReadMode);
   if (io.IsNull()) {
     throw InputError(subject + " is damaged or in no format that ITK reads; give a NIfTI, NRRD, MetaImage or DICOM " +
                      "image, for example.");
   }
-  io->SetFileName(source.path);
+  io->SetFileName(path);
   io->ReadImageInformation();
   const Geometry geometry = GeometryOf(*io);
   Validate(geometry, subject);
-  const std::int64_t components = io->GetNumberOfComponents();
-  auto claimed = static_cast<double>(components);
+  auto claimed = static_cast<double>(io->GetNumberOfComponents());
   for (unsigned int axis = 0; axis < io->GetNumberOfDimensions(); ++axis) {
     claimed *= static_cast<double>(io->GetDimensions(axis));
   }
@@ -109,38 +124,20 @@ Image ReadFile(const ImageSource& source, const std::string& subject) {
     throw InputError(Concat(subject, " claims ", claimed, " values, above the limit of ", kMostValues,
                             "; crop or shrink it, or check its header."));
   }
-  const bool colour = components >= 3 && !source.volume &&
-                      (io->GetPixelType() == itk::IOPixelEnum::RGB || io->GetPixelType() == itk::IOPixelEnum::RGBA);
-  const std::int64_t volumes = static_cast<std::int64_t>(claimed) / geometry.Voxels();
-  const std::int64_t volume = ChooseVolume(source, subject, colour ? volumes / components : volumes);
-
-  Image values = ReadValues(*io, subject);
-  if (volumes == 1) {
-    values.geometry = geometry;
-    return values;
-  }
-  const Pixels all = values.view().pixels;
-  const std::int64_t first = volume / components * geometry.Voxels() * components + volume % components;
-  const auto at = [&](const Index3& voxel, int channel) {
-    return all.Load({first + Offset(voxel, DenseStrides(geometry.size)) * components + channel, 0, 0});
-  };
-  return MakeImage(geometry, colour ? PixelType::Float32 : values.type(), [&](const Index3& voxel) {
-    return colour ? 0.2125 * at(voxel, 0) + 0.7154 * at(voxel, 1) + 0.0721 * at(voxel, 2) : at(voxel, 0);
-  });
+  Image image = ReadValues(*io, subject);
+  image.geometry = geometry;
+  image.layout = LayoutOf(*io);
+  return image;
 }
 
 }  // namespace
 
-Image ReadImage(const ImageSource& source) {
-  const std::string subject = source.role + " '" + source.path + "'";
-  RequireReadable(source.path, subject);
+Image ReadWholeImage(const std::string& path, const std::string& role) {
+  const std::string subject = role + " '" + path + "'";
+  RequireReadable(path, subject);
   try {
-    const bool folder = std::filesystem::is_directory(source.path);
-    if (folder) {
-      ChooseVolume(source, subject, 1);
-    }
-    Image image = folder ? ReadDicomFolder(source.path, subject) : ReadFile(source, subject);
-    image.name = source.path;
+    Image image = std::filesystem::is_directory(path) ? ReadDicomFolder(path, subject) : ReadFile(path, subject);
+    image.name = path;
     return image;
   } catch (const Error&) {
     throw;
@@ -149,6 +146,29 @@ Image ReadImage(const ImageSource& source) {
   } catch (const std::exception& error) {
     throw InputError(Concat(subject, " is truncated or damaged (", CauseOf(error), "); copy or export it again."));
   }
+}
+
+Image ReadImage(const ImageSource& source) {
+  Image whole = ReadWholeImage(source.path, source.role);
+  const Layout& layout = whole.layout;
+  const bool colour = layout.components >= 3 && !source.volume &&
+                      (layout.kind == itk::IOPixelEnum::RGB || layout.kind == itk::IOPixelEnum::RGBA);
+  const std::int64_t choice =
+      ChooseVolume(source, Describe(source.role, whole.view()), layout.Volumes() * (colour ? 1 : layout.components));
+  if (layout.Volumes() * layout.components == 1) {
+    whole.layout.series.clear();
+    return whole;
+  }
+  const Pixels pixels = whole.view(choice / layout.components).pixels;
+  const Pixels scalars{pixels.data, pixels.type, {1, 0, 0}};
+  const auto at = [&](const Index3& voxel, int channel) {
+    return scalars.Load({Offset(voxel, pixels.strides) + choice % layout.components + channel, 0, 0});
+  };
+  Image image = MakeImage(whole.geometry, colour ? PixelType::Float32 : whole.type(), [&](const Index3& voxel) {
+    return colour ? 0.2125 * at(voxel, 0) + 0.7154 * at(voxel, 1) + 0.0721 * at(voxel, 2) : at(voxel, 0);
+  });
+  image.name = whole.name;
+  return image;
 }
 
 }  // namespace cudafilters::cli

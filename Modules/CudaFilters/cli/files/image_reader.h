@@ -13,6 +13,9 @@ struct ImageSource {
   std::string volumeOption{};            ///< The option that sets `volume`, if there is one.
 };
 
+/// Reads all of a file, in its stored pixel type, with every volume and component. Throws `InputError`.
+Image ReadWholeImage(const std::string& path, const std::string& role = "The image");
+
 /// Reads one scalar 2D or 3D image in its stored pixel type. Colour is read as luminance. Throws `InputError`.
 Image ReadImage(const ImageSource& source);
 

@@ -2,39 +2,65 @@
 
 #include <zlib.h>
 
+#include <cstring>
 #include <fstream>
+#include <set>
 
 #include "cli/files/itk_io.h"
 #include "core/base/error.h"
 #include "itkImageFileWriter.h"  // Registers ITK's writers.
 #include "itkImageIOFactory.h"
+#include "itkMetaDataObject.h"
 
 namespace cudafilters::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-void WriteWithItk(const void* pixels, const Geometry& geometry, PixelType type, bool rgb, const fs::path& path) {
+void SetAxes(itk::ImageIOBase& io, const Image& image) {
+  const Geometry& geometry = image.geometry;
+  const int spatial = geometry.dimension;
+  const int axes = spatial + static_cast<int>(image.layout.series.size());
+  const Vec3 first = geometry.IndexToPhysical().offset;
+  io.SetNumberOfDimensions(axes);
+  for (int axis = 0; axis < axes; ++axis) {
+    const Layout::Axis along = axis < spatial ? Layout::Axis{geometry.size[axis], geometry.spacing[axis], first[axis]}
+                                              : image.layout.series[axis - spatial];
+    std::vector<double> direction(axes);
+    for (int row = 0; row < axes; ++row) {
+      direction[row] = axis < spatial && row < spatial ? geometry.direction[row][axis] : row == axis ? 1 : 0;
+    }
+    io.SetDimensions(axis, along.size);
+    io.SetSpacing(axis, along.spacing);
+    io.SetOrigin(axis, along.origin);
+    io.SetDirection(axis, direction);
+  }
+}
+
+void WriteWithItk(const Image& image, const fs::path& path) {
   const itk::ImageIOBase::Pointer io = itk::ImageIOFactory::CreateImageIO(path.c_str(), itk::IOFileModeEnum::WriteMode);
   if (io.IsNull()) {
-    throw InputError(Concat("ITK writes no format for '", path.string(), "'; use an extension such as .nii.gz."));
+    throw InputError(
+        Concat("ITK writes no format for '", path.filename().string(), "'; use an extension such as .nii.gz."));
   }
-  io->SetNumberOfDimensions(geometry.dimension);
-  const Vec3 first = geometry.IndexToPhysical().offset;
-  for (int axis = 0; axis < geometry.dimension; ++axis) {
-    const Vec3 direction = Column(geometry.direction, axis);
-    io->SetDimensions(axis, geometry.size[axis]);
-    io->SetSpacing(axis, geometry.spacing[axis]);
-    io->SetOrigin(axis, first[axis]);
-    io->SetDirection(axis, std::vector(direction.entries.begin(), direction.entries.begin() + geometry.dimension));
+  // These writers would keep the first slice and drop the rest.
+  const std::set<std::string> pictures{"PNGImageIO", "JPEGImageIO", "BMPImageIO"};
+  const bool picture = pictures.count(io->GetNameOfClass()) != 0;
+  if (picture && image.geometry.size[2] * image.layout.Volumes() > 1) {
+    throw InputError(
+        Concat("'", path.filename().string(), "' cannot hold a volume; use an extension such as .nii.gz."));
   }
-  io->SetComponentType(ToComponent(type));
-  io->SetPixelType(rgb ? itk::IOPixelEnum::RGB : itk::IOPixelEnum::SCALAR);
-  io->SetNumberOfComponents(rgb ? 3 : 1);
-  io->SetUseCompression(rgb);
+  SetAxes(*io, image);
+  io->SetComponentType(ToComponent(image.type()));
+  io->SetPixelType(image.layout.kind);
+  io->SetNumberOfComponents(image.layout.components);
+  for (const auto& [key, value] : image.layout.segments) {
+    itk::EncapsulateMetaData(io->GetMetaDataDictionary(), key, value);
+  }
+  io->SetUseCompression(picture || image.layout.segmentation);
   io->SetFileName(path.string());
   SelectWholeImage(*io);
-  io->Write(pixels);
+  io->Write(image.data());
 }
 
 void Compress(const fs::path& source, const fs::path& destination) {
@@ -54,12 +80,12 @@ void Compress(const fs::path& source, const fs::path& destination) {
 
 void WriteImage(const Image& image, const fs::path& path) {
   if (path.extension() != ".gz" || path.stem().extension() != ".nii") {
-    return WriteWithItk(image.data(), image.geometry, image.type(), false, path);
+    return WriteWithItk(image, path);
   }
   // ITK compresses NIfTI at a fixed level, which takes longer than a whole registration. zlib's fastest is several
   // times quicker, for a file that is a few percent larger.
   const fs::path plain = fs::path(path).replace_extension("part.nii");
-  WriteWithItk(image.data(), image.geometry, image.type(), false, plain);
+  WriteWithItk(image, plain);
   if (fs::file_size(plain) <= image.size()) {
     throw std::runtime_error("the image was cut short");
   }
@@ -71,7 +97,9 @@ void WritePng(const std::vector<std::uint8_t>& rgb, std::int64_t width, const fs
   Geometry geometry;
   geometry.dimension = 2;
   geometry.size = {width, static_cast<std::int64_t>(rgb.size()) / 3 / width, 1};
-  WriteWithItk(rgb.data(), geometry, PixelType::UInt8, true, path);
+  Image image(geometry, PixelType::UInt8, {3, itk::IOPixelEnum::RGB});
+  std::memcpy(image.data(), rgb.data(), rgb.size());
+  WriteWithItk(image, path);
 }
 
 void WriteText(const std::string& text, const fs::path& path) {

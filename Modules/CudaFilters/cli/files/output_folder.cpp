@@ -9,23 +9,15 @@ namespace cudafilters::cli {
 
 namespace fs = std::filesystem;
 
-OutputFolder::OutputFolder(fs::path folder, std::vector<std::string> files, const std::vector<std::string>& inputs)
-    : folder_(std::move(folder)), files_(std::move(files)) {
+OutputFolder::OutputFolder(fs::path folder, const std::vector<std::string>& files, std::vector<std::string> inputs)
+    : folder_(std::move(folder)), inputs_(std::move(inputs)) {
   if (folder_.empty()) {
     throw InputError("The output folder has no name; give one after -o.");
   }
-  std::error_code error;
-  for (const std::string& file : files_) {
-    const fs::path output = folder_ / file;
-    if (fs::is_directory(output, error)) {
-      throw InputError(Concat("The output '", output.string(), "' is a folder; move it, or choose another -o."));
-    }
-    for (const std::string& input : inputs) {
-      if (fs::equivalent(output, input, error)) {
-        throw InputError(Concat("The output '", output.string(), "' would replace an input; choose another -o."));
-      }
-    }
+  for (const std::string& file : files) {
+    RequireReplaceable(folder_ / file);
   }
+  std::error_code error;
   for (fs::path part = folder_; part.has_relative_path() && !fs::exists(fs::symlink_status(part, error));
        part = part.parent_path()) {
     created_.push_back(part);
@@ -39,17 +31,34 @@ OutputFolder::OutputFolder(fs::path folder, std::vector<std::string> files, cons
   }
 }
 
+void OutputFolder::RequireReplaceable(const fs::path& output) const {
+  std::error_code error;
+  if (!output.has_filename() || (fs::exists(output, error) && !fs::is_regular_file(output, error))) {
+    throw InputError(
+        Concat("The output '", output.string(), "' is a folder or a device, not a file; choose another -o."));
+  }
+  for (const std::string& input : inputs_) {
+    if (fs::equivalent(output, input, error)) {
+      throw InputError(Concat("The output '", output.string(), "' would replace an input; choose another -o."));
+    }
+  }
+}
+
 void OutputFolder::Publish(const std::function<void(const fs::path&)>& write) {
   try {
     write(staging_);
-    for (const std::string& file : files_) {
-      fs::rename(staging_ / file, folder_ / file);
+    const std::vector<fs::path> files(fs::directory_iterator(staging_), {});
+    for (const fs::path& file : files) {
+      RequireReplaceable(folder_ / file.filename());
+    }
+    for (const fs::path& file : files) {
+      fs::rename(file, folder_ / file.filename());
     }
   } catch (const Error&) {
     throw;
   } catch (const std::exception& error) {
     throw Error(Concat("The outputs could not be written to '", folder_.string(), "' (", CauseOf(error),
-                       "); check that its disk has room."));
+                       "); check that the disk has room and that the format can hold the pixel type."));
   }
   created_.clear();
 }

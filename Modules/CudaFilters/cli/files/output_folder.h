@@ -12,21 +12,39 @@ namespace cudafilters::cli {
 class OutputFolder {
  public:
   /// Throws `InputError` if the folder cannot be written, or if one of `files` would replace one of `inputs`.
-  OutputFolder(std::filesystem::path folder, std::vector<std::string> files, const std::vector<std::string>& inputs);
+  OutputFolder(std::filesystem::path folder, const std::vector<std::string>& files, std::vector<std::string> inputs);
   ~OutputFolder() { CleanUp(); }
   OutputFolder(const OutputFolder&) = delete;
   OutputFolder& operator=(const OutputFolder&) = delete;
 
-  /// Calls `write` with the folder in which it has to create every file, and then moves them into place.
+  /// Calls `write` with the folder in which to create the files, and then moves all of them into place.
   void Publish(const std::function<void(const std::filesystem::path&)>& write);
 
  private:
+  void RequireReplaceable(const std::filesystem::path& output) const;
   void CleanUp() noexcept;
 
   std::filesystem::path folder_;
-  std::vector<std::string> files_;
+  std::vector<std::string> inputs_;
   std::filesystem::path staging_;
   std::vector<std::filesystem::path> created_;  ///< Innermost first.
+};
+
+/// An `OutputFolder` for one file, and for any data file that its format puts beside it.
+class OutputFile {
+ public:
+  OutputFile(const std::filesystem::path& path, std::vector<std::string> inputs)
+      : name_(path.filename()),
+        folder_(path.has_parent_path() ? path.parent_path() : ".", {name_}, std::move(inputs)) {}
+
+  /// Calls `write` with the path to create.
+  void Publish(const std::function<void(const std::filesystem::path&)>& write) {
+    folder_.Publish([&](const std::filesystem::path& staging) { write(staging / name_); });
+  }
+
+ private:
+  std::string name_;
+  OutputFolder folder_;
 };
 
 }  // namespace cudafilters::cli

@@ -1,7 +1,10 @@
 #include "cli/files/transform_file.h"
 
+#include "cli/files/image_reader.h"
 #include "cli/files/itk_io.h"
 #include "itkCudaFiltersBridge.h"
+#include "itkCudaTransformBridge.h"
+#include "itkImageIOFactory.h"
 #include "itkTransformFileReader.h"
 #include "itkTransformFileWriter.h"
 
@@ -9,18 +12,27 @@ namespace cudafilters::cli {
 namespace {
 
 template <unsigned int kDimension>
-Affine ToAffine(const itk::TransformBaseTemplate<double>& stored, const std::string& subject) {
+TransformChain ToChain(const itk::TransformBaseTemplate<double>& stored, const std::string& subject) {
   const auto* transform = dynamic_cast<const itk::Transform<double, kDimension, kDimension>*>(&stored);
   if (transform == nullptr) {
     throw InputError(Concat(subject, " is ", stored.GetInputSpaceDimension(), "D but the images are ", kDimension,
                             "D; give a transform of their dimension."));
   }
-  return itk::CudaFiltersBridge::ToAffine(*transform, subject);
+  return itk::CudaFiltersBridge::ToChain(*transform, subject);
+}
+
+TransformChain ReadField(const std::string& path, int dimension, const std::string& role) {
+  const auto field = std::make_shared<const Image>(ReadWholeImage(path, role));
+  if (field->geometry.dimension != dimension || field->layout.Volumes() != 1 || field->layout.components != dimension) {
+    throw InputError(Concat(Describe(role, field->view()), " is an image but no ", dimension,
+                            "D displacement field; give a transform, or an image with ", dimension, " components."));
+  }
+  return TransformChain::Displacement(field->view(), field);
 }
 
 }  // namespace
 
-Affine ReadLinearTransform(const std::string& path, int dimension, const std::string& role) {
+TransformChain ReadTransform(const std::string& path, int dimension, const std::string& role) {
   const std::string subject = role + " '" + path + "'";
   RequireReadable(path, subject);
   const auto reader = itk::TransformFileReaderTemplate<double>::New();
@@ -28,6 +40,9 @@ Affine ReadLinearTransform(const std::string& path, int dimension, const std::st
   try {
     reader->Update();
   } catch (...) {  // HDF5's exceptions do not derive from std::exception.
+    if (itk::ImageIOFactory::CreateImageIO(path.c_str(), itk::IOFileModeEnum::ReadMode)) {
+      return ReadField(path, dimension, role);
+    }
     throw InputError(subject + " is damaged or is not an ITK transform; give an .h5, .tfm or .mat file as ITK, " +
                      "Slicer or ANTs write them.");
   }
@@ -35,8 +50,16 @@ Affine ReadLinearTransform(const std::string& path, int dimension, const std::st
   if (transforms.size() != 1) {
     throw InputError(Concat(subject, " holds ", transforms.size(), " separate transforms; give a file with one."));
   }
-  const Affine map =
-      dimension == 2 ? ToAffine<2>(*transforms.front(), subject) : ToAffine<3>(*transforms.front(), subject);
+  return dimension == 2 ? ToChain<2>(*transforms.front(), subject) : ToChain<3>(*transforms.front(), subject);
+}
+
+Affine ReadLinearTransform(const std::string& path, int dimension, const std::string& role) {
+  const std::string subject = role + " '" + path + "'";
+  const TransformChain chain = ReadTransform(path, dimension, role);
+  if (!chain.IsLinear()) {
+    throw InputError(subject + " is not linear; give a rigid or an affine transform.");
+  }
+  const Affine map = chain.ToAffine();
   if (!IsInvertible(map)) {
     throw InputError(subject + " is singular or not finite; give one that can be inverted.");
   }

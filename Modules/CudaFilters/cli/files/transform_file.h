@@ -2,11 +2,15 @@
 
 #include <string>
 
-#include "core/base/affine.h"
+#include "core/resampling/transform_chain.h"
 
 namespace cudafilters::cli {
 
-/// Reads a linear transform from any file that ITK reads. `role` opens error messages.
+/// Reads a transform file of ITK's, or a displacement field that is stored as a vector image, as ANTs writes them.
+/// `role` opens error messages.
+TransformChain ReadTransform(const std::string& path, int dimension, const std::string& role);
+
+/// The same for a transform that has to be linear and invertible.
 Affine ReadLinearTransform(const std::string& path, int dimension, const std::string& role);
 
 /// Writes an `itk::AffineTransform` whose parameters are stated about `centre`.

@@ -1,0 +1,142 @@
+#include "cli/commands.h"
+#include "cli/files/image_writer.h"
+#include "cli/files/output_folder.h"
+#include "cli/files/transform_file.h"
+#include "cli/terminal.h"
+#include "core/convolution/gaussian.h"
+
+namespace cudafilters::cli {
+namespace {
+
+// Applies `filter` to each volume of `input`, and writes `output`. `otherInputs` are files that it must not replace.
+ExitStatus FilterAndWrite(const FilterOptions& options, std::vector<std::string> otherInputs, const Image& input,
+                          Image output, const std::function<void(const ImageView&, const MutableImageView&)>& filter) {
+  otherInputs.push_back(options.input);
+  OutputFile file(options.output, std::move(otherInputs));
+  for (std::int64_t volume = 0; volume < input.layout.Volumes(); ++volume) {
+    filter(input.view(volume), output.mutableView(volume));
+  }
+  ClearProgress();
+  const Silence silence;
+  file.Publish([&](const std::filesystem::path& path) { WriteImage(output, path); });
+  return ExitStatus::Done;
+}
+
+// Blended labels are no longer a segmentation.
+Layout WithoutSegments(const Layout& layout) {
+  return {layout.components, layout.kind, layout.series};
+}
+
+Image Filtered(const Image& input, const FilterOptions& options) {
+  return {input.geometry, options.outputType.value_or(PixelType::Float32), WithoutSegments(input.layout)};
+}
+
+// The field of view is kept as nearly as whole voxels can, about its centre.
+Geometry WithSpacing(const Image& image, const std::vector<double>& spacing) {
+  Geometry grid = image.geometry;
+  if (spacing.size() != 1 && static_cast<int>(spacing.size()) != grid.dimension) {
+    throw InputError(Concat("--spacing has ", spacing.size(), " values; give one, or ", grid.dimension, "."));
+  }
+  auto values = static_cast<double>(image.layout.Volumes() * image.layout.components);
+  for (int axis = 0; axis < grid.dimension; ++axis) {
+    const double step = spacing[axis % spacing.size()];
+    if (!(step > 0) || !std::isfinite(step)) {
+      throw InputError(Concat("--spacing cannot be ", step, "; give a size above zero."));
+    }
+    const double count = std::max(std::round(static_cast<double>(grid.size[axis]) * grid.spacing[axis] / step), 1.0);
+    if (values *= count; values > kMostValues) {
+      throw InputError(Concat("--spacing ", step, " makes more than ", kMostValues, " values; give a larger size."));
+    }
+    grid.size[axis] = static_cast<std::int64_t>(count);
+    grid.spacing[axis] = step;
+  }
+  grid.origin = grid.origin + image.geometry.Centre() - grid.Centre();
+  return grid;
+}
+
+Geometry OutputGrid(const Image& input, const ResampleOptions& options) {
+  if (!options.reference) {
+    return options.spacing.empty() ? input.geometry : WithSpacing(input, options.spacing);
+  }
+  const Geometry grid = ReadWholeImage(*options.reference, "The reference image").geometry;
+  if (grid.dimension != input.geometry.dimension) {
+    throw InputError(Concat("The reference image '", *options.reference, "' is ", grid.dimension, "D but '", input.name,
+                            "' is ", input.geometry.dimension, "D; give a reference of the same dimension."));
+  }
+  return grid;
+}
+
+TransformChain ReadChain(const ResampleOptions& options, int dimension) {
+  TransformChain chain;
+  for (const auto& [path, inverted] : options.transforms) {
+    chain = chain.Then(inverted ? Inverse(ReadLinearTransform(path, dimension, "The transform to invert"))
+                                : ReadTransform(path, dimension, "The transform"));
+  }
+  return chain;
+}
+
+// Slicer reads each segment only within the extent that the header gives for it.
+Layout WithSegmentsOn(const Geometry& grid, Layout layout) {
+  for (auto& [key, value] : layout.segments) {
+    if (key.substr(key.rfind('_') + 1) == "Extent") {
+      value = Concat("0 ", grid.size[0] - 1, " 0 ", grid.size[1] - 1, " 0 ", grid.size[2] - 1);
+    } else if (key == "Segmentation_ReferenceImageExtentOffset") {
+      value = "0 0 0";
+    }
+  }
+  return layout;
+}
+
+}  // namespace
+
+ExitStatus RunResample(const ResampleOptions& options) {
+  std::optional<Image> input;
+  Geometry grid;
+  ResampleSettings settings;
+  const Context context = StartWhileReading(options.backend, [&] {
+    input = ReadWholeImage(options.input);
+    grid = OutputGrid(*input, options);
+    settings.transform = ReadChain(options, grid.dimension);
+  });
+  settings.interpolation =
+      options.interpolation.value_or(input->layout.segmentation ? Interpolation::Label : Interpolation::Linear);
+  settings.fill = options.fill;
+  const PixelType type = options.outputType.value_or(input->type());
+  if (!Holds(type, options.fill)) {
+    throw InputError(Concat("--fill ", options.fill, " does not fit the pixel type ", type,
+                            "; choose another value, or another --output-type."));
+  }
+  const bool keepsLabels =
+      settings.interpolation == Interpolation::Label || settings.interpolation == Interpolation::Nearest;
+  std::vector<std::string> others{options.reference.value_or("")};
+  for (const ResampleOptions::TransformFile& transform : options.transforms) {
+    others.push_back(transform.path);
+  }
+  return FilterAndWrite(
+      options, others, *input,
+      {grid, type, keepsLabels ? WithSegmentsOn(grid, input->layout) : WithoutSegments(input->layout)},
+      [&](const ImageView& from, const MutableImageView& to) { Resample(from, to, settings, context); });
+}
+
+ExitStatus RunConvolve(const ConvolveOptions& options) {
+  std::optional<Image> input;
+  std::optional<Image> kernel;
+  const Context context = StartWhileReading(options.backend, [&] {
+    input = ReadWholeImage(options.input);
+    kernel = ReadImage({options.kernel, "The kernel"});
+  });
+  return FilterAndWrite(options, {options.kernel}, *input, Filtered(*input, options),
+                        [&](const ImageView& from, const MutableImageView& to) {
+                          Convolve(from, kernel->view(), to, options.settings, context);
+                        });
+}
+
+ExitStatus RunSmooth(const SmoothOptions& options) {
+  std::optional<Image> input;
+  const Context context = StartWhileReading(options.backend, [&] { input = ReadWholeImage(options.input); });
+  return FilterAndWrite(
+      options, {}, *input, Filtered(*input, options),
+      [&](const ImageView& from, const MutableImageView& to) { SmoothGaussian(from, to, options.sigma, context); });
+}
+
+}  // namespace cudafilters::cli

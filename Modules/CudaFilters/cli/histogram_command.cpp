@@ -1,0 +1,81 @@
+#include <iostream>
+
+#include "cli/commands.h"
+#include "cli/files/image_writer.h"
+#include "cli/files/output_folder.h"
+#include "cli/histogram_plot.h"
+#include "cli/terminal.h"
+
+namespace cudafilters::cli {
+namespace {
+
+// Voxels are paired by their index, which means nothing unless they lie at the same places.
+void RequireSameGrid(const Image& first, const Image& other) {
+  constexpr double kTolerance = 0.01;  // Of a voxel.
+  const Affine map = first.geometry.PhysicalToIndex() * other.geometry.IndexToPhysical();
+  const Mat3 drift = (map.linear - Mat3{}) * Diagonal(ToVec3(first.geometry.size));
+  if (first.geometry.size != other.geometry.size ||
+      Norm(map.offset) + std::sqrt(Trace(drift * Transposed(drift))) > kTolerance) {
+    throw InputError(Concat("'", other.name, "' is not on the grid of '", first.name,
+                            "'; put it there with 'cudafilters resample --reference'."));
+  }
+}
+
+Binning BinningFor(const HistogramOptions& options, std::size_t image) {
+  Binning binning{options.bins};
+  if (const std::vector<double>& range = options.range; !range.empty()) {
+    binning.range = ValueRange{range[2 * image % range.size()], range[(2 * image + 1) % range.size()]};
+  }
+  return binning;
+}
+
+}  // namespace
+
+ExitStatus RunHistogram(const HistogramOptions& options) {
+  if (options.range.size() > 2 * options.images.size()) {
+    throw InputError("--range is given more often than there are images; give it once, or once for each.");
+  }
+  std::vector<Image> images;
+  const Context context = StartWhileReading(options.backend, [&] {
+    for (const std::string& path : options.images) {
+      images.push_back(ReadImage({path, "The image", options.volume, "--volume"}));
+    }
+    if (options.mask) {
+      images.push_back(ReadImage({*options.mask, "The mask"}));
+    }
+  });
+  std::vector<std::string> inputs;
+  for (const Image& image : images) {
+    RequireSameGrid(images.front(), image);
+    inputs.push_back(image.name);
+  }
+  const std::optional<ImageView> mask = options.mask ? std::optional(images.back().view()) : std::nullopt;
+  OutputFile json(options.output, inputs);
+  std::optional<OutputFile> plot;
+  if (options.plot) {
+    plot.emplace(*options.plot, inputs);
+  }
+
+  const auto publish = [&](const auto& histogram) {
+    ClearProgress();
+    const Silence silence;
+    json.Publish([&](const std::filesystem::path& path) {
+      WriteText(HistogramJson(histogram), path);
+      if (plot) {
+        const Picture picture = Plot(histogram);
+        plot->Publish([&](const std::filesystem::path& file) { WritePng(picture.rgb, picture.width, file); });
+      }
+    });
+  };
+  if (options.images.size() == 1) {
+    publish(ComputeHistogram(images[0].view(), BinningFor(options, 0), mask, context));
+  } else {
+    const JointHistogram joint = ComputeJointHistogram(images[0].view(), images[1].view(),
+                                                       {BinningFor(options, 0), BinningFor(options, 1)}, mask, context);
+    publish(joint);
+    std::cout << "Mutual information: " << joint.information.mutual << " nats\n";
+  }
+  return ExitStatus::Done;
+}
+
+}  // namespace cudafilters::cli
