@@ -65,8 +65,10 @@ TEST_P(DeviceMemory, ALimitNamesTheBytesNeededAndFree) {
 }
 
 TEST_P(DeviceMemory, MoreThanTheCardHasThrowsAndTheNextCallWorks) {
+  ReleaseDeviceMemory();
   const Executor executor(context);
   EXPECT_THROW(Buffer<char>(executor, 2 * QueryCuda().memoryBytes).Zero(), OutOfDeviceMemory);
+  EXPECT_LT(QueryDeviceMemory().peakBytes, QueryCuda().memoryBytes / 10);
   EXPECT_EQ(QueryDeviceMemory().liveBytes, 0U);
   EXPECT_EQ(Buffer<std::uint32_t>(executor, Counting(5, 1)).ToVector(), Counting(5, 1));
 }

@@ -38,6 +38,15 @@ std::size_t FreeOnDevice() {
   return free;
 }
 
+// What the pool holds idle and the driver has free, or only the first if that covers `wanted`: asking the driver is
+// slow.
+std::size_t Available(const Pool& pool, std::size_t live, std::size_t wanted) {
+  std::uint64_t held = 0;
+  Check(cudaMemPoolGetAttribute(pool.handle, cudaMemPoolAttrReservedMemCurrent, &held), "measure the memory pool");
+  const std::size_t idle = held - std::min<std::size_t>(held, live);
+  return wanted <= idle ? idle : idle + FreeOnDevice();
+}
+
 [[noreturn]] void ThrowOutOfMemory(std::size_t needed, std::size_t free) {
   throw OutOfDeviceMemory(Concat("The job needs another ", needed, " bytes of GPU memory and only ", free,
                                  " are free; free some, use smaller images, or choose the host back end."));
@@ -47,35 +56,32 @@ std::size_t FreeOnDevice() {
 
 void* Allocate(const Cuda& cuda, std::size_t bytes) {
   Pool& pool = PerDevice<Pool>(cuda.device);
-  const std::size_t before = pool.live.fetch_add(bytes);
-  if (const std::size_t limit = pool.limit; limit != 0 && before + bytes > limit) {
-    pool.live -= bytes;
-    ThrowOutOfMemory(bytes, limit - std::min(limit, before));
+  const std::size_t live = pool.live;
+  if (const std::size_t limit = pool.limit; limit != 0 && live + bytes > limit) {
+    ThrowOutOfMemory(bytes, limit - std::min(limit, live));
+  }
+  // On its way to refusing a request the driver fills the pool with all that the card has, and starves other processes.
+  if (const std::size_t available = Available(pool, live, bytes); bytes > available) {
+    ThrowOutOfMemory(bytes, available);
   }
   void* memory = nullptr;
   const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool.handle, StreamOf(cuda));
-  if (status != cudaSuccess) {
-    pool.live -= bytes;
-  }
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
+    Check(cudaMemPoolTrimTo(pool.handle, 0), "trim the memory pool");
     ThrowOutOfMemory(bytes, FreeOnDevice());
   }
   Check(status, "allocate memory");
+  pool.live += bytes;
   return memory;
 }
 
 bool Fits(const Cuda& cuda, std::size_t bytes) {
   const Pool& pool = PerDevice<Pool>(cuda.device);
-  const std::size_t wanted = pool.live + bytes;
-  if (const std::size_t limit = pool.limit; limit != 0 && wanted > limit) {
-    return false;
-  }
-  std::uint64_t held = 0;
-  Check(cudaMemPoolGetAttribute(pool.handle, cudaMemPoolAttrReservedMemCurrent, &held), "measure the memory pool");
-  // Asking the driver is slow, and a warm pool seldom has to. A tenth of what is free is left to the driver's own
-  // needs.
-  return wanted <= held || wanted - held <= FreeOnDevice() / 10 * 9;
+  const std::size_t live = pool.live;
+  const std::size_t limit = pool.limit;
+  const std::size_t withSlack = bytes + bytes / 8;  // For rounding, and for the driver's own needs.
+  return (limit == 0 || live + bytes <= limit) && withSlack <= Available(pool, live, withSlack);
 }
 
 void Free(const Cuda& cuda, void* memory, std::size_t bytes) noexcept {
