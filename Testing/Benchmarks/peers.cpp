@@ -77,7 +77,8 @@ std::optional<CommandRun> RunElastix(const std::string& fixed, const std::string
 (NewSamplesEveryIteration "true")
 (Interpolator "LinearInterpolator")
 (Resampler "DefaultResampler")
-(ResampleInterpolator "FinalLinearInterpolator")
+(ResampleInterpolator "FinalBSplineInterpolator")
+(FinalBSplineInterpolationOrder 1)
 (ResultImageFormat "nii.gz")
 )",
                  folder / "rigid.txt");

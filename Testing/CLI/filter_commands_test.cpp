@@ -11,6 +11,7 @@
 namespace cudafilters {
 namespace {
 
+namespace fs = std::filesystem;
 using testing::ElementsAre;
 using testing::FloatNear;
 using testing::Pointwise;
@@ -132,6 +133,7 @@ TEST_P(FilterCommands, BadInputGetsOneSentenceAndLeavesNothing) {
            {{"resample", row, "--fill", "0.5"}, "--fill 0.5 does not fit"},
            {{"convolve", row, balanced, "--normalize"}, "balanced.nrrd"},
            {{"smooth", row, "--sigma", "-1"}, "-1"},
+           {{"histogram", row, "--bins", "2", "--plot", folder / "a.pdf"}, "--plot"},
            {{"histogram", row, "--bins", "0"}, "bins"},
            {{"histogram", row, "--bins", "4", "--range", "5", "1"}, "range"},
            {{"histogram", row, balanced, "--bins", "4"}, "not on the grid"}}) {
@@ -144,8 +146,32 @@ TEST_P(FilterCommands, BadInputGetsOneSentenceAndLeavesNothing) {
   ExpectRefusal(Run({"smooth", row, "--sigma", "1", "-o", row}), 2, "would replace an input");
 }
 
+TEST_P(FilterCommands, OutputsKeepColourAndLabelsOrSayWhatIsLost) {
+  cli::WritePng({10, 20, 30, 10, 20, 30, 10, 20, 30, 10, 20, 30}, 2, folder / "colour.png");
+  Succeed({"smooth", folder / "colour.png", "--sigma", "1", "-o", folder / "colour.nii.gz"});
+  EXPECT_NEAR(cli::ReadImage({folder / "colour.nii.gz", "It", 2}).view().pixels.Load({}), 30, 1e-4);
+  ExpectRefusal(Run({"smooth", folder / "colour.png", "--sigma", "1", "-o", folder / "new/a.png"}), 2, "--output-type");
+  fs::copy_file(folder / "colour.nii.gz", folder / "colour.nii");
+  ExpectRefusal(Run({"resample", folder / "colour.nii.gz", "-o", out}), 2, "beside it");
+
+  cli::Image labels = cli::ReadImage({Rows("labels.nrrd", {0, 7}, true)});
+  labels.layout.segmentation = true;
+  cli::WriteImage(labels, folder / "labels.nii.gz");
+  Succeed({"resample", "--spacing", "0.5", folder / "labels.nii.gz", "-o", out});
+  EXPECT_THAT(FirstRow(), ElementsAre(0, 0, 7, 7));
+  for (const std::string name : {"A.MHA", "B.NII.GZ"}) {
+    Succeed({"resample", out, "-o", folder / name});
+    EXPECT_TRUE(fs::exists(folder / name));
+  }
+
+  StockWrite(Generate(random.Grid({5, 5, 5}, 1), [](auto...) { return 1; }), folder / "oblique.mhd");
+  EXPECT_THAT(Run({"resample", folder / "oblique.mhd", "-o", folder / "a.vtk"}).err,
+              testing::HasSubstr("lies elsewhere"));
+  ExpectRefusal(Run({"resample", folder / "oblique.mhd", "-o", folder / "oblique.nhdr"}), 2, "would replace an input");
+}
+
 TEST_P(FilterCommands, ResampleKeepsVolumesComponentsAndSegments) {
-  if (!std::filesystem::exists(DataPath("ordinary"))) {
+  if (!fs::exists(DataPath("ordinary"))) {
     GTEST_SKIP() << "No test data at " << DataPath();
   }
   for (const std::string name : {"nifti/example4d.nii.gz", "nrrd/multishell-DWI-451dir.nhdr"}) {

@@ -62,6 +62,16 @@ TEST(ImageReader, ReadsTheNamedNiftiFileAndNotItsUncompressedNeighbour) {
   EXPECT_EQ(cli::ReadImage({folder / "a.nii.gz"}).view().pixels.Load({}), 1);
 }
 
+TEST(ImageReader, RefusesATruncatedJpeg) {
+  const TemporaryFolder folder;
+  const std::string path = folder / "a.jpg";
+  const auto pattern = [](const Index3& voxel) { return voxel[0] * voxel[1] % 256; };
+  cli::WriteImage(cli::MakeImage(CentredGrid({90, 80, 1}, {{1, 1, 1}}, 2), PixelType::UInt8, pattern), path);
+  EXPECT_EQ(cli::ReadImage({path}).geometry.size[0], 90);
+  fs::resize_file(path, fs::file_size(path) / 2);
+  EXPECT_THAT([&] { cli::ReadImage({path}); }, RefusesWith("truncated"));
+}
+
 TEST(ImageReader, ReadsColourAsLuminance) {
   const TemporaryFolder folder;
   cli::WritePng({200, 0, 0, 0, 200, 0, 0, 0, 200, 90, 90, 90}, 2, folder / "colour.png");

@@ -65,8 +65,8 @@ void AddResample(CLI::App& command, ResampleOptions& options) {
   CLI::Option* reference =
       command.add_option("--reference", options.reference, "Take the grid of this image")->type_name("IMAGE");
   command.add_option("--spacing", options.spacing, "Keep the field of view, with one voxel size or one for each axis")
-      ->type_name("MM")
-      ->expected(1, 3)
+      ->type_name("MM[,MM,MM]")
+      ->allow_extra_args(false)
       ->delimiter(',')
       ->excludes(reference);
   const auto addTransform = [&](const char* name, bool inverted, const char* help) {

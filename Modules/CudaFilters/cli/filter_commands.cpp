@@ -17,8 +17,13 @@ ExitStatus FilterAndWrite(const FilterOptions& options, std::vector<std::string>
     filter(input.view(volume), output.mutableView(volume));
   }
   ClearProgress();
-  const Silence silence;
-  file.Publish([&](const std::filesystem::path& path) { WriteImage(output, path); });
+  std::string loss;
+  file.Publish([&](const std::filesystem::path& path) {
+    const Silence silence;
+    WriteImage(output, path);
+    loss = GeometryLoss(output, path);
+  });
+  Say(loss);
   return ExitStatus::Done;
 }
 

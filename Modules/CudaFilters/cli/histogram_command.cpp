@@ -12,10 +12,7 @@ namespace {
 // Voxels are paired by their index, which means nothing unless they lie at the same places.
 void RequireSameGrid(const Image& first, const Image& other) {
   constexpr double kTolerance = 0.01;  // Of a voxel.
-  const Affine map = first.geometry.PhysicalToIndex() * other.geometry.IndexToPhysical();
-  const Mat3 drift = (map.linear - Mat3{}) * Diagonal(ToVec3(first.geometry.size));
-  if (first.geometry.size != other.geometry.size ||
-      Norm(map.offset) + std::sqrt(Trace(drift * Transposed(drift))) > kTolerance) {
+  if (first.geometry.size != other.geometry.size || GridMismatch(first.geometry, other.geometry) > kTolerance) {
     throw InputError(Concat("'", other.name, "' is not on the grid of '", first.name,
                             "'; put it there with 'cudafilters resample --reference'."));
   }
@@ -34,6 +31,10 @@ Binning BinningFor(const HistogramOptions& options, std::size_t image) {
 ExitStatus RunHistogram(const HistogramOptions& options) {
   if (options.range.size() > 2 * options.images.size()) {
     throw InputError("--range is given more often than there are images; give it once, or once for each.");
+  }
+  if (options.plot &&
+      (LowerCase(std::filesystem::path(*options.plot).extension()) != ".png" || *options.plot == options.output)) {
+    throw InputError("--plot cannot be '" + *options.plot + "'; give a .png file of its own.");
   }
   std::vector<Image> images;
   const Context context = StartWhileReading(options.backend, [&] {

@@ -1,5 +1,3 @@
-#include <iostream>
-
 #include "cli/commands.h"
 #include "cli/terminal.h"
 
@@ -7,8 +5,7 @@ namespace cudafilters::cli {
 namespace {
 
 int Fail(const char* sentence, ExitStatus status) {
-  ClearProgress();
-  std::cerr << "cudafilters: " << sentence << '\n';
+  Say(sentence);
   return static_cast<int>(status);
 }
 

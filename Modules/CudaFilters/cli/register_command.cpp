@@ -48,8 +48,9 @@ Inputs ReadInputs(const RegisterOptions& options) {
   return inputs;
 }
 
-void WriteOutputs(const Inputs& inputs, const Image& warped, const RegistrationResult& result,
-                  const std::filesystem::path& folder) {
+// Returns a warning, or nothing.
+std::string WriteOutputs(const Inputs& inputs, const Image& warped, const RegistrationResult& result,
+                         const std::filesystem::path& folder) {
   const Silence silence;
   auto image = std::async(std::launch::async, [&] { WriteImage(warped, folder / kWarped); });
   const Picture overlay = DrawOverlay(inputs.fixed.view(), inputs.moving.view(), result);
@@ -59,6 +60,7 @@ void WriteOutputs(const Inputs& inputs, const Image& warped, const RegistrationR
   WriteTransform(Inverse(result.transform), result.transform(result.centre), dimension, folder / kInverse);
   WriteText(ReportJson(result), folder / kReport);
   image.get();
+  return GeometryLoss(warped, folder / kWarped);
 }
 
 }  // namespace
@@ -73,7 +75,10 @@ ExitStatus RunRegister(const RegisterOptions& options) {
 
   Image warped(inputs.fixed.geometry, inputs.moving.type());
   const RegistrationResult result = Register(inputs.Pair(), inputs.settings, warped.mutableView(), context);
-  folder.Publish([&](const std::filesystem::path& staging) { WriteOutputs(inputs, warped, result, staging); });
+  std::string warning;
+  folder.Publish(
+      [&](const std::filesystem::path& staging) { warning = WriteOutputs(inputs, warped, result, staging); });
+  Say(warning);
 
   ClearProgress();
   const MotionSummary motion = SummarizeMotion(result.transform, result.centre);
@@ -81,7 +86,7 @@ ExitStatus RunRegister(const RegisterOptions& options) {
             << motion.degrees << " degrees, on " << result.backend << " (" << result.device << "). The results are in '"
             << options.output << "'." << std::endl;
   if (result.verdict.Doubtful()) {
-    std::cerr << "cudafilters: " << Describe(result.verdict) << '\n';
+    Say(Describe(result.verdict));
     return ExitStatus::Doubtful;
   }
   return ExitStatus::Done;

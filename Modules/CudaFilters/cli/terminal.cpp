@@ -45,6 +45,13 @@ Context StartWhileReading(Backend backend, const std::function<void()>& read) {
   return context;
 }
 
+void Say(const std::string& sentence) {
+  if (!sentence.empty()) {
+    ClearProgress();
+    std::cerr << "cudafilters: " << sentence << '\n';
+  }
+}
+
 void ClearProgress() {
   if (isatty(STDERR_FILENO) != 0) {
     std::cerr << kClearLine << std::flush;

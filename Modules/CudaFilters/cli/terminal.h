@@ -4,6 +4,9 @@
 
 namespace cudafilters::cli {
 
+/// Prints a sentence on stderr, unless it is empty.
+void Say(const std::string& sentence);
+
 /// Erases the progress line, if there is one.
 void ClearProgress();
 

@@ -6,8 +6,8 @@ It then prints a checksum of the counts, which the benchmark compares with its o
 import statistics
 import sys
 
-import cupy  # type: ignore[import-not-found]
-from cupyx.profiler import benchmark  # type: ignore[import-not-found]
+import cupy
+from cupyx.profiler import benchmark
 
 VOXELS = 512**3
 BINS = 64

@@ -33,6 +33,8 @@ struct Layout {
   bool segmentation = false;                      ///< The header says that the values are labels.
   std::map<std::string, std::string> segments{};  ///< The header fields in which Slicer describes its segments.
 
+  bool IsColour() const { return components >= 3 && (kind == itk::IOPixelEnum::RGB || kind == itk::IOPixelEnum::RGBA); }
+
   std::int64_t Volumes() const {
     std::int64_t volumes = 1;
     for (const Axis& axis : series) {
@@ -85,6 +87,13 @@ class Image {
 
 /// The most values that an image may have.
 constexpr double kMostValues = 1ULL << 33U;
+
+/// About how far apart, in voxels, two grids put the same index at most.
+inline double GridMismatch(const Geometry& a, const Geometry& b) {
+  const Affine map = a.PhysicalToIndex() * b.IndexToPhysical();
+  const Mat3 drift = (map.linear - Mat3{}) * Diagonal(ToVec3(a.size) - Vec3{{1, 1, 1}});
+  return Norm(map.offset) + std::sqrt(Trace(drift * Transposed(drift)));
+}
 
 /// A scalar image of `type` on `geometry`, with `value(index)` in each voxel.
 template <class Value>

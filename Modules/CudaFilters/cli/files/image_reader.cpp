@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 
 #include "cli/files/dicom_folder.h"
 #include "cli/files/itk_io.h"
@@ -60,18 +61,30 @@ void RequireEveryTiffPage(const char* path) {
   }
 }
 
+// ITK fills the rest of a truncated JPEG with grey. Its last scan has to be followed by the end marker.
+void RequireJpegEnd(const char* path) {
+  std::ifstream file(path, std::ios::binary);
+  const std::string bytes(std::istreambuf_iterator<char>(file), {});
+  if (bytes.find("\xFF\xD9", bytes.rfind("\xFF\xDA")) == std::string::npos) {
+    throw std::runtime_error("it ends too soon");
+  }
+}
+
 // Every value in the file, in one row. Several of ITK's readers return from a short file as if all were well, so the
 // end of the buffer is marked beforehand.
 Image ReadValues(itk::ImageIOBase& io, const std::string& subject) {
   Geometry row;
   row.size[0] = static_cast<std::int64_t>(io.GetImageSizeInComponents());
   const PixelType type = ToPixelType(io.GetComponentType(), subject);
-  if (std::strcmp(io.GetNameOfClass(), "NiftiImageIO") == 0) {
+  if (IsFormat(io, {"Nifti"})) {
     if (std::optional<Image> values = ReadNiftiPixels(io.GetFileName(), row, type)) {
       return std::move(*values);
     }
   }
-  if (std::strcmp(io.GetNameOfClass(), "TIFFImageIO") == 0) {
+  if (IsFormat(io, {"JPEG"})) {
+    RequireJpegEnd(io.GetFileName());
+  }
+  if (IsFormat(io, {"TIFF"})) {
     RequireEveryTiffPage(io.GetFileName());
   }
   Image values(row, type);
@@ -148,11 +161,28 @@ Image ReadWholeImage(const std::string& path, const std::string& role) {
   }
 }
 
+std::string GeometryLoss(const Image& image, const std::string& path) {
+  constexpr double kTolerance = 0.1;
+  const itk::ImageIOBase::Pointer io = itk::ImageIOFactory::CreateImageIO(path.c_str(), itk::IOFileModeEnum::ReadMode);
+  if (io.IsNull() || (image.geometry.dimension == 2 && IsFormat(*io, {"PNG", "JPEG", "BMP", "TIFF"}))) {
+    return {};
+  }
+  io->SetFileName(path);
+  try {
+    io->ReadImageInformation();
+    if (GridMismatch(image.geometry, GeometryOf(*io)) <= kTolerance) {
+      return {};
+    }
+  } catch (const itk::ExceptionObject&) {  // ITK refuses some of the sheared grids that it writes.
+  }
+  return Concat("The format of '", std::filesystem::path(path).filename().string(),
+                "' cannot hold this image's position and axes, so it lies elsewhere; NRRD can.");
+}
+
 Image ReadImage(const ImageSource& source) {
   Image whole = ReadWholeImage(source.path, source.role);
   const Layout& layout = whole.layout;
-  const bool colour = layout.components >= 3 && !source.volume &&
-                      (layout.kind == itk::IOPixelEnum::RGB || layout.kind == itk::IOPixelEnum::RGBA);
+  const bool colour = layout.IsColour() && !source.volume;
   const std::int64_t choice =
       ChooseVolume(source, Describe(source.role, whole.view()), layout.Volumes() * (colour ? 1 : layout.components));
   if (layout.Volumes() * layout.components == 1) {

@@ -16,6 +16,9 @@ struct ImageSource {
 /// Reads all of a file, in its stored pixel type, with every volume and component. Throws `InputError`.
 Image ReadWholeImage(const std::string& path, const std::string& role = "The image");
 
+/// A sentence if `path`, to which `image` was written, does not read back on the same grid, and otherwise nothing.
+std::string GeometryLoss(const Image& image, const std::string& path);
+
 /// Reads one scalar 2D or 3D image in its stored pixel type. Colour is read as luminance. Throws `InputError`.
 Image ReadImage(const ImageSource& source);
 

@@ -2,15 +2,16 @@
 
 #include <zlib.h>
 
+#include <cstddef>
 #include <cstring>
 #include <fstream>
-#include <set>
 
 #include "cli/files/itk_io.h"
-#include "core/base/error.h"
+#include "core/base/names.h"
 #include "itkImageFileWriter.h"  // Registers ITK's writers.
 #include "itkImageIOFactory.h"
 #include "itkMetaDataObject.h"
+#include "nifti1.h"
 
 namespace cudafilters::cli {
 namespace {
@@ -37,30 +38,53 @@ void SetAxes(itk::ImageIOBase& io, const Image& image) {
   }
 }
 
+// Given such an image, these writers drop part of it or crash.
+void RequireFormatHolds(const itk::ImageIOBase& io, const Image& image, const fs::path& path) {
+  const auto refuseIf = [&](bool condition, const std::string& what, const std::string& cure) {
+    if (condition) {
+      throw InputError(
+          Concat("'", path.filename().string(), "' cannot hold ", what, "; ", cure, "use .nii.gz or .nrrd."));
+    }
+  };
+  const bool picture = IsFormat(io, {"PNG", "JPEG", "BMP"});
+  refuseIf(picture && image.geometry.size[2] > 1, "a volume", "");
+  refuseIf(image.layout.Volumes() > 1 && !IsFormat(io, {"Nifti", "Nrrd", "Meta", "HDF5"}), "a series of volumes", "");
+  refuseIf(image.layout.components > 1 && IsFormat(io, {"Gipl"}), "several components", "");
+  refuseIf(picture && image.type() != PixelType::UInt8 && !(image.type() == PixelType::UInt16 && IsFormat(io, {"PNG"})),
+           NameOf(image.type()) + " pixels", "give --output-type uint8, or ");
+}
+
+// ITK has no way to set the intent of a scalar image.
+void MarkAsLabels(const fs::path& nifti) {
+  const std::int16_t intent = NIFTI_INTENT_LABEL;
+  std::fstream file(nifti, std::ios::in | std::ios::out | std::ios::binary);
+  file.seekp(offsetof(nifti_1_header, intent_code));
+  file.write(reinterpret_cast<const char*>(&intent), sizeof(intent));
+}
+
 void WriteWithItk(const Image& image, const fs::path& path) {
   const itk::ImageIOBase::Pointer io = itk::ImageIOFactory::CreateImageIO(path.c_str(), itk::IOFileModeEnum::WriteMode);
   if (io.IsNull()) {
     throw InputError(
         Concat("ITK writes no format for '", path.filename().string(), "'; use an extension such as .nii.gz."));
   }
-  // These writers would keep the first slice and drop the rest.
-  const std::set<std::string> pictures{"PNGImageIO", "JPEGImageIO", "BMPImageIO"};
-  const bool picture = pictures.count(io->GetNameOfClass()) != 0;
-  if (picture && image.geometry.size[2] * image.layout.Volumes() > 1) {
-    throw InputError(
-        Concat("'", path.filename().string(), "' cannot hold a volume; use an extension such as .nii.gz."));
-  }
+  RequireFormatHolds(*io, image, path);
   SetAxes(*io, image);
   io->SetComponentType(ToComponent(image.type()));
-  io->SetPixelType(image.layout.kind);
+  // NIfTI's colour types are 8-bit, and ITK would store wider channels under them all the same.
+  const bool wideColour = image.layout.IsColour() && image.type() != PixelType::UInt8 && IsFormat(*io, {"Nifti"});
+  io->SetPixelType(wideColour ? itk::IOPixelEnum::VECTOR : image.layout.kind);
   io->SetNumberOfComponents(image.layout.components);
   for (const auto& [key, value] : image.layout.segments) {
     itk::EncapsulateMetaData(io->GetMetaDataDictionary(), key, value);
   }
-  io->SetUseCompression(picture || image.layout.segmentation);
+  io->SetUseCompression(IsFormat(*io, {"PNG"}) || image.layout.segmentation);
   io->SetFileName(path.string());
   SelectWholeImage(*io);
   io->Write(image.data());
+  if (image.layout.segmentation && image.layout.components == 1 && path.extension() == ".nii") {
+    MarkAsLabels(path);
+  }
 }
 
 void Compress(const fs::path& source, const fs::path& destination) {
@@ -79,8 +103,13 @@ void Compress(const fs::path& source, const fs::path& destination) {
 }  // namespace
 
 void WriteImage(const Image& image, const fs::path& path) {
-  if (path.extension() != ".gz" || path.stem().extension() != ".nii") {
-    return WriteWithItk(image, path);
+  // ITK's writers know only lower-case extensions.
+  const std::string inner = LowerCase(path.stem().extension());
+  const std::string extension = LowerCase(path.extension());
+  if (extension != ".gz" || inner != ".nii") {
+    const fs::path lower = fs::path(path).replace_extension(extension);
+    WriteWithItk(image, lower);
+    return fs::rename(lower, path);
   }
   // ITK compresses NIfTI at a fixed level, which takes longer than a whole registration. zlib's fastest is several
   // times quicker, for a file that is a few percent larger.
@@ -99,7 +128,7 @@ void WritePng(const std::vector<std::uint8_t>& rgb, std::int64_t width, const fs
   geometry.size = {width, static_cast<std::int64_t>(rgb.size()) / 3 / width, 1};
   Image image(geometry, PixelType::UInt8, {3, itk::IOPixelEnum::RGB});
   std::memcpy(image.data(), rgb.data(), rgb.size());
-  WriteWithItk(image, path);
+  WriteImage(image, path);
 }
 
 void WriteText(const std::string& text, const fs::path& path) {

@@ -1,5 +1,6 @@
 #include "cli/files/itk_io.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <regex>
@@ -42,6 +43,11 @@ PixelType ToPixelType(itk::IOComponentEnum component, const std::string& subject
 
 itk::IOComponentEnum ToComponent(PixelType type) {
   return VisitPixelType(type, [](auto zero) { return itk::ImageIOBase::MapPixelType<decltype(zero)>::CType; });
+}
+
+bool IsFormat(const itk::ImageIOBase& io, std::initializer_list<const char*> formats) {
+  return std::any_of(formats.begin(), formats.end(),
+                     [&](const char* format) { return Concat(format, "ImageIO") == io.GetNameOfClass(); });
 }
 
 void SelectWholeImage(itk::ImageIOBase& io) {

@@ -11,6 +11,9 @@ namespace cudafilters::cli {
 PixelType ToPixelType(itk::IOComponentEnum component, const std::string& subject);
 itk::IOComponentEnum ToComponent(PixelType type);
 
+/// Whether `io` is for one of `formats`, which are named as in "NiftiImageIO" without its ending.
+bool IsFormat(const itk::ImageIOBase& io, std::initializer_list<const char*> formats);
+
 /// Sets the region to read or write to the whole file.
 void SelectWholeImage(itk::ImageIOBase& io);
 

@@ -2,9 +2,11 @@
 
 #include <zlib.h>
 
+#include <filesystem>
 #include <map>
 #include <stdexcept>
 
+#include "core/base/error.h"
 #include "nifti1_io.h"
 
 namespace cudafilters::cli {
@@ -45,6 +47,10 @@ std::optional<Image> ReadNiftiPixels(const std::string& path, const Geometry& gr
   }
   const auto scalar = scalars.find(header->datatype);
   if (scalar == scalars.end() || header->nu > 1 || static_cast<std::int64_t>(header->nvox) != grid.Voxels()) {
+    if (const std::filesystem::path file(path); file.extension() == ".gz" && exists(file.parent_path() / file.stem())) {
+      throw InputError(Concat("ITK would read the voxels of '", path, "' from '", file.stem().string(),
+                              "' beside it; move or rename one of the two."));
+    }
     Geometry bytes;
     bytes.size[0] = static_cast<std::int64_t>(nifti_get_volsize(header.get()));
     Image unused(bytes, PixelType::UInt8);

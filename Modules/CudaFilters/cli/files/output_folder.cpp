@@ -3,11 +3,29 @@
 #include <random>
 
 #include "cli/files/itk_io.h"
-#include "core/base/error.h"
+#include "core/base/names.h"
 
 namespace cudafilters::cli {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+// Whether `output` is `input`, or by its name the other half of a header and its voxels.
+bool IsPartOf(const fs::path& output, const fs::path& input) {
+  std::error_code error;
+  std::vector<fs::path> parts{input};
+  if (const std::string kind = LowerCase(input.extension());
+      kind == ".mhd" || kind == ".nhdr" || kind == ".hdr" || kind == ".img") {
+    for (const char* extension : {".raw", ".raw.gz", ".zraw", ".img", ".img.gz", ".hdr"}) {
+      parts.push_back(fs::path(input).replace_extension(extension));
+    }
+  }
+  return std::any_of(parts.begin(), parts.end(),
+                     [&](const fs::path& part) { return fs::equivalent(output, part, error); });
+}
+
+}  // namespace
 
 OutputFolder::OutputFolder(fs::path folder, const std::vector<std::string>& files, std::vector<std::string> inputs)
     : folder_(std::move(folder)), inputs_(std::move(inputs)) {
@@ -38,7 +56,7 @@ void OutputFolder::RequireReplaceable(const fs::path& output) const {
         Concat("The output '", output.string(), "' is a folder or a device, not a file; choose another -o."));
   }
   for (const std::string& input : inputs_) {
-    if (fs::equivalent(output, input, error)) {
+    if (IsPartOf(output, input)) {
       throw InputError(Concat("The output '", output.string(), "' would replace an input; choose another -o."));
     }
   }
