@@ -72,8 +72,12 @@ void BenchmarkRigid(Table& table) {
         phases[phase].push_back(1000 * seconds);
       }
     }
-    table.Faster(Concat("Rigid head from ", degrees, " degrees, with the warped image"), Median(times), "ms",
-                 {"FireANTs", 1200, false}, 20);
+    const std::string name = Concat("Rigid head from ", degrees, " degrees, with the warped image");
+    if (onGpu) {
+      table.Faster(name, Median(times), "ms", {"FireANTs", 1200, false}, 20);
+    } else {
+      Table::Note(name, Median(times), "ms");
+    }
     table.AtMost("  error", MeanDistance(heads.t1.view(), result.transform, truth), "mm", kMostError);
     answers.push_back(Inverse(truth) * result.transform);
   }
