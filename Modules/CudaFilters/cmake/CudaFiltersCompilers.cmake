@@ -31,6 +31,7 @@ function(cudafilters_configure_target target)
   set(gnu_like "$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,AppleClang>")
   target_compile_options(${target} PRIVATE
     "$<${gnu_like}:-Wall;-Wextra;-Wshadow>"
+    "$<$<COMPILE_LANG_AND_ID:CXX,Clang,AppleClang>:-Wno-bitwise-instead-of-logical>"
     "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo>")
   if(CudaFilters_WARNINGS_AS_ERRORS)
     target_compile_options(${target} PRIVATE

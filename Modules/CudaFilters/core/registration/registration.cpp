@@ -62,12 +62,12 @@ Candidate Polish(const Executor& executor, const Scene& scene, const Registratio
 
 }  // namespace
 
-RegistrationResult Register(const ImagePair& images, const RegistrationSettings& requested,
+RegistrationResult Register(const ImagePair& images, const RegistrationSettings& settings,
                             const std::optional<MutableImageView>& warped, const Context& context) {
-  Validate(requested, warped);
+  Validate(settings, warped);
   RegistrationResult result;
-  RegistrationSettings& settings = result.settings = requested;
-  settings.metric = settings.metric == Metric::Auto ? Metric::MutualInformation : settings.metric;
+  result.settings = settings;
+  result.settings.metric = settings.metric == Metric::Auto ? Metric::MutualInformation : settings.metric;
 
   Stopwatch stopwatch;
   const Executor executor(context);
