@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <iomanip>
 
+#include "cli/files/dicom_length.h"
 #include "cli/files/image_reader.h"
 #include "core/base/error.h"
 #include "gdcmReader.h"
@@ -32,6 +33,9 @@ void RefuseDamagedFiles(const std::string& folder, const std::vector<std::string
 }
 
 std::vector<std::string> FilesOfOnlySeries(const std::string& folder, const std::string& subject) {
+  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(folder)) {
+    RefuseTruncatedDicom(entry.path());
+  }
   const auto names = itk::GDCMSeriesFileNames::New();
   names->SetUseSeriesDetails(false);
   names->SetDirectory(folder);

@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "cli/files/dicom_folder.h"
+#include "cli/files/dicom_length.h"
 #include "cli/files/itk_io.h"
 #include "cli/files/nifti_pixels.h"
 #include "core/base/error.h"
@@ -120,6 +121,7 @@ std::int64_t ChooseVolume(const ImageSource& source, const std::string& subject,
 }
 
 Image ReadFile(const std::string& path, const std::string& subject) {
+  RefuseTruncatedDicom(path);
   const itk::ImageIOBase::Pointer io = itk::ImageIOFactory::CreateImageIO(path.c_str(), itk::IOFileModeEnum::ReadMode);
   if (io.IsNull()) {
     throw InputError(subject + " is damaged or in no format that ITK reads; give a NIfTI, NRRD, MetaImage or DICOM " +

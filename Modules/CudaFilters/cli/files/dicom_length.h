@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+namespace cudafilters::cli {
+
+/// Throws `InputError` if `path` is a DICOM file that ends inside one of its elements. Any other file passes.
+///
+/// It has to run before GDCM sees the file: depending on its build, GDCM pads such a file or aborts the process.
+void RefuseTruncatedDicom(const std::string& path);
+
+}  // namespace cudafilters::cli
