@@ -1,10 +1,9 @@
 // Counts the intensities of a generated head, and shows that the information it shares with another contrast falls
 // when the two are out of line.
 
-#include <algorithm>
 #include <iostream>
 
-#include "Examples/head_phantom.h"
+#include "Examples/head_image.h"
 #include "itkCudaImageToHistogramFilter.h"
 #include "itkCudaJointHistogramImageFilter.h"
 
@@ -14,14 +13,7 @@ using ImageType = itk::Image<float, 3>;
 
 ImageType::Pointer Scan(cudafilters::Contrast contrast, double shift) {
   const cudafilters::Geometry grid = cudafilters::CentredGrid({48, 56, 48}, {{4, 4, 4}});
-  cudafilters::Affine pose;
-  pose.offset[0] = shift;
-  const std::vector<float> voxels = cudafilters::HeadPhantom(grid, contrast, pose);
-  auto image = ImageType::New();
-  itk::CudaFiltersBridge::SetGeometry(*image, grid);
-  image->Allocate();
-  std::copy(voxels.begin(), voxels.end(), image->GetBufferPointer());
-  return image;
+  return cudafilters::HeadImage(grid, contrast, {{}, {{shift, 0, 0}}});
 }
 
 }  // namespace

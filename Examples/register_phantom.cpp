@@ -1,10 +1,9 @@
 // Registers two contrasts of a generated head with itk::CudaImageRegistrationFilter, and prints the error against the
 // pose that is known to lie between them.
 
-#include <algorithm>
 #include <iostream>
 
-#include "Examples/head_phantom.h"
+#include "Examples/head_image.h"
 #include "itkCudaFiltersBridge.h"
 #include "itkCudaImageRegistrationFilter.h"
 #include "itkImageRegionConstIteratorWithIndex.h"
@@ -12,16 +11,6 @@
 namespace {
 
 using ImageType = itk::Image<float, 3>;
-
-ImageType::Pointer Scan(const cudafilters::Geometry& grid, cudafilters::Contrast contrast,
-                        const cudafilters::Affine& pose) {
-  const std::vector<float> voxels = cudafilters::HeadPhantom(grid, contrast, pose);
-  auto image = ImageType::New();
-  itk::CudaFiltersBridge::SetGeometry(*image, grid);
-  image->Allocate();
-  std::copy(voxels.begin(), voxels.end(), image->GetBufferPointer());
-  return image;
-}
 
 // The mean distance, over the head, between where two transforms send a point.
 double MeanDistance(const ImageType& head, const itk::Transform<double>& a, const itk::Transform<double>& b) {
@@ -40,8 +29,8 @@ double MeanDistance(const ImageType& head, const itk::Transform<double>& a, cons
 int RegisterPhantom() {
   using namespace cudafilters;
   const Affine pose{Rotation({{1, 2, 3}}, 130 * kPi / 180), {{18, -12, 9}}};
-  const auto fixed = Scan(CentredGrid({160, 192, 112}, {{1.2, 1.2, 1.5}}), Contrast::T1, {});
-  const auto moving = Scan(CentredGrid({176, 176, 80}, {{1.4, 1.4, 3}}), Contrast::T2, Inverse(pose));
+  const auto fixed = HeadImage(CentredGrid({160, 192, 112}, {{1.2, 1.2, 1.5}}), Contrast::T1);
+  const auto moving = HeadImage(CentredGrid({176, 176, 80}, {{1.4, 1.4, 3}}), Contrast::T2, Inverse(pose));
 
   const auto registration = itk::CudaImageRegistrationFilter<ImageType>::New();
   registration->SetFixedImage(fixed);

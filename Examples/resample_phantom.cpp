@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <iostream>
 
-#include "Examples/head_phantom.h"
+#include "Examples/head_image.h"
 #include "itkBSplineInterpolateImageFunction.h"
 #include "itkCudaResampleImageFilter.h"
 #include "itkEuler3DTransform.h"
@@ -29,11 +29,7 @@ std::vector<float> Turn(itk::ResampleImageFilter<ImageType, ImageType>& filter, 
 
 int ResamplePhantom() {
   const cudafilters::Geometry grid = cudafilters::CentredGrid({64, 72, 40}, {{3, 3, 4.5}});
-  const std::vector<float> voxels = cudafilters::HeadPhantom(grid, cudafilters::Contrast::T1);
-  const auto head = ImageType::New();
-  itk::CudaFiltersBridge::SetGeometry(*head, grid);
-  head->Allocate();
-  std::copy(voxels.begin(), voxels.end(), head->GetBufferPointer());
+  const auto head = cudafilters::HeadImage(grid, cudafilters::Contrast::T1);
 
   const auto filter = itk::CudaResampleImageFilter<ImageType, ImageType>::New();
   const std::vector<float> ours = Turn(*filter, head);
