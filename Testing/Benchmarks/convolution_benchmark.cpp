@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "Testing/Benchmarks/benchmarks.h"
+#include "Testing/Benchmarks/peers.h"
 #include "Testing/ITK/itk_images.h"
 #include "Testing/Support/shell.h"
 #include "core/base/stopwatch.h"
@@ -78,8 +79,7 @@ struct Resident {
 
 // CuPy's time for a row whose result is in `ours`, or the stated one where CuPy cannot run.
 Peer Cupy(const std::string& row, const Buffer<float>& ours, double stated) {
-  const auto script = std::filesystem::path(CommandPath()).parent_path() / "peers" / "cupy_convolution.py";
-  const Outcome outcome = Execute({"python3", script, row});
+  const Outcome outcome = RunCupy("convolution", row);
   std::istringstream words(outcome.out);
   double milliseconds = 0;
   if (outcome.status != 0 || !(words >> milliseconds)) {

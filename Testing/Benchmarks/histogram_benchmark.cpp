@@ -3,6 +3,7 @@
 
 #include "Testing/Benchmarks/benchmarks.h"
 #include "Testing/Benchmarks/cub_histogram.h"
+#include "Testing/Benchmarks/peers.h"
 #include "Testing/Support/shell.h"
 #include "core/base/launch.h"
 #include "core/base/stopwatch.h"
@@ -105,9 +106,8 @@ void BesideCupy(Table& table, const Executor& executor, const std::vector<const 
   for (int cell = 0; cell < kBins * kBins; ++cell) {
     checksum += cell * ours.slots[(cell / kBins + 1) * (kBins + 2) + cell % kBins + 1];
   }
-  const auto script = std::filesystem::path(CommandPath()).parent_path() / "peers" / "cupy_histogram.py";
   Peer cupy{"CuPy", 16.5, false};
-  if (const Outcome outcome = Execute({"python3", script, "joint"}); outcome.status == 0) {
+  if (const Outcome outcome = RunCupy("histogram", "joint"); outcome.status == 0) {
     std::uint64_t theirs = 0;
     std::istringstream(outcome.out) >> cupy.value >> theirs;
     cupy.measured = true;

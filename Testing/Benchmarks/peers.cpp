@@ -29,6 +29,11 @@ Vec3 ReadVec3(std::istream& stream) {
 
 }  // namespace
 
+Outcome RunCupy(const std::string& family, const std::string& row) {
+  const auto folder = std::filesystem::path(CommandPath()).parent_path() / "peers";
+  return Execute({"python3", folder / ("cupy_" + family + ".py"), row});
+}
+
 std::optional<CommandRun> RunAnts(const std::string& fixed, const std::string& moving, int threads) {
   const TemporaryFolder folder;
   const std::string images = fixed + "," + moving;

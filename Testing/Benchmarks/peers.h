@@ -3,9 +3,13 @@
 #include <optional>
 #include <string>
 
+#include "Testing/Support/shell.h"
 #include "core/base/affine.h"
 
 namespace cudafilters {
+
+/// Runs peers/cupy_`family`.py, which lies beside the programs, for one row.
+Outcome RunCupy(const std::string& family, const std::string& row);
 
 struct CommandRun {
   double seconds;

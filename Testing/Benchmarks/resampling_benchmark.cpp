@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "Testing/Benchmarks/benchmarks.h"
+#include "Testing/Benchmarks/peers.h"
 #include "Testing/ITK/itk_images.h"
 #include "Testing/Support/shell.h"
 #include "core/base/stopwatch.h"
@@ -38,8 +39,7 @@ double Milliseconds(int rounds, const std::function<void()>& run) {
 // CuPy's time, and its values from the middle of the middle row on.
 struct CuPyRun {
   CuPyRun(const std::string& row, double stated) : peer{"CuPy", stated, false} {
-    const auto script = std::filesystem::path(CommandPath()).parent_path() / "peers" / "cupy_resampling.py";
-    if (const Outcome outcome = Execute({"python3", script, row}); outcome.status == 0) {
+    if (const Outcome outcome = RunCupy("resampling", row); outcome.status == 0) {
       std::istringstream text(outcome.out);
       peer.measured = static_cast<bool>(text >> peer.value);
       probes.assign(std::istream_iterator<double>(text), {});
