@@ -6,6 +6,10 @@ itk_module(CudaFilters
     ITKConvolution
     ITKDisplacementField
     ITKImageGrid
+    ITKMesh
+    ITKMetricsv4
+    ITKOptimizersv4
+    ITKRegistrationMethodsv4
     ITKSmoothing
     ITKStatistics
     ITKTransform

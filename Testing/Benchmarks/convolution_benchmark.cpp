@@ -2,6 +2,7 @@
 
 #include "Testing/Benchmarks/benchmarks.h"
 #include "Testing/Benchmarks/peers.h"
+#include "Testing/Benchmarks/timing.h"
 #include "Testing/ITK/itk_images.h"
 #include "Testing/Support/shell.h"
 #include "core/base/stopwatch.h"
@@ -28,17 +29,6 @@ TestImage Noise(const Index3& size) {
 
 TestImage Noise(std::int64_t side) {
   return Noise({side, side, side});
-}
-
-// The median of `runs` runs, after one to warm up.
-double Milliseconds(int runs, const std::function<void()>& run) {
-  run();
-  std::vector<double> times;
-  for (Stopwatch stopwatch; static_cast<int>(times.size()) < runs;) {
-    run();
-    times.push_back(1000 * stopwatch.Lap());
-  }
-  return Median(times);
 }
 
 void CheckAgreement(const std::string& name, const std::vector<double>& ours, const std::vector<double>& peer) {

@@ -4,6 +4,7 @@
 #include "Testing/Benchmarks/benchmarks.h"
 #include "Testing/Benchmarks/cub_histogram.h"
 #include "Testing/Benchmarks/peers.h"
+#include "Testing/Benchmarks/timing.h"
 #include "Testing/Support/shell.h"
 #include "core/base/launch.h"
 #include "core/base/stopwatch.h"
@@ -40,20 +41,6 @@ Buffer<T> Volume(const Executor& executor, int seed, float share = 1, float scal
   return VolumeOf<T>(executor, [=](std::int64_t i) { return Uniform(i, 2) < share ? scale * Uniform(i, seed) : 0; });
 }
 
-double Milliseconds(
-    int repeats, const std::function<void()>& work, const std::function<void()>& wait = [] {}) {
-  std::vector<double> times;
-  for (int round = 0; round < 11; ++round) {
-    Stopwatch stopwatch;
-    for (int repeat = 0; repeat < repeats; ++repeat) {
-      work();
-    }
-    wait();
-    times.push_back(1000 * stopwatch.Lap() / repeats);
-  }
-  return Median(times);
-}
-
 struct Timed {
   double milliseconds;
   std::vector<std::uint64_t> slots;
@@ -73,7 +60,7 @@ Timed TimeKernel(const Executor& executor, const std::vector<const T*>& volumes,
     counts.Zero();
     executor.Dispatch([&](const auto& on) { AddCounts(on, tile, layout, counts.data()); });
   };
-  Timed timed{Milliseconds(10, count, [&] { executor.Wait(); }), counts.ToVector()};
+  Timed timed{Milliseconds(11, count, 10, [&] { executor.Wait(); }), counts.ToVector()};
   if (std::accumulate(timed.slots.begin(), timed.slots.end(), std::uint64_t{0}) != kVoxels) {
     throw Error("The histogram lost or gained voxels.");
   }
@@ -88,7 +75,8 @@ void BesideCub(Table& table, const Executor& executor, const Buffer<T>& volume, 
   double cub = 0;
   executor.Dispatch([&](const auto& on) {
     if constexpr (std::is_same_v<decltype(on), const Cuda&>) {
-      cub = Milliseconds(10, CubHistogram(on, volume.data(), kVoxels, bins, counts.data()), [&] { executor.Wait(); });
+      cub =
+          Milliseconds(11, CubHistogram(on, volume.data(), kVoxels, bins, counts.data()), 10, [&] { executor.Wait(); });
     }
   });
   const std::vector<std::uint32_t> theirs = counts.ToVector();
@@ -183,7 +171,7 @@ void BenchmarkItkCall(Table& table, const std::vector<Backend>& backends) {
   }
   const auto time = [&](itk::Statistics::ImageToHistogramFilter<Image>& filter) {
     filter.SetInput(image);
-    return Milliseconds(1, [&] {
+    return Milliseconds(11, [&] {
       image->Modified();
       filter.Update();
     });

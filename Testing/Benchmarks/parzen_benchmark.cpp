@@ -1,6 +1,7 @@
 #include <functional>
 
 #include "Testing/Benchmarks/benchmarks.h"
+#include "Testing/Benchmarks/timing.h"
 #include "Testing/Support/scenes.h"
 #include "core/base/stopwatch.h"
 #include "core/histogram/parzen.h"
@@ -9,7 +10,7 @@ namespace cudafilters {
 namespace {
 
 // The time to interpolate and bin 256³ samples that are already on the back end.
-double Milliseconds(const Executor& executor, const std::function<double()>& draw) {
+double ParzenMilliseconds(const Executor& executor, const std::function<double()>& draw) {
   constexpr int kBins = 32;
   const Geometry grid = CentredGrid({256, 256, 256}, {{1, 1, 1}});
   std::array<Volume, 2> images{Volume(executor, grid), Volume(executor, grid)};
@@ -24,35 +25,28 @@ double Milliseconds(const Executor& executor, const std::function<double()>& dra
 
   constexpr int kRounds = 7;
   const int launches = executor.backend() == Backend::Cuda ? 50 : 1;
-  std::vector<double> times;
-  for (int round = 0; round < kRounds; ++round) {
-    executor.Wait();
-    Stopwatch stopwatch;
-    for (int launch = 0; launch < launches; ++launch) {
-      executor.Dispatch([&](const auto& on) {
-        AddParzenHistograms(on, {samples.span(), VolumeView(images[1]), identity.data(), 1}, bins, counts.data());
-      });
-    }
-    executor.Wait();
-    times.push_back(1000 * stopwatch.Lap() / launches);
-  }
+  const auto bin = [&](const auto& on) {
+    AddParzenHistograms(on, {samples.span(), VolumeView(images[1]), identity.data(), 1}, bins, counts.data());
+  };
+  const double milliseconds = Milliseconds(
+      kRounds, [&] { executor.Dispatch(bin); }, launches, [&] { executor.Wait(); });
   std::uint64_t total = 0;
   for (const std::uint64_t count : counts.ToVector()) {
     total += count;
   }
-  if (total != static_cast<std::uint64_t>(kParzenUnit) * grid.Voxels() * kRounds * launches) {
+  if (total != static_cast<std::uint64_t>(kParzenUnit) * grid.Voxels() * (kRounds + 1) * launches) {
     throw Error("The Parzen histogram lost or gained weight.");
   }
-  return Median(times);
+  return milliseconds;
 }
 
 void BenchmarkParzen(Table& table) {
   const Executor executor({});
   Random random(1);
-  const double uniform = Milliseconds(executor, [&] { return random.Uniform(0, 1); });
+  const double uniform = ParzenMilliseconds(executor, [&] { return random.Uniform(0, 1); });
   Table::Note("Parzen histogram, 256^3, uniform", uniform, "ms");
   const auto compare = [&](const std::string& name, const std::function<double()>& draw) {
-    table.AtMost("  " + name + ", over uniform", Milliseconds(executor, draw) / uniform, "x", 1.25);
+    table.AtMost("  " + name + ", over uniform", ParzenMilliseconds(executor, draw) / uniform, "x", 1.25);
   };
   compare("constant", [] { return 0; });
   compare("90% black", [&] { return random.Uniform(0, 1) < 0.9 ? 0 : random.Uniform(0, 1); });

@@ -4,6 +4,7 @@
 
 #include "Testing/Benchmarks/benchmarks.h"
 #include "Testing/Benchmarks/peers.h"
+#include "Testing/Benchmarks/timing.h"
 #include "Testing/ITK/itk_images.h"
 #include "Testing/Support/shell.h"
 #include "core/base/stopwatch.h"
@@ -23,17 +24,6 @@ std::vector<float> Noise(std::int64_t count) {
     values[at] = static_cast<float>((bits ^ (bits >> 15U)) * 2246822519U >> 8U) / (1 << 24);
   }
   return values;
-}
-
-double Milliseconds(int rounds, const std::function<void()>& run) {
-  run();
-  std::vector<double> times(rounds);
-  for (double& time : times) {
-    Stopwatch stopwatch;
-    run();
-    time = 1000 * stopwatch.Lap();
-  }
-  return Median(times);
 }
 
 // CuPy's time, and its values from the middle of the middle row on.

@@ -3,14 +3,14 @@
 #include <optional>
 #include <string>
 
+#include "cli/exit_status.h"
 #include "cli/files/image_reader.h"
+#include "cli/files/transform_file.h"
 #include "core/convolution/convolution.h"
 #include "core/registration/registration.h"
 #include "core/resampling/resample.h"
 
 namespace cudafilters::cli {
-
-enum class ExitStatus { Done = 0, Failed = 1, BadInput = 2, Doubtful = 3 };
 
 struct RegisterOptions {
   ImageSource fixed{"", "The fixed image", std::nullopt, "--fixed-volume"};
@@ -34,11 +34,6 @@ struct FilterOptions {
 };
 
 struct ResampleOptions : FilterOptions {
-  struct TransformFile {
-    std::string path;
-    bool inverted;
-  };
-
   std::optional<std::string> reference;
   std::vector<double> spacing;
   std::vector<TransformFile> transforms;  ///< The first acts first on a point of the output.

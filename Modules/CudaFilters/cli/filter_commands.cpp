@@ -71,15 +71,6 @@ Geometry OutputGrid(const Image& input, const ResampleOptions& options) {
   return grid;
 }
 
-TransformChain ReadChain(const ResampleOptions& options, int dimension) {
-  TransformChain chain;
-  for (const auto& [path, inverted] : options.transforms) {
-    chain = chain.Then(inverted ? Inverse(ReadLinearTransform(path, dimension, "The transform to invert"))
-                                : ReadTransform(path, dimension, "The transform"));
-  }
-  return chain;
-}
-
 // Slicer reads each segment only within the extent that the header gives for it.
 Layout WithSegmentsOn(const Geometry& grid, Layout layout) {
   for (auto& [key, value] : layout.segments) {
@@ -101,7 +92,7 @@ ExitStatus RunResample(const ResampleOptions& options) {
   const Context context = StartWhileReading(options.backend, [&] {
     input = ReadWholeImage(options.input);
     grid = OutputGrid(*input, options);
-    settings.transform = ReadChain(options, grid.dimension);
+    settings.transform = ReadTransforms(options.transforms, grid.dimension);
   });
   settings.interpolation =
       options.interpolation.value_or(input->layout.segmentation ? Interpolation::Label : Interpolation::Linear);
@@ -114,7 +105,7 @@ ExitStatus RunResample(const ResampleOptions& options) {
   const bool keepsLabels =
       settings.interpolation == Interpolation::Label || settings.interpolation == Interpolation::Nearest;
   std::vector<std::string> others{options.reference.value_or("")};
-  for (const ResampleOptions::TransformFile& transform : options.transforms) {
+  for (const TransformFile& transform : options.transforms) {
     others.push_back(transform.path);
   }
   return FilterAndWrite(

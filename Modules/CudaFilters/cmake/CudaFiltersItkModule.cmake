@@ -5,7 +5,8 @@
 set(CudaFilters_INCLUDE_DIRS "${CudaFilters_MODULE_DIR}/include" "${CudaFilters_MODULE_DIR}")
 set(CudaFilters_LIBRARIES CudaFilters)
 
-set(itk_modules ITKCommon ITKConvolution ITKDisplacementField ITKImageGrid ITKSmoothing ITKStatistics ITKTransform)
+set(itk_modules ITKCommon ITKConvolution ITKDisplacementField ITKImageGrid ITKMesh ITKMetricsv4 ITKOptimizersv4
+  ITKRegistrationMethodsv4 ITKSmoothing ITKStatistics ITKTransform)
 
 if(ITK_SOURCE_DIR)
   itk_module_impl()

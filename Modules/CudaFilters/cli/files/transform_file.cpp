@@ -66,6 +66,15 @@ Affine ReadLinearTransform(const std::string& path, int dimension, const std::st
   return map;
 }
 
+TransformChain ReadTransforms(const std::vector<TransformFile>& files, int dimension) {
+  TransformChain chain;
+  for (const auto& [path, inverted] : files) {
+    chain = chain.Then(inverted ? Inverse(ReadLinearTransform(path, dimension, "The transform to invert"))
+                                : ReadTransform(path, dimension, "The transform"));
+  }
+  return chain;
+}
+
 void WriteTransform(const Affine& map, const Vec3& centre, int dimension, const std::string& path) {
   const auto writer = itk::TransformFileWriterTemplate<double>::New();
   if (dimension == 2) {

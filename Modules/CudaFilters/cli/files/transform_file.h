@@ -13,6 +13,14 @@ TransformChain ReadTransform(const std::string& path, int dimension, const std::
 /// The same for a transform that has to be linear and invertible.
 Affine ReadLinearTransform(const std::string& path, int dimension, const std::string& role);
 
+struct TransformFile {
+  std::string path;
+  bool inverted;
+};
+
+/// The chain in which the first file acts first.
+TransformChain ReadTransforms(const std::vector<TransformFile>& files, int dimension);
+
 /// Writes an `itk::AffineTransform` whose parameters are stated about `centre`.
 void WriteTransform(const Affine& map, const Vec3& centre, int dimension, const std::string& path);
 

@@ -7,8 +7,9 @@
 #include "core/base/extent.h"
 #include "core/base/host/parallel_for.h"
 
-// Loops that run one shared functor on either back end. The CUDA forms are defined in cuda/launch.cuh, and a topic's
-// .cu file instantiates them for its functors. On CUDA all but `ReduceVoxels` return once the work is queued.
+// Loops that run one shared functor on either back end. The CUDA forms are defined in cuda/launch.cuh and
+// cuda/reduce.cuh, and a topic's .cu file instantiates them for its functors. On CUDA all but `ReduceVoxels` return
+// once the work is queued.
 
 namespace cudafilters {
 

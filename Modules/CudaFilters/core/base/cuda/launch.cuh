@@ -1,10 +1,7 @@
 #pragma once
 
-#include <cub/block/block_reduce.cuh>
-
 #include "core/base/cuda/runtime.cuh"
 #include "core/base/launch.h"
-#include "core/memory/buffer.h"
 
 namespace cudafilters {
 
@@ -51,21 +48,6 @@ __global__ void __launch_bounds__(kBlockThreads) ForEachVoxelKernel(const Index3
   VisitRowsByWarp(size, op);
 }
 
-template <class Op, class Result>
-__global__ void __launch_bounds__(kBlockThreads) ReduceVoxelsKernel(const Index3 size, const Op op, Result* partials) {
-  using Reduction = cub::BlockReduce<Result, kBlockThreads>;
-  __shared__ typename Reduction::TempStorage storage;
-  Result result;
-  VisitRowsByWarp(size, op, result);
-  result = Reduction(storage).Reduce(result, [](Result a, const Result& b) {
-    a.Merge(b);
-    return a;
-  });
-  if (threadIdx.x == 0) {
-    partials[blockIdx.x] = result;
-  }
-}
-
 template <class Op>
 __global__ void __launch_bounds__(kWarpSize) ForEachTeamKernel(const Op op) {
   op(WarpTeam{static_cast<int>(threadIdx.x)}, blockIdx.x);
@@ -83,19 +65,6 @@ template <class Op>
 void ForEachVoxel(const Cuda& cuda, const Index3& size, const Op& op) {
   const unsigned blocks = detail::RowBlocks(size, 64 * cuda.multiprocessors);
   Launch(cuda, detail::ForEachVoxelKernel<Op>, blocks, detail::kBlockThreads, 0, size, op);
-}
-
-template <class Op>
-typename Op::Result ReduceVoxels(const Cuda& cuda, const Index3& size, const Op& op) {
-  using Result = typename Op::Result;
-  const unsigned blocks = detail::RowBlocks(size, 4 * cuda.multiprocessors);
-  Buffer<Result> partials(cuda, blocks);
-  Launch(cuda, detail::ReduceVoxelsKernel<Op, Result>, blocks, detail::kBlockThreads, 0, size, op, partials.data());
-  Result total;
-  for (const Result& partial : partials.ToVector()) {
-    total.Merge(partial);
-  }
-  return total;
 }
 
 template <class Op>

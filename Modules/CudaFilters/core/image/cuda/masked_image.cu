@@ -1,4 +1,4 @@
-#include "core/base/cuda/launch.cuh"
+#include "core/base/cuda/reduce.cuh"
 #include "core/image/masked_image_kernels.h"
 
 namespace cudafilters {
