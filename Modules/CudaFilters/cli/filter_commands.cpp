@@ -92,7 +92,7 @@ ExitStatus RunResample(const ResampleOptions& options) {
   const Context context = StartWhileReading(options.backend, [&] {
     input = ReadWholeImage(options.input);
     grid = OutputGrid(*input, options);
-    settings.transform = ReadTransforms(options.transforms, grid.dimension);
+    settings.transform = ReadTransforms(options.transforms, grid.dimension, options.backend);
   });
   settings.interpolation =
       options.interpolation.value_or(input->layout.segmentation ? Interpolation::Label : Interpolation::Linear);

@@ -2,7 +2,8 @@
 
 #include "cli/files/image_reader.h"
 #include "cli/files/itk_io.h"
-#include "itkCudaFiltersBridge.h"
+#include "core/resampling/inverse.h"
+#include "itkCudaChainBridge.h"
 #include "itkCudaTransformBridge.h"
 #include "itkImageIOFactory.h"
 #include "itkTransformFileReader.h"
@@ -66,21 +67,24 @@ Affine ReadLinearTransform(const std::string& path, int dimension, const std::st
   return map;
 }
 
-TransformChain ReadTransforms(const std::vector<TransformFile>& files, int dimension) {
+TransformChain ReadTransforms(const std::vector<TransformFile>& files, int dimension, Backend backend) {
+  Context context;
+  context.backend = backend;
   TransformChain chain;
   for (const auto& [path, inverted] : files) {
-    chain = chain.Then(inverted ? Inverse(ReadLinearTransform(path, dimension, "The transform to invert"))
-                                : ReadTransform(path, dimension, "The transform"));
+    const std::string role = inverted ? "The transform to invert" : "The transform";
+    const TransformChain read = ReadTransform(path, dimension, role);
+    chain = chain.Then(inverted ? Invert(read, context, Concat(role, " '", path, "'")) : read);
   }
   return chain;
 }
 
-void WriteTransform(const Affine& map, const Vec3& centre, int dimension, const std::string& path) {
+void WriteTransform(const TransformChain& chain, const Vec3& centre, int dimension, const std::string& path) {
   const auto writer = itk::TransformFileWriterTemplate<double>::New();
   if (dimension == 2) {
-    writer->SetInput(itk::CudaFiltersBridge::ToTransform<2>(map, centre));
+    writer->SetInput(itk::CudaFiltersBridge::ToTransform<2>(chain, centre));
   } else {
-    writer->SetInput(itk::CudaFiltersBridge::ToTransform<3>(map, centre));
+    writer->SetInput(itk::CudaFiltersBridge::ToTransform<3>(chain, centre));
   }
   writer->SetFileName(path);
   writer->Update();

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "core/base/context.h"
 #include "core/resampling/transform_chain.h"
 
 namespace cudafilters::cli {
@@ -18,10 +19,11 @@ struct TransformFile {
   bool inverted;
 };
 
-/// The chain in which the first file acts first.
-TransformChain ReadTransforms(const std::vector<TransformFile>& files, int dimension);
+/// The chain in which the first file acts first. A field or a B-spline is inverted on `backend`.
+TransformChain ReadTransforms(const std::vector<TransformFile>& files, int dimension, Backend backend = Backend::Auto);
 
-/// Writes an `itk::AffineTransform` whose parameters are stated about `centre`.
-void WriteTransform(const Affine& map, const Vec3& centre, int dimension, const std::string& path);
+/// Writes an `itk::AffineTransform` whose parameters are stated about `centre`, or a composite if the chain is not
+/// linear.
+void WriteTransform(const TransformChain& chain, const Vec3& centre, int dimension, const std::string& path);
 
 }  // namespace cudafilters::cli

@@ -83,6 +83,10 @@ CUDAFILTERS_HD bool HasNaN(const Vec3& index) {
 struct Step {
   using Kind = TransformStep::Kind;
 
+  CUDAFILTERS_HD Vec3 operator()(const Vec3& point) const {
+    return Moved(point) + (kind == Kind::Linear ? Vec3{} : Displacement(point));
+  }
+
   CUDAFILTERS_HD Vec3 Moved(const Vec3& point) const { return AddProduct({}, affine.linear, point) + affine.offset; }
 
   CUDAFILTERS_HD Vec3 Displacement(const Vec3& point) const {
@@ -175,8 +179,7 @@ struct Locator {
     Vec3 point = points.data != nullptr ? LoadVector(points, Offset(voxel, points.strides))
                                         : AddProduct(origin, toPhysical, start + ToVec3(voxel));
     for (int at = 0; at < stepCount; ++at) {
-      const Step& step = steps[at];
-      point = step.Moved(point) + (step.kind == Step::Kind::Linear ? Vec3{} : step.Displacement(point));
+      point = steps[at](point);
     }
     return pointsAreIndices ? point : target.IndexOf(point);
   }

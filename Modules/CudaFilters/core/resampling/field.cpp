@@ -1,0 +1,71 @@
+#include "core/resampling/field.h"
+
+#include "core/base/launch.h"
+#include "core/resampling/field_kernels.h"
+
+namespace cudafilters {
+
+Field::Field(const Executor& executor, const Geometry& geometry) : grid(geometry) {
+  if (grid.Voxels() > VolumeView::kMaxVoxels) {
+    throw InputError(
+        Concat("A displacement field can have at most ", VolumeView::kMaxVoxels, " voxels; use a coarser grid."));
+  }
+  values = {executor, static_cast<std::size_t>(3 * grid.Voxels())};
+}
+
+Field SampleField(const Executor& executor, const TransformChain& chain, const Geometry& grid) {
+  const ResidentChain resident(executor, chain);
+  Field field(executor, grid);
+  ForEachVoxel(
+      executor, grid.size,
+      SampleChain{resident.view(), grid.IndexToPhysical(), grid.PhysicalToIndex().linear, field.mutableView()});
+  return field;
+}
+
+Field Regrid(const Executor& executor, const Field& field, const Geometry& grid) {
+  const Affine map = field.grid.PhysicalToIndex() * grid.IndexToPhysical();
+  const Vec3 step{{map.linear[0][0], map.linear[1][1], map.linear[2][2]}};
+  Field result(executor, grid);
+  ForEachVoxel(executor, grid.size,
+               RegridVoxel{field.view(), ToFloat3(map.offset), ToFloat3(step), result.mutableView()});
+  return result;
+}
+
+Field Padded(const Executor& executor, const Field& field) {
+  // A margin of this many times the displacement keeps at least half of its thickness.
+  constexpr float kRoom = 2;
+  constexpr int kLeastMargin = 2;
+  const MeasureFaces::Result faces = ReduceVoxels(executor, field.grid.size, MeasureFaces{field.view()});
+  Geometry grid = field.grid;
+  std::array<int, 6> margins{};
+  Vec3 first;
+  for (int face = 0; face < 6; ++face) {
+    if (const int axis = face / 2; field.grid.size[axis] > 1) {
+      const auto most = static_cast<float>(field.grid.size[axis]);
+      margins[face] = kLeastMargin + static_cast<int>(std::min(kRoom * faces.reach[face], most));
+      grid.size[axis] += margins[face];
+      first[axis] = -margins[face - face % 2];
+    }
+  }
+  grid.origin = field.grid.IndexToPhysical()(first);
+  grid.start = {};
+  Field padded(executor, grid);
+  ForEachVoxel(executor, grid.size, FadeVoxel{field.view(), margins, padded.mutableView()});
+  return padded;
+}
+
+TransformChain ToChain(const Executor& executor, const Field& field) {
+  const Geometry& grid = field.grid;
+  const auto vectors = std::make_shared<Buffer<float>>(executor, grid.dimension * grid.Voxels());
+  ForEachVoxel(executor, grid.size,
+               InterleaveVoxel{field.view(), grid.IndexToPhysical().linear, grid.dimension, vectors->data()});
+  if (executor.backend() != Backend::Host) {
+    Buffer<float> copy(executor.host(), vectors->size());
+    vectors->CopyTo(copy.data());
+    *vectors = std::move(copy);
+  }
+  const Pixels pixels{vectors->data(), PixelType::Float32, DenseStrides(grid.size, grid.dimension), grid.dimension};
+  return TransformChain::Displacement({pixels, grid}, vectors);
+}
+
+}  // namespace cudafilters

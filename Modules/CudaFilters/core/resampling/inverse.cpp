@@ -1,0 +1,74 @@
+#include "core/resampling/inverse.h"
+
+#include "core/base/launch.h"
+#include "core/resampling/field_kernels.h"
+
+namespace cudafilters {
+namespace {
+
+TransformChain Alone(const TransformStep& step) {
+  if (step.kind == TransformStep::Kind::Displacement) {
+    return TransformChain::Displacement(step.field);
+  }
+  return step.kind == TransformStep::Kind::BSpline ? TransformChain::BSpline(step.field, step.splineOrder)
+                                                   : TransformChain::LegacyBSpline(step.field, step.affine);
+}
+
+}  // namespace
+
+Geometry SamplingGrid(const TransformStep& step) {
+  constexpr double kMostVoxels = 1 << 22;
+  constexpr double kFinest = 8;
+  Geometry cells = step.field.geometry;
+  if (step.kind == TransformStep::Kind::Displacement) {
+    return cells;
+  }
+  Vec3 first;
+  for (int axis = 0; axis < cells.dimension; ++axis) {
+    first[axis] = 0.5 * step.splineOrder;
+    cells.size[axis] = std::max<std::int64_t>(cells.size[axis] - step.splineOrder, 1);
+  }
+  cells.origin = step.field.geometry.IndexToPhysical()(first);
+  cells.start = {};
+  const double room = std::pow(kMostVoxels / static_cast<double>(cells.Voxels()), 1.0 / cells.dimension);
+  Index3 size = cells.size;
+  for (int axis = 0; axis < cells.dimension; ++axis) {
+    size[axis] *= static_cast<std::int64_t>(std::clamp(room, 2.0, kFinest));
+  }
+  return cells.Resized(size);
+}
+
+InverseField Invert(const Executor& executor, const Field& field) {
+  Field inverse(executor, field.grid);
+  const std::int64_t missed =
+      ReduceVoxels(executor, field.grid.size, InvertVoxel{field.view(), inverse.mutableView()}).missed;
+  return {std::move(inverse), static_cast<double>(missed) / static_cast<double>(field.grid.Voxels())};
+}
+
+TransformChain Invert(const TransformChain& chain, const Context& context, const std::string& subject) {
+  constexpr double kMostMissed = 0.002;
+  TransformChain inverse;
+  for (const TransformStep& step : chain.steps()) {
+    if (!IsInvertible(step.affine)) {
+      throw InputError(subject + " is singular or not finite; give one that can be inverted.");
+    }
+    if (step.kind == TransformStep::Kind::Linear) {
+      inverse = TransformChain(Inverse(step.affine)).Then(inverse);
+      continue;
+    }
+    // A legacy B-spline is a displacement that its bulk transform follows.
+    const bool hasBulk = step.kind == TransformStep::Kind::LegacyBSpline;
+    const TransformChain unbulk = hasBulk ? TransformChain(Inverse(step.affine)) : TransformChain();
+    const Executor executor(context);
+    const InverseField found =
+        Invert(executor, Padded(executor, SampleField(executor, Alone(step).Then(unbulk), SamplingGrid(step))));
+    if (found.missedShare > kMostMissed) {
+      throw InputError(subject +
+                       " folds space or is not finite, so it has no inverse; give the inverse as a transform.");
+    }
+    inverse = unbulk.Then(ToChain(executor, found.field)).Then(inverse);
+  }
+  return inverse;
+}
+
+}  // namespace cudafilters

@@ -1,0 +1,89 @@
+#include "core/resampling/inverse.h"
+
+#include "Testing/Support/backend_test.h"
+#include "Testing/Support/warps.h"
+#include "core/resampling/transform_points.h"
+
+namespace cudafilters {
+namespace {
+
+class Chains : public BackendTest {
+ protected:
+  /// Points all over a grid, up to its outermost voxel centres.
+  std::vector<Vec3> PointsIn(const Geometry& grid, double inset = 0) {
+    std::vector<Vec3> points(2000);
+    for (Vec3& point : points) {
+      for (int axis = 0; axis < grid.dimension; ++axis) {
+        point[axis] = random.Uniform(inset, static_cast<double>(grid.size[axis] - 1) - inset);
+      }
+      point = grid.IndexToPhysical()(point);
+    }
+    return points;
+  }
+
+  Distances RoundTrip(const TransformChain& chain, const std::vector<Vec3>& points) const {
+    return {TransformPoints(chain.Then(Invert(chain, context)), points, context), points};
+  }
+
+  Geometry RandomGrid(int dimension) { return random.Grid({44, 40, dimension == 2 ? 1 : 36}, 1, dimension); }
+
+  Random random{61};
+};
+
+TEST_P(Chains, MovePointsByEachStepInTurn) {
+  for (const int dimension : {2, 3}) {
+    const Geometry grid = RandomGrid(dimension);
+    const Waves waves(random, 60, 3, dimension);
+    const Affine pose = random.Pose(40, 20, {}, dimension);
+    const std::vector<Vec3> points = PointsIn(grid);
+    std::vector<Vec3> expected;
+    std::transform(points.begin(), points.end(), std::back_inserter(expected), [&](auto p) { return pose(waves(p)); });
+    EXPECT_LT(Distances(TransformPoints(waves.Sampled(grid).Then(pose), points, context), expected).largest, 0.02);
+  }
+}
+
+TEST_P(Chains, TheInverseOfAFieldBringsBackPointsThatLeftItsGrid) {
+  for (const int dimension : {2, 3}) {
+    const Geometry grid = RandomGrid(dimension);
+    const Affine pose = random.Pose(40, 20, {}, dimension);
+    const TransformChain chain = Waves(random, 50, 5, dimension).Sampled(grid).Then(pose);
+    EXPECT_LT(RoundTrip(chain, PointsIn(grid)).mean, 0.02);
+    EXPECT_LT(RoundTrip(chain, PointsIn(grid, 2)).largest, 0.05);
+  }
+}
+
+TEST_P(Chains, BothKindsOfBSplineAreInverted) {
+  const Geometry grid = random.Grid({9, 8, 10}, 12);
+  const TransformChain owner = Waves(random, 80, 5).Sampled(grid);
+  const ImageView& coefficients = owner.steps().front().field;
+  EXPECT_LT(RoundTrip(TransformChain::BSpline(coefficients), PointsIn(grid, 1.3)).largest, 0.05);
+  const TransformChain legacy = TransformChain::LegacyBSpline(coefficients, random.Pose(20, 30));
+  EXPECT_LT(RoundTrip(legacy, PointsIn(grid, 1.3)).largest, 0.05);
+}
+
+TEST_P(Chains, AFieldThatFoldsHasNoInverse) {
+  const TransformChain chain = Waves(random, 12, 6).Sampled(RandomGrid(3));
+  EXPECT_THAT([&] { Invert(chain, context, "The warp"); }, RefusesWith("The warp folds space"));
+  const Affine flat{Diagonal({{1, 0, 1}}), {}};
+  EXPECT_THAT([&] { Invert(flat, context); }, RefusesWith("singular"));
+}
+
+TEST_P(Chains, TheJacobianMapIsTheAnalyticDeterminant) {
+  for (const int dimension : {2, 3}) {
+    const Geometry grid = RandomGrid(dimension);
+    const Waves waves(random, 60, 4, dimension);
+    std::vector<float> map(grid.Voxels());
+    MapJacobian(waves.Sampled(grid).Then(Affine{Diagonal({{2, 1.5, 1}}), {}}), MutableViewOf(map.data(), grid),
+                context);
+    for (std::int64_t x = 1; x < 35; ++x) {
+      const Index3 voxel{x, 38 - x, dimension == 2 ? 0 : x};
+      EXPECT_NEAR(map[Offset(voxel, DenseStrides(grid.size))] / 3,
+                  waves.Expansion(grid.IndexToPhysical()(ToVec3(voxel))), 0.005);
+    }
+  }
+}
+
+ON_BOTH_BACKENDS(Chains);
+
+}  // namespace
+}  // namespace cudafilters
