@@ -25,6 +25,14 @@ Vec3 Waves::operator()(const Vec3& point) const {
   return moved;
 }
 
+Vec3 Waves::Origin(const Vec3& point) const {
+  Vec3 origin = point;
+  for (int step = 0; step < 100 && Norm((*this)(origin)-point) > 1e-6; ++step) {
+    origin = origin - 0.7 * ((*this)(origin)-point);
+  }
+  return origin;
+}
+
 double Waves::Expansion(const Vec3& point) const {
   Mat3 jacobian;
   for (const Wave& wave : waves_) {
@@ -45,6 +53,52 @@ TransformChain Waves::Sampled(const Geometry& grid) const {
     std::copy_n(((*this)(point)-point).entries.begin(), grid.dimension, vectors->begin() + Offset(voxel, strides));
   });
   return TransformChain::Displacement({{vectors->data(), PixelType::Float64, strides, grid.dimension}, grid}, vectors);
+}
+
+TestImage Rescan(const ImageView& image, const Waves& waves, double bias, double noise, Random& random) {
+  const Geometry& grid = image.geometry;
+  TestImage scan{grid, std::vector<float>(grid.Voxels())};
+  Context host;
+  host.backend = Backend::Host;
+  Resample(image, MutableViewOf(scan.voxels.data(), grid), {waves.Sampled(grid)}, host);
+  const auto meanAbove = [&](double threshold) {
+    double sum = 0;
+    double count = 0;
+    for (const float value : scan.voxels) {
+      sum += value > threshold ? value : 0;
+      count += value > threshold ? 1 : 0;
+    }
+    return sum / count;
+  };
+  const double deviation = noise * meanAbove(meanAbove(-1));
+  const Vec3 frequency =
+      (2 * kPi / Norm(Diagonal(grid.spacing) * ToVec3(grid.size))) * random.Direction(grid.dimension);
+  return Generate(grid, [&](const Index3& voxel, const Vec3& point) {
+    const double draw = random.Uniform(-1, 1) + random.Uniform(-1, 1) + random.Uniform(-1, 1);
+    return scan.voxels[Offset(voxel, DenseStrides(grid.size))] *
+               (1 + bias * std::sin(Dot(frequency, point - grid.Centre()))) +
+           deviation * draw;
+  });
+}
+
+double MeanDice(const ImageView& fixed, const ImageView& moving, const TransformChain& chain, int labels,
+                const Context& context) {
+  const Geometry& grid = fixed.geometry;
+  std::vector<std::uint8_t> own(grid.Voxels());
+  std::vector<std::uint8_t> carried(grid.Voxels());
+  Resample(fixed, MutableViewOf(own.data(), grid), {{}, Interpolation::Nearest}, context);
+  Resample(moving, MutableViewOf(carried.data(), grid), {chain, Interpolation::Nearest}, context);
+  double sum = 0;
+  for (int label = 1; label <= labels; ++label) {
+    int both = 0;
+    int sizes = 0;
+    for (std::size_t voxel = 0; voxel < own.size(); ++voxel) {
+      both += (own[voxel] == label) & (carried[voxel] == label);
+      sizes += (own[voxel] == label) + (carried[voxel] == label);
+    }
+    sum += 2.0 * both / sizes;
+  }
+  return sum / labels;
 }
 
 std::vector<Vec3> BrightPoints(const ImageView& image, std::int64_t step) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "Testing/Support/scenes.h"
-#include "core/resampling/transform_chain.h"
+#include "core/resampling/resample.h"
 
 namespace cudafilters {
 
@@ -12,6 +12,8 @@ class Waves {
   Waves(Random& random, double wavelength, double size, int dimension = 3);
 
   Vec3 operator()(const Vec3& point) const;
+  /// The point that goes to `point`.
+  Vec3 Origin(const Vec3& point) const;
   /// The determinant of the Jacobian.
   double Expansion(const Vec3& point) const;
   /// The deformation as a displacement field on `grid`.
@@ -26,6 +28,15 @@ class Waves {
 
   std::vector<Wave> waves_;
 };
+
+/// A second scan of a deformed subject: at each point it shows what `image` has where `waves` send that point. A smooth
+/// field scales it by about 1 ± `bias`, and the noise has `noise` times the mean of the image's bright voxels as its
+/// standard deviation.
+TestImage Rescan(const ImageView& image, const Waves& waves, double bias, double noise, Random& random);
+
+/// The mean Dice coefficient of the labels 1 to `labels`, once the moving ones are on the fixed grid by nearest voxel.
+double MeanDice(const ImageView& fixed, const ImageView& moving, const TransformChain& chain, int labels,
+                const Context& context = {});
 
 /// The physical points of every `step`th voxel that is brighter than the image's mean.
 std::vector<Vec3> BrightPoints(const ImageView& image, std::int64_t step = 1);

@@ -71,6 +71,23 @@ Volume CoarsenAxis(const Executor& executor, const Volume& input, int axis, std:
 
 }  // namespace
 
+double FinestSpacing(const Geometry& geometry) {
+  double finest = std::numeric_limits<double>::infinity();
+  for (int axis = 0; axis < 3; ++axis) {
+    finest = geometry.size[axis] > 1 ? std::min(finest, geometry.spacing[axis]) : finest;
+  }
+  return finest;
+}
+
+double LongestSide(const Geometry& geometry) {
+  double longest = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    longest = std::max(longest,
+                       geometry.size[axis] > 1 ? static_cast<double>(geometry.size[axis]) * geometry.spacing[axis] : 0);
+  }
+  return longest;
+}
+
 Geometry LevelGeometry(const Geometry& geometry, double cell) {
   Index3 size = geometry.size;
   for (int axis = 0; axis < 3; ++axis) {

@@ -7,6 +7,11 @@
 
 namespace cudafilters {
 
+/// The smallest spacing along the axes that have more than one voxel.
+double FinestSpacing(const Geometry& geometry);
+/// The physical length of the grid's longest axis.
+double LongestSide(const Geometry& geometry);
+
 /// The grid of a pyramid level: the same field of view, with voxels of about `cell` in physical units. An axis is never
 /// refined, so thick slices stay as they are until the cell outgrows them, and it keeps 4 voxels if it had them.
 Geometry LevelGeometry(const Geometry& geometry, double cell);

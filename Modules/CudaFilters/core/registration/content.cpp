@@ -59,6 +59,21 @@ double CellSizeFor(const Vec3& sides, double count) {
                    std::cbrt(sorted[0] * sorted[1] * sorted[2] / count)});
 }
 
+Geometry ContentGrid(const Geometry& grid, const Content& content) {
+  const Affine box = grid.PhysicalToIndex() * content.box;
+  Geometry part = grid;
+  Vec3 first;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto end = static_cast<double>(grid.size[axis] - 1);
+    const double reach = box.linear[axis][axis];
+    first[axis] = std::clamp(std::round(box.offset[axis] - reach), 0.0, end);
+    part.size[axis] = std::llround(std::clamp(box.offset[axis] + reach, 0.0, end) - first[axis]) + 1;
+  }
+  part.origin = grid.IndexToPhysical()(first);
+  part.start = {};
+  return part;
+}
+
 Content FindContent(const Executor& executor, const Volume& volume, const VoxelStatistics& statistics) {
   constexpr double kOverviewCells = 40000;
   const Geometry& grid = volume.geometry;

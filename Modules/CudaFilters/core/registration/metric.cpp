@@ -1,7 +1,7 @@
 #include "core/registration/metric.h"
 
 #include "core/base/launch.h"
-#include "core/registration/metric_batch.h"
+#include "core/registration/local_batch.h"
 #include "core/registration/resident_pair.h"
 
 namespace cudafilters {
@@ -27,11 +27,20 @@ MetricValue EvaluateMetric(const ImagePair& images, const Affine& transform, con
   // The samples' frame is the fixed index, about the image's centre.
   const Affine frame{fixed.geometry.IndexToPhysical().linear, fixed.geometry.Centre()};
   const Affine indexToFrame{{}, -0.5 * (ToVec3(fixed.geometry.size) - Vec3{{1, 1, 1}})};
-  const Samples samples(executor, fixed, SampleLattice::Dense(fixed.geometry.size), indexToFrame);
   const Affine toIndex = moving.geometry.PhysicalToIndex();
   const Buffer<Placement> placement(executor, std::vector{Placement(toIndex * transform * frame)});
   const ParzenAxis axis({}, settings.bins);
-  MetricBatch batch(executor, {samples.span(), VolumeView(moving), placement.data(), 1}, settings.metric, {axis, axis});
+  Samples samples;
+  std::optional<MetricBatch> global;
+  std::optional<LocalBatch> local;
+  if (IsLocal(settings.metric)) {
+    local.emplace(executor, fixed, indexToFrame, VolumeView(moving), placement.data(), settings.metric);
+  } else {
+    samples = {executor, fixed, SampleLattice::Dense(fixed.geometry.size), indexToFrame};
+    global.emplace(executor, Comparison{samples.span(), VolumeView(moving), placement.data(), 1}, settings.metric,
+                   ParzenGrid{axis, axis});
+  }
+  Batch& batch = local ? static_cast<Batch&>(*local) : *global;
   batch.ComputeMatches();
   batch.ComputeGradients();
 
@@ -49,7 +58,7 @@ MetricValue EvaluateMetric(const ImagePair& images, const Affine& transform, con
     value.gradient.linear[row] = value.gradient.linear[row] + value.gradient.offset[row] * frame.offset;
   }
   value.validPoints = static_cast<std::int64_t>(match.points);
-  for (const std::uint64_t count : batch.histograms().ToVector()) {
+  for (const std::uint64_t count : global ? global->histograms().ToVector() : std::vector<std::uint64_t>{}) {
     value.jointHistogram.push_back(static_cast<double>(count) / kParzenUnit);
   }
   value.backend = executor.backend();

@@ -4,15 +4,16 @@
 
 namespace cudafilters {
 
+void Batch::Reserve(const Executor& executor, const Comparison& comparison) {
+  parts_ = executor.Dispatch([&](const auto& on) { return PartialSums(on, comparison); });
+  matches_ = Buffer<Match>(executor, comparison.poses);
+  partials_ = Buffer<double>(executor, matches_.size() * parts_ * kAffineEntries);
+}
+
 MetricBatch::MetricBatch(const Executor& executor, const Comparison& comparison, Metric metric, const ParzenGrid& grid)
-    : executor_(executor),
-      comparison_(comparison),
-      metric_(metric),
-      grid_(grid),
-      parts_(executor.Dispatch([&](const auto& on) { return PartialSums(on, comparison); })) {
+    : executor_(executor), comparison_(comparison), metric_(metric), grid_(grid) {
+  Reserve(executor, comparison);
   const std::size_t poses = comparison.poses;
-  matches_ = Buffer<Match>(executor, poses);
-  partials_ = Buffer<double>(executor, poses * parts_ * kAffineEntries);
   slopes_ = Buffer<float>(executor, poses * grid.Cells());
   if (UsesHistogram(metric)) {
     counts_ = Buffer<std::uint64_t>(executor, poses * grid.Cells());

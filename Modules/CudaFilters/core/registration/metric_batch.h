@@ -5,7 +5,11 @@
 namespace cudafilters {
 
 CUDAFILTERS_HD bool UsesHistogram(Metric metric) {
-  return metric != Metric::Correlation && metric != Metric::MeanSquares;
+  return metric <= Metric::NormalizedMutualInformation;
+}
+
+inline bool IsLocal(Metric metric) {
+  return metric == Metric::LocalCorrelation || metric == Metric::GradientFields;
 }
 
 /// Reads the gradients that a `MetricBatch` has left on the executor.
@@ -26,29 +30,45 @@ struct GradientReader {
   }
 };
 
-/// One metric under many poses at once. Its passes only queue work, and their results stay on the executor.
-class MetricBatch {
+/// One metric under some poses. Its passes only queue work, and their results stay on the executor.
+class Batch {
+ public:
+  virtual ~Batch() = default;
+
+  virtual void ComputeMatches() = 0;
+  /// Follows `ComputeMatches` for the same placements.
+  virtual void ComputeGradients() = 0;
+
+  const Buffer<Match>& matches() const { return matches_; }
+  const Buffer<double>& partialGradients() const { return partials_; }
+  GradientReader gradients() const { return {partials_.data(), parts_}; }
+
+ protected:
+  void Reserve(const Executor& executor, const Comparison& comparison);
+
+  int parts_ = 0;
+  Buffer<Match> matches_;
+  Buffer<double> partials_;
+};
+
+/// A metric that is not local, under many poses at once.
+class MetricBatch final : public Batch {
  public:
   /// What `comparison` points to has to outlive the batch. Its placements may change between passes.
   MetricBatch(const Executor& executor, const Comparison& comparison, Metric metric, const ParzenGrid& grid);
 
-  void ComputeMatches();
-  /// Follows `ComputeMatches` for the same placements.
-  void ComputeGradients();
+  void ComputeMatches() override;
+  void ComputeGradients() override;
 
-  const Buffer<Match>& matches() const { return matches_; }
   const Buffer<std::uint64_t>& histograms() const { return counts_; }
-  const Buffer<double>& partialGradients() const { return partials_; }
-  GradientReader gradients() const { return {partials_.data(), parts_}; }
+  /// What the second pass reads: the tables of `HistogramGradientTerms`, or the coefficients of `MomentGradientTerms`.
+  const Buffer<float>& slopes() const { return slopes_; }
 
  private:
   const Executor& executor_;
   Comparison comparison_;
   Metric metric_;
   ParzenGrid grid_;
-  int parts_;
-  Buffer<Match> matches_;
-  Buffer<double> partials_;
   Buffer<float> slopes_;
   Buffer<std::uint64_t> counts_;
   Buffer<float> columnLogs_;

@@ -2,6 +2,7 @@
 
 #include "core/base/launch.h"
 #include "core/base/stopwatch.h"
+#include "core/registration/local_batch.h"
 #include "core/registration/optimizer.h"
 #include "core/registration/pose_scores.h"
 
@@ -17,11 +18,14 @@ Buffer<Placement> Place(const Executor& executor, const Level& level, const std:
   return {executor, placements};
 }
 
-MetricBatch BatchFor(const Executor& executor, const Level& level, const Buffer<Placement>& placements, Metric metric) {
-  return {executor,
-          {level.samples.span(), VolumeView(level.target), placements.data(), static_cast<int>(placements.size())},
-          metric,
-          level.Grid()};
+std::unique_ptr<Batch> BatchFor(const Executor& executor, const Level& level, const Buffer<Placement>& placements,
+                                Metric metric) {
+  const VolumeView target(level.target);
+  if (IsLocal(metric)) {
+    return std::make_unique<LocalBatch>(executor, level.probe, level.indexToFrame, target, placements.data(), metric);
+  }
+  const Comparison comparison{level.samples.span(), target, placements.data(), static_cast<int>(placements.size())};
+  return std::make_unique<MetricBatch>(executor, comparison, metric, level.Grid());
 }
 
 bool AnyActive(const Buffer<Placement>& placements) {
@@ -44,7 +48,7 @@ void Refine(const Executor& executor, const Scene& scene, const Stage& stage, st
   Buffer<Placement> placements = Place(executor, level, candidates);
   Buffer<double> costs(executor, candidates.size() * stage.iterations);
   costs.Zero();
-  MetricBatch batch = BatchFor(executor, level, placements, stage.metric);
+  const std::unique_ptr<Batch> batch = BatchFor(executor, level, placements, stage.metric);
   const double unrelatedCost = stage.metric == Metric::NormalizedMutualInformation ? -1 : 0;
   const AdvanceOptimizer advance{{stage.model, scene.planar},
                                  level.frameToIndex,
@@ -52,8 +56,8 @@ void Refine(const Executor& executor, const Scene& scene, const Stage& stage, st
                                  level.cell,
                                  stage.tolerance * level.cell,
                                  stage.iterations,
-                                 batch.matches().data(),
-                                 batch.gradients(),
+                                 batch->matches().data(),
+                                 batch->gradients(),
                                  optimizers.data(),
                                  placements.data(),
                                  costs.data()};
@@ -63,8 +67,8 @@ void Refine(const Executor& executor, const Scene& scene, const Stage& stage, st
   constexpr int kIterationsPerLook = 6;
   for (int iteration = 1; iteration <= stage.iterations; ++iteration) {
     executor.ThrowIfCancelled();
-    batch.ComputeMatches();
-    batch.ComputeGradients();
+    batch->ComputeMatches();
+    batch->ComputeGradients();
     ForEachTeam(executor, poses, advance);
     if (iteration % kIterationsPerLook == 0 && !AnyActive(placements)) {
       break;
@@ -75,8 +79,8 @@ void Refine(const Executor& executor, const Scene& scene, const Stage& stage, st
   const std::vector<double> history = costs.ToVector();
   const double seconds = stopwatch.Lap();
   for (std::size_t pose = 0; pose < candidates.size(); ++pose) {
-    StageRecord record{stage.model, level.cell * scene.unit, level.samples.count(), poses, seconds,
-                       {},          states[pose].Converged()};
+    StageRecord record{stage.model, stage.metric, level.cell * scene.unit, level.samples.count(), poses,
+                       seconds,     {},           states[pose].Converged()};
     for (int iteration = 0; iteration < states[pose].iterations; ++iteration) {
       record.costs.push_back(scene.costUnit * history[pose * stage.iterations + iteration]);
     }
@@ -87,9 +91,9 @@ void Refine(const Executor& executor, const Scene& scene, const Stage& stage, st
 
 void Score(const Executor& executor, const Level& level, std::vector<Candidate>& candidates) {
   const Buffer<Placement> placements = Place(executor, level, candidates);
-  MetricBatch batch = BatchFor(executor, level, placements, Metric::MutualInformation);
-  batch.ComputeMatches();
-  const std::vector<Match> matches = batch.matches().ToVector();
+  const std::unique_ptr<Batch> batch = BatchFor(executor, level, placements, Metric::MutualInformation);
+  batch->ComputeMatches();
+  const std::vector<Match> matches = batch->matches().ToVector();
   for (std::size_t pose = 0; pose < candidates.size(); ++pose) {
     const Match& match = candidates[pose].match = matches[pose];
     // The Parzen window smooths the columns, which about halves the independent bins on a side.

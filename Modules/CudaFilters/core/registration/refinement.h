@@ -24,7 +24,7 @@ struct Stage {
   double tolerance;  ///< The step at which a pose has converged, in voxels of the level.
 };
 
-/// Optimises all candidates side by side, and adds a record of the stage to each.
+/// Optimises all candidates side by side, and adds a record of the stage to each. A local metric takes one candidate.
 void Refine(const Executor& executor, const Scene& scene, const Stage& stage, std::vector<Candidate>& candidates);
 
 /// Sets each candidate's `match` and `score` on one level.

@@ -56,6 +56,35 @@ Json ToJson(const Verdict& verdict) {
             {"distortion", evidence.distortion}}}};
 }
 
+Json ToJson(const Geometry& grid) {
+  return {{"size", ListOf(grid.size, grid.dimension)},
+          {"spacing_mm", ListOf(grid.spacing, grid.dimension)},
+          {"origin_mm", ListOf(grid.IndexToPhysical().offset, grid.dimension)},
+          {"direction", RowsOf(grid.direction, grid.dimension)}};
+}
+
+Json ToJson(const DeformationSummary& deformation) {
+  Json channels = Json::array();
+  for (const ChannelSummary& channel : deformation.channels) {
+    channels.push_back({{"metric", NameOf(channel.metric)},
+                        {"weight", channel.weight},
+                        {"likeness", channel.likeness ? Json(*channel.likeness) : Json()}});
+  }
+  return {{"channels", channels},
+          {"displacement_mm", {{"mean", deformation.meanDisplacement}, {"max", deformation.largestDisplacement}}},
+          {"jacobian",
+           {{"min", deformation.leastJacobian},
+            {"max", deformation.largestJacobian},
+            {"log_std", deformation.logJacobianSpread},
+            {"folded_share", deformation.foldedShare}}},
+          {"inverse_error",
+           {{"mean_mm", deformation.meanInverseError},
+            {"max_mm", deformation.largestInverseError},
+            {"mean_voxels", deformation.meanInverseErrorInVoxels}}},
+          {"grid", ToJson(deformation.grid)},
+          {"inverse_grid", ToJson(deformation.inverseGrid)}};
+}
+
 Json MotionJson(const RegistrationResult& result, int dimension) {
   const MotionSummary motion = SummarizeMotion(result.transform, result.centre);
   return {{"centre_mm", ListOf(result.centre, dimension)}, {"translation_mm", ListOf(motion.translation, dimension)},
@@ -108,6 +137,7 @@ std::string ReportJson(const RegistrationResult& result) {
   Json stages = Json::array();
   for (const StageRecord& stage : result.stages) {
     stages.push_back({{"transform", NameOf(stage.transform)},
+                      {"metric", NameOf(stage.metric)},
                       {"voxel_mm", stage.cell},
                       {"samples", stage.samples},
                       {"candidates", stage.candidates},
@@ -120,6 +150,7 @@ std::string ReportJson(const RegistrationResult& result) {
                     {"verdict", ToJson(result.verdict)},
                     {"motion", MotionJson(result, dimension)},
                     {"transform", ToJson(result.transform, dimension)},
+                    {"deformation", result.deformation ? ToJson(*result.deformation) : Json()},
                     {"found_from", result.keptStart ? "initial" : "search"},
                     {"settings",
                      {{"transform", NameOf(settings.transform)},
@@ -127,6 +158,7 @@ std::string ReportJson(const RegistrationResult& result) {
                       {"search", settings.search},
                       {"initial", ToJson(settings.initial, dimension)},
                       {"iterations", settings.iterations},
+                      {"smoothness", settings.smoothness},
                       {"fill", settings.fill}}},
                     {"fixed", ToJson(result.fixed)},
                     {"moving", ToJson(result.moving)},

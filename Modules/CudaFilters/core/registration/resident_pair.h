@@ -7,9 +7,10 @@ namespace cudafilters {
 
 /// An `ImagePair`, checked and on the executor.
 struct ResidentPair {
-  ResidentPair(const Executor& executor, const ImagePair& images)
-      : fixed(executor, SameDimension(images).fixed, images.fixedMask, "fixed"),
-        moving(executor, images.moving, images.movingMask, "moving") {}
+  /// `prefix` goes before "fixed image" and "moving image" in errors.
+  ResidentPair(const Executor& executor, const ImagePair& images, const std::string& prefix = "")
+      : fixed(executor, SameDimension(images).fixed, images.fixedMask, prefix + "fixed"),
+        moving(executor, images.moving, images.movingMask, prefix + "moving") {}
 
   MaskedImage fixed;
   MaskedImage moving;
@@ -24,5 +25,8 @@ struct ResidentPair {
     return images;
   }
 };
+
+/// The maps of the fixed and of the moving intensities onto 0 to 1 that suit a metric.
+std::pair<IntensityMap, IntensityMap> IntensityMaps(const ResidentPair& pair, Metric metric);
 
 }  // namespace cudafilters

@@ -2,6 +2,7 @@
 
 #include "core/convolution/pyramid.h"
 #include "core/registration/metric_batch.h"
+#include "core/resampling/resident_resample.h"
 
 namespace cudafilters {
 namespace {
@@ -30,20 +31,6 @@ struct Scan {
   Volume volume;
   Content content;
 };
-
-std::pair<IntensityMap, IntensityMap> IntensityMaps(const ResidentPair& pair, Metric metric) {
-  const std::vector<double> fixed = pair.fixed.SortedSample();
-  const std::vector<double> moving = pair.moving.SortedSample();
-  const IntensityRange fixedRange = RobustRange(fixed, pair.fixed.statistics().Range());
-  const IntensityRange movingRange = RobustRange(moving, pair.moving.statistics().Range());
-  if (UsesHistogram(metric)) {
-    return {EqualizingMap(fixed, fixedRange), EqualizingMap(moving, movingRange)};
-  }
-  if (metric == Metric::Correlation) {
-    return {{fixedRange}, {movingRange}};
-  }
-  return {{Union(fixedRange, movingRange)}, {Union(fixedRange, movingRange)}};
-}
 
 // Right-handed axes, as columns: z is normal to the box's two longest sides, and on the side of `up`.
 Mat3 AxesOf(const Content& content, const Vec3& up) {
@@ -115,6 +102,7 @@ Scene::Scene(const Executor& executor, const ResidentPair& pair, Metric metric, 
   costUnit = metric == Metric::MeanSquares ? fixedMap.range.Width() * fixedMap.range.Width() : 1;
   Scan probeScan(executor, pair.fixed, fixedMap);
   Scan targetScan(executor, pair.moving, movingMap);
+  fixedRegion = ContentGrid(probeScan.volume.geometry, probeScan.content);
   const int extraDimensions = probeScan.content.Dimension() - targetScan.content.Dimension();
   swapped = extraDimensions != 0 ? extraDimensions > 0 : targetScan.content.Size() < 0.6 * probeScan.content.Size();
   if (swapped) {
@@ -156,6 +144,11 @@ Scene::Scene(const Executor& executor, const ResidentPair& pair, Metric metric, 
     const IntensityRange targetRange = finest ? IntensityRange{} : Measure(executor, targets[level]).Range();
     levels.push_back({cells[level] / unit, SampleContent(executor, probes[level], probe, probeFrame, wanted),
                       std::move(targets[level]), frameToIndex, probeRange, targetRange, bins});
+    if (IsLocal(metric) && level > kJudgedLevel) {
+      Level& added = levels.back();
+      added.probe = Regrid(executor, probes[level], ContentGrid(probes[level].geometry, probe));
+      added.indexToFrame = Inverse(probeFrame) * added.probe.geometry.IndexToPhysical();
+    }
   }
 }
 

@@ -17,6 +17,8 @@ struct Level {
   IntensityRange probeRange;
   IntensityRange targetRange;
   int bins;
+  Volume probe{};  ///< Its content, kept for a local metric only.
+  Affine indexToFrame{};
 
   ParzenGrid Grid() const { return {{probeRange, bins}, {targetRange, bins}}; }
 };
@@ -42,6 +44,7 @@ struct Scene {
   bool planar = false;   ///< Both images are single slices.
   double unit = 1;       ///< The physical length of a frame unit.
   double costUnit = 1;   ///< Converts a cost to the images' own intensities.
+  Geometry fixedRegion;  ///< The part of the fixed grid that holds its content.
   Content probe;
   Content target;
   Affine probeFrame;  ///< Frame to physical.

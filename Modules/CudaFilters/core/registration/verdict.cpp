@@ -10,6 +10,8 @@ namespace {
 constexpr double kLeastOverlap = 0.25;
 constexpr double kLeastSharedInformation = 0.02;
 constexpr double kLeastMeanDrop = 0.07;
+// Details that an affine map cannot line up blunt the peak.
+constexpr double kLeastMeanDropToDeform = 0.035;
 constexpr double kLeastDrop = 0.005;
 constexpr double kClosestRival = 0.85;
 constexpr double kMostDistortion = 1.6;
@@ -37,7 +39,7 @@ std::string Percent(double share) {
   return Concat(std::lround(100 * share), "%");
 }
 
-std::vector<std::string> DoubtsFrom(const Evidence& evidence) {
+std::vector<std::string> DoubtsFrom(const Evidence& evidence, TransformModel model) {
   std::vector<std::string> doubts;
   if (evidence.overlap < kLeastOverlap) {
     doubts.push_back(Concat("only ", Percent(evidence.overlap), " of the smaller image overlaps the other"));
@@ -47,7 +49,7 @@ std::vector<std::string> DoubtsFrom(const Evidence& evidence) {
   }
   if (evidence.leastDrop < -kLeastDrop) {
     doubts.emplace_back("a small shift or turn improves the match");
-  } else if (evidence.meanDrop < kLeastMeanDrop) {
+  } else if (evidence.meanDrop < (Deforms(model) ? kLeastMeanDropToDeform : kLeastMeanDrop)) {
     doubts.emplace_back("the match hardly changes under small shifts and turns, so few details agree");
   } else if (evidence.leastDrop < kLeastDrop) {
     doubts.emplace_back("the match does not change along one shift or turn, so the images do not fix the pose");
@@ -86,7 +88,18 @@ Verdict Judge(const Executor& executor, const Scene& scene, const Candidate& res
     }
   }
   evidence.distortion = Distortion(result.pose.linear * Inverse(scene.start.linear), scene.planar);
-  return {DoubtsFrom(evidence), evidence};
+  return {DoubtsFrom(evidence, model), evidence};
+}
+
+void AddDoubts(const DeformationSummary& deformation, Verdict& verdict) {
+  constexpr double kMostInverseError = 0.5;
+  if (deformation.foldedShare > 0) {
+    verdict.doubts.emplace_back("the deformation folds, which a larger smoothness may cure");
+  }
+  if (deformation.meanInverseErrorInVoxels > kMostInverseError) {
+    verdict.doubts.push_back(
+        Concat("the inverse is ", std::setprecision(2), deformation.meanInverseError, " mm off on average"));
+  }
 }
 
 }  // namespace cudafilters

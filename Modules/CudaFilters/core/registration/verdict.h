@@ -9,4 +9,7 @@ namespace cudafilters {
 Verdict Judge(const Executor& executor, const Scene& scene, const Candidate& result, TransformModel model,
               const std::vector<Candidate>& rivals);
 
+/// Adds the reasons to distrust a deformation.
+void AddDoubts(const DeformationSummary& deformation, Verdict& verdict);
+
 }  // namespace cudafilters

@@ -252,6 +252,12 @@ class Tiler {
   double done_ = 0;
 };
 
+void RunResident(const Executor& executor, Request request) {
+  request.input.location = executor.backend() == Backend::Cuda ? Location::Device : Location::Host;
+  request.output.location = request.input.location;
+  Tiler(executor, request, [&](double /*fraction*/) { executor.ThrowIfCancelled(); }).Run();
+}
+
 Backend Run(const Request& request, const Context& context) {
   const Executor executor(context);
   const auto progress = [&](double fraction) { executor.Progress(fraction, "resample"); };
@@ -266,10 +272,16 @@ Backend Run(const Request& request, const Context& context) {
 
 void Resample(const Executor& executor, const ResidentImage& input, const ResidentOutput& output,
               const ResampleSettings& settings) {
-  const Location location = executor.backend() == Backend::Cuda ? Location::Device : Location::Host;
-  const resampling::Request request{
-      {input.pixels(), input.geometry(), location}, {output.pixels(), output.geometry(), location}, settings};
-  resampling::Tiler(executor, request, [&](double /*fraction*/) { executor.ThrowIfCancelled(); }).Run();
+  resampling::RunResident(executor,
+                          {{input.pixels(), input.geometry()}, {output.pixels(), output.geometry()}, settings});
+}
+
+Volume Regrid(const Executor& executor, const Volume& volume, const Geometry& grid) {
+  Volume result(executor, grid);
+  const ResampleSettings settings{{}, Interpolation::Linear, kNaN};
+  resampling::RunResident(executor,
+                          {{volume.pixels(), volume.geometry}, MutableViewOf(result.voxels.data(), grid), settings});
+  return result;
 }
 
 Backend Resample(const ImageView& input, const MutableImageView& output, const ResampleSettings& settings,

@@ -1,0 +1,102 @@
+#include "core/deformable/deformation.h"
+
+#include <deque>
+
+#include "core/convolution/pyramid.h"
+#include "core/deformable/contrast.h"
+#include "core/deformable/problem.h"
+#include "core/deformable/quality.h"
+#include "core/resampling/inverse.h"
+
+namespace cudafilters {
+namespace {
+
+constexpr double kLeastLikeness = 0.85;
+// In voxels, at a smoothness of 1.
+constexpr double kKnotSpacing = 8;
+constexpr double kSplineCell = 1.5;
+
+// The geometric mean of the spacings along the axes that have more than one voxel.
+double MeanSpacing(const Geometry& grid) {
+  double product = 1;
+  double axes = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    product *= grid.size[axis] > 1 ? grid.spacing[axis] : 1;
+    axes += grid.size[axis] > 1 ? 1 : 0;
+  }
+  return std::pow(product, 1 / axes);
+}
+
+// Across contrasts much of what seems to match does not, and only a stiffer model than the flow stays true.
+bool NeedsStiffness(Metric metric) {
+  return UsesHistogram(metric) || metric == Metric::GradientFields;
+}
+
+}  // namespace
+
+void Deform(const Executor& executor, const ImagePair& images, const ResidentPair& pair, const Geometry& region,
+            RegistrationResult& result) {
+  const RegistrationSettings& settings = result.settings;
+  const Geometry& fixedGrid = images.fixed.geometry;
+  const Geometry& movingGrid = images.moving.geometry;
+
+  std::deque<ResidentPair> extras;
+  std::vector<ChannelSummary> channels;
+  double totalWeight = 0;
+  const auto choose = [&](const ResidentPair& scans, Metric metric, double weight) {
+    ChannelSummary& channel = channels.emplace_back(ChannelSummary{metric, weight, {}});
+    if (metric == Metric::Auto || metric == Metric::LocalCorrelation) {
+      channel.likeness = Likeness(executor, scans, region, result.transform);
+      channel.metric = *channel.likeness >= kLeastLikeness ? Metric::LocalCorrelation : Metric::GradientFields;
+    }
+    totalWeight += weight;
+  };
+  choose(pair, settings.metric, 1);
+  for (const Channel& channel : images.channels) {
+    extras.emplace_back(executor, ImagePair{channel.fixed, channel.moving, images.fixedMask, images.movingMask},
+                        Concat("channel ", channels.size() + 1, " "));
+    choose(extras.back(), settings.metric, channel.weight);
+  }
+
+  const bool bySpline = settings.transform == TransformModel::BSpline ||
+                        std::all_of(channels.begin(), channels.end(), [](auto c) { return NeedsStiffness(c.metric); });
+  const double voxel = std::max(FinestSpacing(fixedGrid), FinestSpacing(movingGrid));
+  const double cell = voxel * std::max(settings.smoothness * (bySpline ? kSplineCell : 1), 1.0);
+  Problem problem{executor, {region, cell}, result.transform, settings};
+  for (std::size_t index = 0; index < channels.size(); ++index) {
+    problem.channels.emplace_back(executor, index == 0 ? pair : extras[index - 1], problem.scales, result.transform,
+                                  channels[index].metric, channels[index].weight / totalWeight);
+  }
+  extras.clear();
+
+  TransformChain forward;
+  Field field;
+  const Volume& finest = problem.channels.front().fixed.back();
+  if (bySpline) {
+    const double spacing =
+        settings.smoothness * kKnotSpacing * std::max(MeanSpacing(fixedGrid), MeanSpacing(movingGrid));
+    const TransformStep controls = ToChain(executor, FitSpline(problem, fixedGrid, spacing)).steps().front();
+    forward = TransformChain::BSpline(controls.field, 3, controls.owner);
+    field = SampleField(executor, forward,
+                        LevelGeometry(settings.transform == TransformModel::BSpline ? fixedGrid : region, cell));
+  } else {
+    field = FitFlow(problem);
+  }
+  field = Padded(executor, field);
+  if (settings.transform == TransformModel::Deformable) {
+    Unfold(executor, field);
+    forward = ToChain(executor, field);
+  }
+  const Field inverse = Invert(executor, field).field;
+
+  result.deformation = MeasureQuality(executor, finest, fixedGrid.spacing, field, inverse);
+  result.deformation->channels = channels;
+  result.deformation->grid = forward.steps().front().field.geometry;
+  result.deformation->inverseGrid = inverse.grid;
+  result.settings.metric = channels.front().metric;
+  result.stages.insert(result.stages.end(), problem.stages.begin(), problem.stages.end());
+  result.chain = forward.Then(result.transform);
+  result.inverse = TransformChain(Inverse(result.transform)).Then(ToChain(executor, inverse));
+}
+
+}  // namespace cudafilters

@@ -1,0 +1,40 @@
+#include "core/deformable/quality.h"
+
+#include "core/base/launch.h"
+
+namespace cudafilters {
+
+DeformationSummary MeasureQuality(const Executor& executor, const Volume& fixed, const Vec3& fixedSpacing,
+                                  const Field& field, const Field& inverse) {
+  DeformationSummary summary;
+  const MeasureJacobians::Result jacobians = ReduceVoxels(executor, field.grid.size, MeasureJacobians{field.view()});
+  summary.leastJacobian = jacobians.least;
+  summary.largestJacobian = jacobians.largest;
+  summary.foldedShare = static_cast<double>(jacobians.folded) / static_cast<double>(field.grid.Voxels());
+
+  const Affine map = field.grid.PhysicalToIndex() * fixed.geometry.IndexToPhysical();
+  MeasureTissue measure{VolumeView(fixed),
+                        -1,
+                        ToFloat3(map.offset),
+                        ToFloat3(Vec3{{map.linear[0][0], map.linear[1][1], map.linear[2][2]}}),
+                        ToFloat3(field.grid.spacing),
+                        ToFloat3(Inverse(Diagonal(fixedSpacing)) * field.grid.spacing),
+                        field.view(),
+                        inverse.view()};
+  MeasureTissue::Result tissue = ReduceVoxels(executor, fixed.geometry.size, measure);
+  const auto mean = [&](MeasureTissue::Sum sum) {
+    return tissue.sums[sum] / std::max(tissue.sums[MeasureTissue::kCount], 1.0);
+  };
+  measure.threshold = static_cast<float>(mean(MeasureTissue::kValue));
+  tissue = ReduceVoxels(executor, fixed.geometry.size, measure);
+  summary.meanDisplacement = mean(MeasureTissue::kShift);
+  summary.largestDisplacement = tissue.largestShift;
+  summary.logJacobianSpread =
+      std::sqrt(std::max(mean(MeasureTissue::kSquaredLog) - std::pow(mean(MeasureTissue::kLog), 2), 0.0));
+  summary.meanInverseError = mean(MeasureTissue::kError);
+  summary.largestInverseError = tissue.largestError;
+  summary.meanInverseErrorInVoxels = mean(MeasureTissue::kErrorInVoxels);
+  return summary;
+}
+
+}  // namespace cudafilters
