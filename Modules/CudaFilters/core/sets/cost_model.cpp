@@ -1,0 +1,54 @@
+#include "core/sets/cost_model.h"
+
+#include <numeric>
+
+namespace cudafilters::sets {
+namespace {
+
+// Picoseconds, fitted to the benchmark group "sets-crossover" on an H200 and its 16 host cores. Writing the matrix
+// costs both methods the same, and is left out.
+struct Rates {
+  double wordPair;   // Dense: to AND and count a word of two sets.
+  double word;       // Dense: to clear and read a word of one set.
+  double increment;  // Sparse: for each element that two sets share.
+  double member;     // Sparse: to enter an element of a set in the index.
+  double element;    // Sparse: for each element of the universe.
+};
+
+constexpr Rates kTensorRates{0.018, 5, 12, 50, 3000};
+constexpr Rates kPopcRates{0.33, 5, 12, 50, 3000};
+constexpr Rates kHostRates{15, 200, 100, 3000, 3000};
+
+}  // namespace
+
+IntersectionMethod ChooseMethod(const Executor& executor, bool tensorCores, Collection& first, Collection& second) {
+  const Rates& rates = executor.backend() == Backend::Host ? kHostRates : tensorCores ? kTensorRates : kPopcRates;
+  const bool self = &first == &second;
+  const auto rows = static_cast<double>(first.count());
+  const auto columns = static_cast<double>(second.count());
+  const auto words = static_cast<double>(first.words());
+  const double unpacked = (first.HasBits() ? 0 : rows) + (self || second.HasBits() ? 0 : columns);
+  constexpr double kMostBytes = 0x1p37;
+  if (const double bytes = 8 * words * unpacked;
+      bytes > kMostBytes || !Fits(executor, static_cast<std::size_t>(bytes))) {
+    return IntersectionMethod::Sparse;
+  }
+  const double dense = words * (rates.wordPair * rows * columns / (self ? 2 : 1) + rates.word * unpacked);
+
+  // Evenly spread elements are the index's usual best case, which rules it out for most dense sets without a look.
+  const auto universe = static_cast<double>(first.universe());
+  const auto firstMembers = static_cast<double>(first.Members());
+  const auto secondMembers = static_cast<double>(second.Members());
+  const double indexing = rates.member * (firstMembers + secondMembers) + rates.element * universe;
+  const double indexBytes = 4 * (firstMembers + 2 * secondMembers) + 16 * universe;
+  if (dense <= indexing + rates.increment * firstMembers * secondMembers / universe ||
+      !Fits(executor, static_cast<std::size_t>(indexBytes))) {
+    return IntersectionMethod::Dense;
+  }
+  const std::vector<std::uint32_t>& frequencies = first.Frequencies();
+  const double increments = std::inner_product(frequencies.begin(), frequencies.end(), second.Frequencies().begin(),
+                                               0.0, std::plus<>(), std::multiplies<double>());
+  return dense <= indexing + rates.increment * increments ? IntersectionMethod::Dense : IntersectionMethod::Sparse;
+}
+
+}  // namespace cudafilters::sets
