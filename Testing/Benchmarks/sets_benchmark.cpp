@@ -37,14 +37,10 @@ OwnedSets RandomLists(std::int64_t count, std::int64_t size) {
   return sets;
 }
 
-// Room for the result on the back end and on the host. Only CUDA takes the full size.
+// Room for the result on the back end and on the host.
 struct Job {
-  explicit Job(std::int64_t sets = 0)
-      : count(sets != 0 ? sets
-              : cuda    ? 50'000
-                        : 5'000),
-        resident(executor, count * count),
-        host(executor.host(), count * count) {}
+  Job(std::int64_t cudaSets, std::int64_t hostSets)
+      : count(cuda ? cudaSets : hostSets), resident(executor, count * count), host(executor.host(), count * count) {}
 
   double Time(const SetsView& sets, const IntersectionSettings& settings, bool toHost = false, int rounds = 3) {
     const MutableImageView matrix =
@@ -180,7 +176,7 @@ void Labels(int side) {
 }
 
 const BenchmarkGroup sets("sets", [](Table& table) {
-  Job job;
+  Job job(50'000, 5'000);
   Dense(table, job);
   Sparse(table, job);
   Labels(64);
@@ -189,7 +185,7 @@ const BenchmarkGroup sets("sets", [](Table& table) {
 
 // Both methods around the density where they cross, to which core/sets/cost_model.cpp is fitted.
 const BenchmarkGroup crossover("sets-crossover", [](Table& table) {
-  Job job(ResolveBackend(Backend::Auto) == Backend::Cuda ? 20'000 : 3'000);
+  Job job(20'000, 3'000);
   for (const std::int64_t size : {200, 1000, job.cuda ? 2000 : 4000, job.cuda ? 4000 : 16000}) {
     const OwnedSets lists = RandomLists(job.count, size);
     const auto time = [&](IntersectionMethod method) { return job.Time(lists.view(), {{}, method}, false, 1); };

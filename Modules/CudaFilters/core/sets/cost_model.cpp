@@ -15,9 +15,9 @@ struct Rates {
   double element;    // Sparse: for each element of the universe.
 };
 
-constexpr Rates kTensorRates{0.018, 5, 12, 50, 3000};
-constexpr Rates kPopcRates{0.33, 5, 12, 50, 3000};
-constexpr Rates kHostRates{15, 200, 100, 3000, 3000};
+constexpr Rates kTensorRates{0.02, 5, 9, 50, 3000};
+constexpr Rates kPopcRates{0.32, 5, 9, 50, 3000};
+constexpr Rates kHostRates{16, 200, 50, 6000, 3000};
 
 }  // namespace
 

@@ -109,16 +109,25 @@ std::uint32_t Numbering::operator()(std::int64_t element) const {
 std::vector<std::uint32_t> WriteDistinct(const Host& host, const ListInput& input, const Numbering& numbering,
                                          std::uint32_t* elements) {
   std::vector<std::uint32_t> sizes(input.count());
-  ParallelFor(host, input.count(), [&](std::int64_t set) {
-    std::uint32_t* const begin = elements + input.offsets()[set];
-    std::uint32_t* const end = elements + input.offsets()[set + 1];
-    for (std::uint32_t* element = begin; element != end; ++element) {
-      *element = numbering(input[element - elements]);
+  if (input.length() == 0) {
+    return sizes;
+  }
+  // Each task has a bit for every number, which it clears again after each set.
+  const std::int64_t tasks = std::min<std::int64_t>(input.count(), 64);
+  ParallelFor(host, tasks, [&](std::int64_t task) {
+    std::vector<bool> seen(std::size_t{numbering(input.largest())} + 1);
+    for (std::int64_t set = input.count() * task / tasks; set < input.count() * (task + 1) / tasks; ++set) {
+      std::uint32_t* const distinct = elements + input.offsets()[set];
+      std::uint32_t size = 0;
+      for (std::int64_t at = input.offsets()[set]; at < input.offsets()[set + 1]; ++at) {
+        if (const std::uint32_t number = numbering(input[at]); !seen[number]) {
+          seen[number] = true;
+          distinct[size++] = number;
+        }
+      }
+      std::for_each_n(distinct, size, [&](std::uint32_t number) { seen[number] = false; });
+      sizes[set] = size;
     }
-    if (!std::is_sorted(begin, end)) {
-      std::sort(begin, end);
-    }
-    sizes[set] = static_cast<std::uint32_t>(std::unique(begin, end) - begin);
   });
   return sizes;
 }
