@@ -1,4 +1,5 @@
 find_package(CLI11 2.1 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(TIFF REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -10,7 +11,8 @@ file(GLOB sources CONFIGURE_DEPENDS files/*.cpp)
 add_library(CudaFiltersFiles STATIC ${sources})
 cudafilters_configure_target(CudaFiltersFiles)
 target_include_directories(CudaFiltersFiles SYSTEM PUBLIC ${ITK_INCLUDE_DIRS})
-target_link_libraries(CudaFiltersFiles PUBLIC CudaFiltersBase ${ITK_LIBRARIES} TIFF::TIFF ZLIB::ZLIB)
+target_link_libraries(CudaFiltersFiles PUBLIC CudaFiltersBase ${ITK_LIBRARIES} TIFF::TIFF ZLIB::ZLIB
+  PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(cudafilters ${sources})

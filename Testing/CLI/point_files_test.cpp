@@ -1,0 +1,212 @@
+
+#include "Testing/Support/backend_test.h"
+#include "Testing/Support/shell.h"
+#include "cli/files/image_writer.h"
+#include "cli/files/point_file.h"
+
+namespace cudafilters::cli {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using Rows = std::vector<std::array<double, 3>>;
+
+Rows RowsOf(const std::vector<Vec3>& vectors) {
+  Rows rows;
+  for (const Vec3& vector : vectors) {
+    rows.push_back(vector.entries);
+  }
+  return rows;
+}
+
+class PointFiles : public testing::Test {
+ protected:
+  PointList Read(const std::string& name, const std::string& text) const {
+    WriteText(text, folder / name);
+    return ReadPoints(folder / name);
+  }
+  /// The text of `set` in the format of `name`, once every point has moved by (1, 2, 3) in LPS.
+  std::string Shifted(PointList set, const std::string& name) const {
+    for (Vec3& point : set.points) {
+      point = point + Vec3{{1, 2, 3}};
+    }
+    WritePoints(set, folder / name);
+    return ReadText(folder / name);
+  }
+
+  TemporaryFolder folder;
+};
+
+TEST_F(PointFiles, ColumnsReadAsPeopleSaveThem) {
+  const std::string utf16(
+      "\xFF\xFE"
+      "1\0.\0005\0\t\0-\0002\0\t\0003\0\r\0\n\0004\0\t\0005\0\t\0006\0",
+      32);
+  for (const std::string& text : std::vector<std::string>{
+           "1.5,-2,3\n4,5,6", "\xEF\xBB\xBFx,y,z\r\n1.5,-2,3\r\n\r\n4,5,6\r\n,,\r\n", "1.5,-2,3\r4,5,6\r",
+           "  1.5   -2\t3\n  +4 5.0 6e0\n", "sep=;\nX;Y;Z\n1,5;-2;3\n4;5;6\n",
+           "Scan 12,,,\nPatient,7,,\n,,,\nName,Z (mm),Y [mm],x_mm\n,mm,mm,mm\n\"a, \"\"b\"\"\nc\",3,-2,1.5\nd,6,5,4\n",
+           "# z y x\n3 -2 1.5\n# a remark\n6 5 4\n",
+           "My points\n1.5 \xE2\x88\x92"
+           "2 3\n4 5 6\n",
+           "1,1.5,-2,3\n2,4,5,6\n", "a\t1.5\t-2\t3\t\nb c\t4\t5\t6\t\n", "1.5 -2 3 0 0 1\n4 5 6 0 1 0\n",
+           "label,r,a,s,defined\nF,-1.5,2,3,1\nG,-4,-5,6,1\n", "label,l,p,s,defined\nF,1.5,-2,3,1\nG,4,5,6,1\n",
+           "\"w\",\"Points:0\",\"Points:1\",\"Points:2\"\n9,1.5,-2,3\n9,4,5,6\n",
+           "id,pos_x,pos_y,pos_z,force x,force y\n7,1.5,-2,3,0,0\n3,4,5,6,0,0\n", utf16}) {
+    EXPECT_EQ(RowsOf(Read("a.csv", text).points), (Rows{{1.5, -2, 3}, {4, 5, 6}})) << text;
+  }
+  EXPECT_EQ(Read("flat.txt", "1 2\n3 4\n").dimension, 2);
+}
+
+TEST_F(PointFiles, BadColumnsAreRefusedByLine) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"", "holds no points"},
+      {"x,y,z\n", "holds no points"},
+      {"1,2,3\n\n4,5\n7,8,9\n", "has 2 values on line 3 but 3 on others"},
+      {"1,2\n4,5,6\n7,8,9\n", "has 2 values on line 1"},
+      {"x,y,z\n1,2,3\n4,5,6,7\n", "has 4 values on line 3 but 3 in its header"},
+      {"1,2,3\n4,NaN,6\n", "'NaN' in column 2 of line 2, which is NaN or infinite"},
+      {"n/a,2,3\n4,5,6\n7,8,9\n", "'n/a' in column 1 of line 1"},
+      {"1,2,3\n#DIV/0!,5,6\n", "'#DIV/0!' in column 1 of line 2"},
+      {"label,x,y,z\na,,,\nb,4,5,6\n", "no value in column 2 of line 2"},
+      {"1,2,\"1,003.5\"\n4,5,\"2,003.5\"\n", "'1,003.5' in column 3 of line 1, which is not a plain number"},
+      {"1.5\t2\t1,003\n4\t5\t6\n", "'1.5' in column 1 of line 1"},
+      {"a,1,2,3\nb,1,1,1\nTotal,2,3,4\n", "'Total' on line 3"},
+      {"7,1,2,3\n4,4,5,6\n", "name them x, y and z"},
+      {"1\n2\n", "fewer than two columns"},
+      {"1,2,3,\"a\n4,5,6,b\n", "opens a quote on line 1"},
+      {std::string("PK\3\4\0\0", 6), "is not a text file"}};
+  for (const auto& entry : cases) {
+    EXPECT_THAT([&] { Read("a.csv", entry.first); }, RefusesWith(entry.second)) << entry.first;
+  }
+}
+
+TEST_F(PointFiles, ColumnsKeepTheirFrameDialectAndOtherCells) {
+  const PointList set = Read("a.csv", "# By hand\nlabel;r;a;s;weight\n\"a;b\";1,5;2;3;0,25\n=1+1;0;0;0;-1\n");
+  EXPECT_THAT(set.labels, ElementsAre("a;b", "=1+1"));
+  EXPECT_EQ(Shifted(set, "b.csv"), "# By hand\nlabel;r;a;s;weight\n\"a;b\";0,5;0;6;0,25\n'=1+1;-1;-2;3;-1\n");
+  EXPECT_THAT(Shifted(set, "b.tsv"), HasSubstr("a;b\t0.5\t0\t6\t0.25\n"));
+}
+
+TEST_F(PointFiles, FcsvKeepsItsFrameAndUnplacedPoints) {
+  const std::string rows =
+      "# columns = id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID\n"
+      "1,0,0,0,0,0,0,1,1,1,0,later,,,0,0\n2,10,20,30,0,0,0,1,1,1,0,\"tip, left\",,,2,0\n";
+  for (const std::string frame : {"0", "RAS", "1", "LPS"}) {
+    const bool ras = frame == "0" || frame == "RAS";
+    const PointList set = Read("a.fcsv", "# CoordinateSystem = " + frame + "\n" + rows);
+    EXPECT_EQ(RowsOf(set.points), (Rows{{ras ? -10. : 10., ras ? -20. : 20., 30}}));
+    EXPECT_THAT(set.labels, ElementsAre("tip, left"));
+    EXPECT_THAT(set.unplaced, ElementsAre(0));
+    EXPECT_THAT(Shifted(set, "b.fcsv"),
+                HasSubstr(Concat("1,0,0,0,0,0,0,1,1,1,0,later,,,0,0\n2,", ras ? "9,18" : "11,22",
+                                 ",33,0,0,0,1,1,1,0,\"tip, left\",,,2,0\n")));
+  }
+  EXPECT_THAT([&] { Read("a.fcsv", "# CoordinateSystem = 2\n" + rows); }, RefusesWith("in LPS or RAS"));
+  EXPECT_THAT([&] { Read("a.fcsv", "# name = a\np,1,2\n"); }, RefusesWith("column 4 of line 2"));
+}
+
+TEST_F(PointFiles, MarkupsKeepEachListsFrameAndFields) {
+  const PointList set = Read("a.mrk.json", R"({"markups": [
+    {"type": "Curve", "coordinateSystem": "RAS", "display": {"opacity": 0.5}, "controlPoints": [
+      {"label": "a", "position": [10, 20, 30]}, {"label": "b", "position": "", "positionStatus": "undefined"}]},
+    {"type": "Fiducial", "controlPoints": [{"label": "c", "position": [1, 2, 3]}]}]})");
+  EXPECT_EQ(RowsOf(set.points), (Rows{{-10, -20, 30}, {1, 2, 3}}));
+  EXPECT_THAT(set.labels, ElementsAre("a", "c"));
+  std::string text = Shifted(set, "b.mrk.json");
+  text.erase(std::remove_if(text.begin(), text.end(), [](char c) { return c == ' ' || c == '\n'; }), text.end());
+  EXPECT_THAT(text, testing::AllOf(HasSubstr("[9.0,18.0,33.0]"), HasSubstr("[2.0,4.0,6.0]"), HasSubstr("opacity"),
+                                   HasSubstr("undefined")));
+  EXPECT_THAT([&] { Read("a.json", "{\"points\": []}"); }, RefusesWith("is not a Slicer markups file"));
+}
+
+TEST_F(PointFiles, PointsAndLabelsSurviveEveryTextFormat) {
+  PointList set = Read("a.fcsv", "#1 \"x\",0,0,0\nleft eye,0.1,-1e-7,123456.789012345,1,1\n7,3,2,1,1,1\n");
+  for (const char* name : {"b.csv", "b.mrk.json", "b.txt", "c.fcsv", "b.TSV"}) {
+    WritePoints(set, folder / name);
+    set = ReadPoints(folder / name);
+    EXPECT_EQ(RowsOf(set.points), (Rows{{-0.1, 1e-7, 123456.789012345}, {-3, -2, 1}})) << name;
+    EXPECT_THAT(set.labels, ElementsAre("left eye", "7")) << name;
+  }
+  EXPECT_THAT([&] { WritePoints(set, folder / "b.png"); }, RefusesWith("end its name with .csv"));
+}
+
+class SurfaceFiles : public PointFiles {
+ protected:
+  void SetUp() override {
+    if (!CUDAFILTERS_WITH_VTK) {
+      EXPECT_THAT([&] { Read("a.ply", kTetrahedron); }, RefusesWith("install VTK 9 and build again"));
+      GTEST_SKIP() << "This build has no VTK";
+    }
+  }
+
+  static constexpr const char* kTetrahedron =
+      "ply\nformat ascii 1.0\ncomment 3D Slicer output. SPACE=RAS\nelement vertex 4\nproperty float x\n"
+      "property float y\nproperty float z\nelement face 4\nproperty list uchar int vertex_indices\nend_header\n"
+      "1 2 3\n5 2 3\n1 6.5 3\n1 2 9\n3 0 1 2\n3 0 3 1\n3 1 3 2\n3 2 3 0\n";
+};
+
+TEST_F(SurfaceFiles, FacesAndFrameSurviveEveryFormat) {
+  PointList set = Read("a.ply", kTetrahedron);
+  for (const char* name : {"b.vtk", "b.vtp", "b.obj", "b.STL", "b.ply"}) {
+    WritePoints(set, folder / name);
+    set = ReadPoints(folder / name);
+    EXPECT_EQ(RowsOf(set.points), (Rows{{-1, -2, 3}, {-5, -2, 3}, {-1, -6.5, 3}, {-1, -2, 9}})) << name;
+  }
+  const std::string text = Shifted(set, "c.obj");
+  EXPECT_THAT(text, testing::AllOf(HasSubstr("SPACE=RAS\n"), HasSubstr("v 4 0 6\n"),
+                                   HasSubstr("f 1 2 3\nf 1 4 2\nf 2 4 3\nf 3 4 1\n")));
+}
+
+TEST_F(SurfaceFiles, CloudsKeepWhatTheFormatHolds) {
+  const PointList set = Read("a.csv", "label,x,y,z,nx,ny,nz\na b,1,2,3,0,1,0\nc,4,5,6,1,0,0\n");
+  for (const std::string name : {"b.vtk", "b.vtp", "b.ply", "b.obj"}) {
+    WritePoints(set, folder / name);
+    const PointList back = ReadPoints(folder / name);
+    EXPECT_EQ(RowsOf(back.points), RowsOf(set.points)) << name;
+    if (name[2] == 'v') {
+      EXPECT_EQ(back.labels, set.labels) << name;
+      EXPECT_EQ(RowsOf(back.normals), (Rows{{0, 1, 0}, {1, 0, 0}})) << name;
+    }
+  }
+  EXPECT_THAT([&] { WritePoints(set, folder / "b.stl"); }, RefusesWith("can hold only triangles"));
+}
+
+TEST_F(SurfaceFiles, DamageIsRefused) {
+  const PointList set = Read("a.ply", kTetrahedron);
+  for (const std::string name : {"b.vtk", "b.vtp", "b.stl", "b.ply"}) {
+    const std::string whole = Shifted(set, name);
+    for (const std::size_t length : {std::size_t{0}, whole.size() / 2, whole.size() - (name == "b.vtp" ? 200 : 20)}) {
+      EXPECT_THAT([&] { Read(name, whole.substr(0, length)); }, RefusesWith(name)) << length;
+    }
+  }
+  const std::string whole = kTetrahedron;
+  EXPECT_THAT([&] { Read("a.ply", whole.substr(0, whole.size() - 2) + "9\n"); }, RefusesWith("is damaged"));
+  EXPECT_THAT([&] { Read("a.ply", whole.substr(0, whole.find("1 6.5"))); }, RefusesWith("is damaged"));
+  EXPECT_THAT([&] { Read("a.obj", "v 1 2 3\nv 4 nan 6\n"); }, RefusesWith("on line 2 that is NaN"));
+}
+
+TEST_F(SurfaceFiles, PublicDataIsRead) {
+  if (!std::filesystem::exists(DataPath("bunny"))) {
+    GTEST_SKIP() << "There is no data in " << DataPath();
+  }
+  // The counts are those in the files' headers.
+  const std::vector<std::pair<std::string, std::size_t>> files{
+      {"bunny/bun000.ply", 40256},      {"bunny/bun090.ply", 30379},       {"surfaces/liver.vtk", 10012},
+      {"surfaces/Prostate.vtk", 12448}, {"lung/exhale_landmarks.csv", 81}, {"ordinary/slicer/midsag.fcsv", 56},
+      {"ordinary/slicer/L1.fcsv", 2}};
+  for (const auto& [name, count] : files) {
+    EXPECT_EQ(ReadPoints(DataPath(name)).points.size(), count) << name;
+  }
+  for (const char* name : {"bunny/bun045.ply", "bunny/bun315.ply", "surfaces/intraop_surface.stl",
+                           "surfaces/liver_downsample.stl", "lung/inhale_keypoints.csv"}) {
+    EXPECT_GT(ReadPoints(DataPath(name)).points.size(), 1000) << name;
+  }
+  const PointList slicer3 = ReadPoints(DataPath("ordinary/slicer/midsag.fcsv"));
+  EXPECT_THAT(slicer3.points[0].entries, ElementsAre(-12.5, 93.5, 7.5));
+  EXPECT_EQ(slicer3.labels[0], "midsag2");
+  EXPECT_THAT(ReadPoints(DataPath("ordinary/slicer/L1.fcsv")).labels, ElementsAre("L1-P1", "L1-P2"));
+}
+
+}  // namespace
+}  // namespace cudafilters::cli
