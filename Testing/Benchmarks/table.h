@@ -26,8 +26,11 @@ class Table {
   }
 
   void AtMost(const std::string& name, double value, const char* unit, double limit) {
-    std::printf("%-50s %9.4g %-3s %50s target %5.4g %-3s %s\n", name.c_str(), value, unit, "", limit, unit,
-                Judge(value <= limit));
+    Bounded(name, value, unit, limit, value <= limit);
+  }
+
+  void AtLeast(const std::string& name, double value, const char* unit, double limit) {
+    Bounded(name, value, unit, limit, value >= limit);
   }
 
   void Faster(const std::string& name, double value, const char* unit, const Peer& peer, double ratio) {
@@ -39,6 +42,10 @@ class Table {
   int shortRows() const { return shortRows_; }
 
  private:
+  void Bounded(const std::string& name, double value, const char* unit, double limit, bool met) {
+    std::printf("%-50s %9.4g %-3s %50s target %5.4g %-3s %s\n", name.c_str(), value, unit, "", limit, unit, Judge(met));
+  }
+
   const char* Judge(bool met) {
     shortRows_ += met ? 0 : 1;
     return met ? "met" : "SHORT";

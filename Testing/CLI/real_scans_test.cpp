@@ -1,8 +1,9 @@
 #include "Testing/CLI/stock_files.h"
 #include "Testing/Support/backend_test.h"
 #include "Testing/Support/shell.h"
+#include "Testing/Support/warps.h"
 #include "core/registration/report.h"
-#include "core/resampling/resample.h"
+#include "core/resampling/transform_points.h"
 
 namespace cudafilters {
 namespace {
@@ -27,25 +28,9 @@ class RealScans : public BackendTest {
     return result;
   }
 
-  // The mean Dice of the labels from 1 up, after carrying the moving image's by `transform`.
-  double Dice(const TestImage& fixed, const TestImage& moving, const Affine& transform) const {
-    std::vector<float> carried(fixed.voxels.size());
-    Resample(moving.view(), MutableViewOf(carried.data(), fixed.geometry), {transform, Interpolation::Nearest},
-             context);
+  double Dice(const TestImage& fixed, const TestImage& moving, const TransformChain& transform) const {
     const auto labels = static_cast<int>(*std::max_element(fixed.voxels.begin(), fixed.voxels.end()));
-    double sum = 0;
-    for (int label = 1; label <= labels; ++label) {
-      double both = 0;
-      double each = 0;
-      for (std::size_t i = 0; i < carried.size(); ++i) {
-        const int hits =
-            (fixed.voxels[i] == static_cast<float>(label) ? 1 : 0) + (carried[i] == static_cast<float>(label) ? 1 : 0);
-        both += hits == 2 ? 2 : 0;
-        each += hits;
-      }
-      sum += both / each;
-    }
-    return sum / labels;
+    return MeanDice(fixed.view(), moving.view(), transform, labels, context);
   }
 
   // Subjects have no true pose. Each start has to lead to one answer, which overlaps the experts' labels well.
@@ -122,6 +107,70 @@ TEST_P(RealScans, BrainsOfDifferentSubjects) {
 
 TEST_P(RealScans, HippocampiOfDifferentSubjects) {
   ExpectSubjectsAlign("hippocampus/", {"001", "003", "004"}, 0.65);
+}
+
+TEST_P(RealScans, HippocampiDeformOntoEachOther) {
+  settings.transform = TransformModel::Deformable;
+  double dice = 0;
+  for (const auto& [a, b] : {std::pair("001", "003"), std::pair("001", "004"), std::pair("003", "004")}) {
+    const auto scan = [](const char* subject, const char* kind) { return Scan(Concat("hippocampus/", subject, kind)); };
+    const RegistrationResult result = Register({scan(a, "").view(), scan(b, "").view()}, settings, {}, context);
+    dice += Dice(scan(a, "_labels"), scan(b, "_labels"), result.chain) / 3;
+    EXPECT_EQ(result.deformation->foldedShare, 0);
+    EXPECT_LT(result.deformation->meanInverseErrorInVoxels, 0.1);
+    EXPECT_FALSE(result.verdict.Doubtful()) << Describe(result.verdict);
+  }
+  EXPECT_GT(dice, 0.785);
+}
+
+TEST_P(RealScans, ABrainDeformsOntoAnother) {
+  settings.transform = TransformModel::Deformable;
+  const RegistrationResult result =
+      Register({Scan("brains/03").view(), Scan("brains/04").view()}, settings, {}, context);
+  EXPECT_GT(Dice(Scan("brains/03_labels"), Scan("brains/04_labels"), result.chain), 0.812);
+  EXPECT_EQ(result.deformation->foldedShare, 0);
+  EXPECT_LT(result.deformation->meanInverseErrorInVoxels, 0.1);
+}
+
+TEST_P(RealScans, WarpedFlairDeformsBackOntoT1) {
+  settings.transform = TransformModel::Deformable;
+  const TestImage t1 = Scan("head/t1");
+  const Waves waves(random, 60, 5);
+  const RegistrationResult result =
+      Register({t1.view(), Rescan(Scan("head/flair").view(), waves, 0, 0, random).view()}, settings, {}, context);
+  const std::vector<Vec3> points = BrightPoints(t1.view(), 41);
+  EXPECT_EQ(result.settings.metric, Metric::GradientFields);
+  EXPECT_GT(Distances(TransformPoints(result.transform, points), waves.Origins(points)).mean, 3);
+  EXPECT_LT(Distances(TransformPoints(result.chain, points), waves.Origins(points)).mean, 1.5);
+  EXPECT_FALSE(result.verdict.Doubtful()) << Describe(result.verdict);
+}
+
+// The scanner sees a cylinder of half the CT's width, with cupping and noise, and pads the corners with a constant.
+TEST_P(RealScans, PlanningCtOntoATruncatedShadedConeBeamScan) {
+  const TestImage ct = Scan("sarcoma/ct");
+  const Geometry& grid = ct.geometry;
+  const double radius = static_cast<double>(grid.size[0]) * grid.spacing[0] / 4;
+  for (const double padding : {-1000, 0}) {
+    const Affine truth = random.Pose(5, 15, grid.Centre());
+    std::vector<float> seen(ct.voxels.size());
+    Resample(ct.view(), MutableViewOf(seen.data(), grid), {truth, Interpolation::Linear, -1000}, context);
+    const TestImage cone = Generate(grid, [&](const Index3& at, const Vec3& point) {
+      const Vec3 offset = (1 / radius) * (point - grid.Centre());
+      const double out = offset[0] * offset[0] + offset[1] * offset[1];
+      const double shading = 0.85 + 0.15 * out + 0.04 * offset[0];
+      return out > 1 ? padding
+                     : (seen[Offset(at, DenseStrides(grid.size))] + 1000) * shading - 1000 + random.Uniform(-50, 50);
+    });
+    for (const bool coneIsFixed : {true, false}) {
+      SCOPED_TRACE(Concat("padding ", padding, coneIsFixed ? ", CT moving" : ", CT fixed"));
+      const RegistrationResult result = Register(
+          coneIsFixed ? ImagePair{cone.view(), ct.view()} : ImagePair{ct.view(), cone.view()}, settings, {}, context);
+      const double error = MeanDistance(cone.view(), coneIsFixed ? result.transform : Inverse(result.transform), truth);
+      std::cout << error << " mm\n";
+      EXPECT_LT(error, 1);
+      EXPECT_FALSE(result.verdict.Doubtful()) << Describe(result.verdict);
+    }
+  }
 }
 
 TEST_P(RealScans, PetOntoCtEndsWithinAPetVoxel) {

@@ -1,6 +1,7 @@
 #include "Testing/Support/backend_test.h"
 #include "Testing/Support/scenes.h"
 #include "core/convolution/pyramid.h"
+#include "core/image/fill.h"
 #include "core/image/intensity_map.h"
 
 namespace cudafilters {
@@ -106,6 +107,18 @@ TEST_P(Pyramid, AWideGaussianKeepsAConstantAndIgnoresHoles) {
   for (std::size_t offset = 0; offset < level.voxels.size(); ++offset) {
     EXPECT_THAT(level.voxels[offset], testing::NanSensitiveFloatNear(offset % 6 < 3 ? 100 : kNaN, 1e-3F));
   }
+}
+
+TEST(DefaultFill, IsAirOnlyForHounsfieldUnits) {
+  Random random(3);
+  const auto fillOf = [&](const auto& value) {
+    const auto inside = [&](auto, const Vec3& p) { return value(Norm(p) < 12) + random.Uniform(-30, 30); };
+    return DefaultFill(Generate(CentredGrid({32, 32, 32}, {{1, 1, 1}}), inside).view());
+  };
+  EXPECT_EQ(fillOf([](bool body) { return body ? 40 : -1000; }), -1000);
+  EXPECT_EQ(fillOf([](bool body) { return body ? 40 : -3024; }), -1000);
+  EXPECT_EQ(fillOf([](bool body) { return body ? 900 : 0; }), 0);
+  EXPECT_EQ(fillOf([&](bool) { return random.Uniform(-4096, 4096); }), 0);  // An MR phase image.
 }
 
 }  // namespace

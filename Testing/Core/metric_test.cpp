@@ -13,7 +13,7 @@ ON_BOTH_BACKENDS(Metrics);
 constexpr std::array kMetrics{Metric::MutualInformation, Metric::NormalizedMutualInformation, Metric::Correlation,
                               Metric::MeanSquares};
 
-double Waves(const Vec3& p) {
+double Ripples(const Vec3& p) {
   return std::sin(p[0] / 3 + p[2] / 5) + std::cos(p[1] / 4) * std::sin(1 + p[2] / 3);
 }
 
@@ -23,9 +23,9 @@ struct Case {
     Random random(seed);
     const bool flat = dimension == 2;
     fixed = Generate(random.Grid(flat ? Index3{53, 41, 1} : Index3{19, 17, 13}, 1, dimension),
-                     [&](auto, const Vec3& p) { return 50 * Waves(p) + random.Uniform(0, 5); });
+                     [&](auto, const Vec3& p) { return 50 * Ripples(p) + random.Uniform(0, 5); });
     moving = Generate(random.Grid(flat ? Index3{101, 97, 1} : Index3{47, 43, 45}, 1.3, dimension),
-                      [&](auto, const Vec3& p) { return 20 * std::exp(Waves(p)) + random.Uniform(0, 2); });
+                      [&](auto, const Vec3& p) { return 20 * std::exp(Ripples(p)) + random.Uniform(0, 2); });
     transform = random.Pose(6, 1, {}, dimension) * Affine{Diagonal({{1.04, 0.97, 1}}), {}};
   }
 
@@ -65,6 +65,21 @@ TEST_P(Metrics, ValueAndGradientMatchAPlainImplementation) {
       const Motion expected = c.Differences(1e-6, plain);
       EXPECT_THAT(ToMotion(value.gradient),
                   testing::Pointwise(testing::DoubleNear(1e-3 * std::sqrt(Dot(expected, expected))), expected));
+    }
+  }
+}
+
+TEST_P(Metrics, LocalValueAndGradientMatchAPlainImplementation) {
+  for (const unsigned seed : {0, 1}) {
+    const Case c(seed);
+    for (const Metric metric : {Metric::LocalCorrelation, Metric::GradientFields}) {
+      SCOPED_TRACE(Concat("seed ", seed, ", ", metric));
+      const auto plain = [&](const Affine& map) { return PlainCost(c.fixed, c.moving, map, metric, c.bins); };
+      const MetricValue value = EvaluateMetric({c.fixed.view(), c.moving.view()}, c.transform, {metric}, context);
+      EXPECT_NEAR(value.cost, plain(c.transform), 1e-4 * std::abs(value.cost));
+      const Motion expected = c.Differences(1e-6, plain);
+      EXPECT_THAT(ToMotion(value.gradient),
+                  testing::Pointwise(testing::DoubleNear(1e-2 * std::sqrt(Dot(expected, expected))), expected));
     }
   }
 }

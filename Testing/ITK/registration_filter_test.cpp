@@ -1,5 +1,6 @@
 #include "Testing/ITK/itk_images.h"
 #include "Testing/Support/backend_test.h"
+#include "Testing/Support/warps.h"
 #include "itkCompositeTransform.h"
 #include "itkCudaImageRegistrationFilter.h"
 #include "itkDisplacementFieldTransform.h"
@@ -51,6 +52,32 @@ TEST_P(RegistrationFilter, StockItkReproducesTheOutputOnObliqueFlippedGridsWithA
   EXPECT_LT(MeanDistance(head.view(), bridge::ToAffine(*registration->GetInverseTransform(), "") * pose, {}), 0.3);
   EXPECT_FALSE(registration->GetDoubtful());
   EXPECT_EQ(registration->GetResult().backend, GetParam());
+}
+
+TEST_P(RegistrationFilter, StockItkReproducesADeformationAndUndoesItWithTheInverse) {
+  const TestImage scan = Head(random.Grid({200, 190, 1}, 1.5, 2), Contrast::T1, truth);
+  const auto moving = ToItk<float, 2>(Rescan(scan.view(), Waves(random, 70, 3, 2), 0.1, 0.01, random));
+  filter->SetMovingImage(moving);
+  filter->AddChannel(filter->GetFixedImage(), moving, 0.5);
+  for (const TransformModel model : {TransformModel::Deformable, TransformModel::BSpline}) {
+    filter->SetTransformModel(model);
+    const auto stock = StockResampler(*moving, *filter->GetFixedImage());
+    stock->SetTransformInput(filter->GetTransformOutput());
+    stock->Update();
+    const std::vector<double> expected = ValuesOf(*stock->GetOutput());
+    EXPECT_LE(LargestDifference(ValuesOf(*filter->GetOutput()), expected),
+              1e-5 * *std::max_element(expected.begin(), expected.end()));
+    EXPECT_GT(filter->GetResult().deformation->meanDisplacement, 1);
+    EXPECT_EQ(filter->GetResult().deformation->channels.at(1).weight, 0.5);
+    for (const Vec3& bright : BrightPoints(fixed.view(), 97)) {
+      const Slice::PointType point(bright.entries.data());
+      const auto back = filter->GetInverseTransform()->TransformPoint(filter->GetTransform()->TransformPoint(point));
+      EXPECT_LT(back.EuclideanDistanceTo(point), 0.5);
+    }
+  }
+  filter->ClearChannels();
+  filter->Update();
+  EXPECT_EQ(filter->GetResult().deformation->channels.size(), 1U);
 }
 
 TEST_P(RegistrationFilter, RunsAgainOnlyWhenSomethingChanged) {

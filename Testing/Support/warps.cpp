@@ -25,12 +25,16 @@ Vec3 Waves::operator()(const Vec3& point) const {
   return moved;
 }
 
-Vec3 Waves::Origin(const Vec3& point) const {
-  Vec3 origin = point;
-  for (int step = 0; step < 100 && Norm((*this)(origin)-point) > 1e-6; ++step) {
-    origin = origin - 0.7 * ((*this)(origin)-point);
+std::vector<Vec3> Waves::Origins(std::vector<Vec3> points) const {
+  for (Vec3& origin : points) {
+    const Vec3 target = origin;
+    Vec3 error = (*this)(origin)-target;
+    for (int step = 0; step < 100 && Norm(error) > 1e-6; ++step) {
+      origin = origin - 0.7 * error;
+      error = (*this)(origin)-target;
+    }
   }
-  return origin;
+  return points;
 }
 
 double Waves::Expansion(const Vec3& point) const {

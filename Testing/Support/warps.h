@@ -12,8 +12,8 @@ class Waves {
   Waves(Random& random, double wavelength, double size, int dimension = 3);
 
   Vec3 operator()(const Vec3& point) const;
-  /// The point that goes to `point`.
-  Vec3 Origin(const Vec3& point) const;
+  /// The points that go to `points`.
+  std::vector<Vec3> Origins(std::vector<Vec3> points) const;
   /// The determinant of the Jacobian.
   double Expansion(const Vec3& point) const;
   /// The deformation as a displacement field on `grid`.

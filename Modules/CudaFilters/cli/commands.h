@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <tuple>
 
 #include "cli/exit_status.h"
 #include "cli/files/image_reader.h"
@@ -17,7 +18,12 @@ struct RegisterOptions {
   ImageSource moving{"", "The moving image", std::nullopt, "--moving-volume"};
   std::optional<std::string> fixedMask;
   std::optional<std::string> movingMask;
-  std::string initial = "search";  ///< "search", "header", or a transform file.
+  std::string initial = "search";                                      ///< "search", "header", or a transform file.
+  std::vector<std::tuple<std::string, std::string, double>> channels;  ///< Fixed, moving and weight.
+  std::vector<std::string> labels;  ///< In the moving image's space, as are the points.
+  std::vector<std::string> points;
+  bool jacobian = false;
+  bool ants = false;
   std::string output;
   RegistrationSettings settings;
   Backend backend = Backend::Auto;
@@ -38,7 +44,7 @@ struct ResampleOptions : FilterOptions {
   std::vector<double> spacing;
   std::vector<TransformFile> transforms;  ///< The first acts first on a point of the output.
   std::optional<Interpolation> interpolation;
-  double fill = 0;
+  std::optional<double> fill;
 };
 
 struct ConvolveOptions : FilterOptions {

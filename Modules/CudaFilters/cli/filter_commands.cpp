@@ -2,8 +2,10 @@
 #include "cli/files/image_writer.h"
 #include "cli/files/output_folder.h"
 #include "cli/files/transform_file.h"
+#include "cli/segments.h"
 #include "cli/terminal.h"
 #include "core/convolution/gaussian.h"
+#include "core/image/fill.h"
 
 namespace cudafilters::cli {
 namespace {
@@ -71,18 +73,6 @@ Geometry OutputGrid(const Image& input, const ResampleOptions& options) {
   return grid;
 }
 
-// Slicer reads each segment only within the extent that the header gives for it.
-Layout WithSegmentsOn(const Geometry& grid, Layout layout) {
-  for (auto& [key, value] : layout.segments) {
-    if (key.substr(key.rfind('_') + 1) == "Extent") {
-      value = Concat("0 ", grid.size[0] - 1, " 0 ", grid.size[1] - 1, " 0 ", grid.size[2] - 1);
-    } else if (key == "Segmentation_ReferenceImageExtentOffset") {
-      value = "0 0 0";
-    }
-  }
-  return layout;
-}
-
 }  // namespace
 
 ExitStatus RunResample(const ResampleOptions& options) {
@@ -96,10 +86,10 @@ ExitStatus RunResample(const ResampleOptions& options) {
   });
   settings.interpolation =
       options.interpolation.value_or(input->layout.segmentation ? Interpolation::Label : Interpolation::Linear);
-  settings.fill = options.fill;
+  settings.fill = options.fill ? *options.fill : DefaultFill(input->view());
   const PixelType type = options.outputType.value_or(input->type());
-  if (!Holds(type, options.fill)) {
-    throw InputError(Concat("--fill ", options.fill, " does not fit the pixel type ", type,
+  if (options.fill && !Holds(type, *options.fill)) {
+    throw InputError(Concat("--fill ", *options.fill, " does not fit the pixel type ", type,
                             "; choose another value, or another --output-type."));
   }
   const bool keepsLabels =

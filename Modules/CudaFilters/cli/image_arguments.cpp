@@ -9,7 +9,8 @@ void AddRegister(CLI::App& command, RegisterOptions& options) {
   command.add_option("MOVING", options.moving.path, "The image to move")->required();
   command.add_option("-o,--output", options.output, "The folder for the results")->type_name("DIR")->required();
   AddChoice(command, "--transform", options.settings.transform, "The kind of motion to find");
-  AddChoice(command, "--metric", options.settings.metric, "The measure of a match; auto is mi");
+  AddChoice(command, "--metric", options.settings.metric,
+            "The measure of a match; auto is mi, and then lncc or ngf to deform");
   command.add_option("--fixed-mask", options.fixedMask, "Use FIXED only where this image is not zero")
       ->type_name("FILE");
   command.add_option("--moving-mask", options.movingMask, "Use MOVING only where this image is not zero")
@@ -20,8 +21,23 @@ void AddRegister(CLI::App& command, RegisterOptions& options) {
   command
       .add_option("--iterations", options.settings.iterations, "The most on each fine level; 0 only judges the start")
       ->capture_default_str();
-  command.add_option("--fill", options.settings.fill, "The value of warped voxels outside MOVING")
+  command.add_option("--fill", options.settings.fill,
+                     "The value of warped voxels outside MOVING; by default air for a CT, else 0");
+  command
+      .add_option("--smoothness", options.settings.smoothness,
+                  "Of a deformation, 0.5 to 16; twice as much halves the detail")
       ->capture_default_str();
+  command.add_option("--channel", options.channels, "A further pair that guides the deformation; the first weighs 1")
+      ->type_name("FIXED MOVING WEIGHT")
+      ->allow_extra_args(false);
+  command.add_option("--labels", options.labels, "A label map of MOVING, to carry onto FIXED")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  command.add_option("--points", options.points, "Points or a surface of MOVING, to carry onto FIXED")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  command.add_flag("--jacobian", options.jacobian, "Write jacobian.nii.gz, the ratio of moving to fixed volume");
+  command.add_flag("--ants", options.ants, "Write the transform as the files that ANTs would, too");
   command.add_option(options.fixed.volumeOption, options.fixed.volume, "Which volume of a 4D FIXED, counted from 0");
   command.add_option(options.moving.volumeOption, options.moving.volume, "Which volume of a 4D MOVING");
   AddBackend(command, options.backend);
@@ -54,7 +70,7 @@ void AddResample(CLI::App& command, ResampleOptions& options) {
                     "Maps output points to IMAGE's. Of several, the first listed acts first");
   AddNamed<Interpolation>(command, "--interpolation", options.interpolation,
                           "By default linear, and label for a segmentation");
-  command.add_option("--fill", options.fill, "The value of voxels outside IMAGE")->capture_default_str();
+  command.add_option("--fill", options.fill, "The value of voxels outside IMAGE; by default air for a CT, else 0");
 }
 
 void AddConvolve(CLI::App& command, ConvolveOptions& options) {

@@ -59,7 +59,7 @@ std::vector<Plane> PlanesThrough(const Geometry& image) {
 }
 
 // One plane of an image, scaled so that all but its extremes lie between 0 and 1.
-Panel Cut(const ImageView& image, const Affine& transform, const Geometry& grid) {
+Panel Cut(const ImageView& image, const TransformChain& transform, const Geometry& grid) {
   Panel panel(grid.Voxels());
   Context context;
   context.backend = Backend::Host;
@@ -136,7 +136,7 @@ Picture DrawOverlay(const ImageView& fixed, const ImageView& moving, const Regis
   for (const Plane& plane : planes) {
     const Panel grey = Cut(fixed, {}, plane.grid);
     Paint(picture, left, kCaption, grey, EdgesOf(Cut(moving, result.settings.initial, plane.grid)));
-    Paint(picture, left, kRow + kCaption, grey, EdgesOf(Cut(moving, result.transform, plane.grid)));
+    Paint(picture, left, kRow + kCaption, grey, EdgesOf(Cut(moving, result.chain, plane.grid)));
     picture.Write(left + kInset, kInset, "BEFORE  " + plane.name, kText);
     const std::int64_t end = picture.Write(left + kInset, kRow + kInset, "AFTER  " + plane.name, kText);
     picture.Write(end, kRow + kInset, result.verdict.Doubtful() ? "  DOUBTFUL" : "", {1, 0.3F, 0.3F});

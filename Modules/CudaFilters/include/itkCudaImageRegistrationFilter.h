@@ -1,6 +1,8 @@
 #ifndef itkCudaImageRegistrationFilter_h
 #define itkCudaImageRegistrationFilter_h
 
+#include <utility>
+
 #include "core/registration/registration.h"
 #include "itkDataObjectDecorator.h"
 #include "itkImage.h"
@@ -56,14 +58,18 @@ class ITK_TEMPLATE_EXPORT CudaImageRegistrationFilter : public ImageToImageFilte
   itkSetInputMacro(MovingMask, MaskImageType);
   itkGetInputMacro(MovingMask, MaskImageType);
 
+  /** A further pair of images that guides a deformation, in the physical spaces of the first pair, which weighs 1. */
+  void AddChannel(const FixedImageType* fixed, const MovingImageType* moving, double weight = 1);
+  void ClearChannels();
+
   /** A linear transform to start from, in place of the pose in the images' headers. */
   itkSetGetDecoratedObjectInputMacro(InitialTransform, TransformType);
 
-  /** Rigid by default. */
+  /** Rigid by default. BSpline and Deformable give a CompositeTransform, and an inverse with a displacement field. */
   itkSetMacro(TransformModel, TransformModelEnum);
   itkGetConstMacro(TransformModel, TransformModelEnum);
 
-  /** Mutual information by default. */
+  /** By default mutual information, and for a deformation the local metric that suits the contrasts. */
   itkSetMacro(Metric, MetricEnum);
   itkGetConstMacro(Metric, MetricEnum);
 
@@ -76,9 +82,17 @@ class ITK_TEMPLATE_EXPORT CudaImageRegistrationFilter : public ImageToImageFilte
   itkSetMacro(NumberOfIterations, int);
   itkGetConstMacro(NumberOfIterations, int);
 
-  /** For output voxels that fall outside the moving image. */
-  itkSetMacro(DefaultPixelValue, typename OutputImageType::PixelType);
-  itkGetConstMacro(DefaultPixelValue, typename OutputImageType::PixelType);
+  /** Of a deformation, from 0.5 to 16. Twice as much doubles the size of its finest detail. */
+  itkSetMacro(Smoothness, double);
+  itkGetConstMacro(Smoothness, double);
+
+  /** For output voxels that fall outside the moving image. Until it is set they are air for a CT, and otherwise 0. */
+  void SetDefaultPixelValue(typename OutputImageType::PixelType value) {
+    if (std::exchange(m_DefaultPixelValue, value) != value) {
+      this->Modified();
+    }
+  }
+  typename OutputImageType::PixelType GetDefaultPixelValue() const { return m_DefaultPixelValue.value_or(0); }
 
   itkSetMacro(Backend, BackendEnum);
   itkGetConstMacro(Backend, BackendEnum);
@@ -118,13 +132,18 @@ class ITK_TEMPLATE_EXPORT CudaImageRegistrationFilter : public ImageToImageFilte
   const DecoratedTransformType* GetDecoratedOutput(unsigned int index) const {
     return static_cast<const DecoratedTransformType*>(this->ProcessObject::GetOutput(index));
   }
-  void SetTransformOutput(unsigned int index, const cudafilters::Affine& map, const cudafilters::Vec3& centre);
+  static std::string ChannelName(const char* side, std::size_t index) { return side + std::to_string(index); }
+  cudafilters::ImagePair GetImages() const;
+  void SetTransformOutput(unsigned int index, const cudafilters::TransformChain& chain,
+                          const cudafilters::Vec3& centre);
 
   TransformModelEnum m_TransformModel{cudafilters::RegistrationSettings{}.transform};
   MetricEnum m_Metric{cudafilters::RegistrationSettings{}.metric};
   bool m_PoseSearch{cudafilters::RegistrationSettings{}.search};
   int m_NumberOfIterations{cudafilters::RegistrationSettings{}.iterations};
-  typename OutputImageType::PixelType m_DefaultPixelValue{};
+  double m_Smoothness{cudafilters::RegistrationSettings{}.smoothness};
+  std::optional<typename OutputImageType::PixelType> m_DefaultPixelValue;
+  std::vector<double> m_ChannelWeights;
   BackendEnum m_Backend{BackendEnum::Auto};
   std::optional<cudafilters::RegistrationResult> m_Result;
 };

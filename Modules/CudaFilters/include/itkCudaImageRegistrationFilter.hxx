@@ -2,6 +2,7 @@
 #define itkCudaImageRegistrationFilter_hxx
 
 #include "core/registration/report.h"
+#include "itkCudaChainBridge.h"
 #include "itkCudaFiltersBridge.h"
 
 namespace itk {
@@ -31,6 +32,45 @@ DataObject::Pointer CudaImageRegistrationFilter<TFixedImage, TMovingImage, TOutp
 }
 
 template <typename TFixedImage, typename TMovingImage, typename TOutputImage>
+void CudaImageRegistrationFilter<TFixedImage, TMovingImage, TOutputImage>::AddChannel(const FixedImageType* fixed,
+                                                                                      const MovingImageType* moving,
+                                                                                      double weight) {
+  if (fixed == nullptr || moving == nullptr) {
+    itkExceptionMacro("A channel lacks an image; give a fixed and a moving one.");
+  }
+  ProcessObject::SetInput(ChannelName("FixedChannel", m_ChannelWeights.size()), const_cast<FixedImageType*>(fixed));
+  ProcessObject::SetInput(ChannelName("MovingChannel", m_ChannelWeights.size()), const_cast<MovingImageType*>(moving));
+  m_ChannelWeights.push_back(weight);
+}
+
+template <typename TFixedImage, typename TMovingImage, typename TOutputImage>
+void CudaImageRegistrationFilter<TFixedImage, TMovingImage, TOutputImage>::ClearChannels() {
+  for (; !m_ChannelWeights.empty(); m_ChannelWeights.pop_back()) {
+    this->RemoveInput(ChannelName("FixedChannel", m_ChannelWeights.size() - 1));
+    this->RemoveInput(ChannelName("MovingChannel", m_ChannelWeights.size() - 1));
+  }
+}
+
+template <typename TFixedImage, typename TMovingImage, typename TOutputImage>
+cudafilters::ImagePair CudaImageRegistrationFilter<TFixedImage, TMovingImage, TOutputImage>::GetImages() const {
+  using CudaFiltersBridge::ViewOf;
+  cudafilters::ImagePair images{ViewOf(*this->GetFixedImage()), ViewOf(*this->GetMovingImage())};
+  if (const MaskImageType* mask = this->GetFixedMask()) {
+    images.fixedMask = ViewOf(*mask);
+  }
+  if (const MaskImageType* mask = this->GetMovingMask()) {
+    images.movingMask = ViewOf(*mask);
+  }
+  for (std::size_t index = 0; index < m_ChannelWeights.size(); ++index) {
+    const DataObject* fixed = ProcessObject::GetInput(ChannelName("FixedChannel", index));
+    const DataObject* moving = ProcessObject::GetInput(ChannelName("MovingChannel", index));
+    images.channels.push_back({ViewOf(*static_cast<const FixedImageType*>(fixed)),
+                               ViewOf(*static_cast<const MovingImageType*>(moving)), m_ChannelWeights[index]});
+  }
+  return images;
+}
+
+template <typename TFixedImage, typename TMovingImage, typename TOutputImage>
 void CudaImageRegistrationFilter<TFixedImage, TMovingImage, TOutputImage>::GenerateData() {
   m_Result.reset();
   OutputImageType* output = this->GetOutput();
@@ -38,36 +78,29 @@ void CudaImageRegistrationFilter<TFixedImage, TMovingImage, TOutputImage>::Gener
   output->Allocate();
 
   CudaFiltersBridge::Run(*this, m_Backend, [&](const cudafilters::Context& context) {
-    cudafilters::ImagePair images{CudaFiltersBridge::ViewOf(*this->GetFixedImage()),
-                                  CudaFiltersBridge::ViewOf(*this->GetMovingImage())};
-    if (const MaskImageType* mask = this->GetFixedMask()) {
-      images.fixedMask = CudaFiltersBridge::ViewOf(*mask);
-    }
-    if (const MaskImageType* mask = this->GetMovingMask()) {
-      images.movingMask = CudaFiltersBridge::ViewOf(*mask);
-    }
     cudafilters::RegistrationSettings settings;
     settings.transform = m_TransformModel;
     settings.metric = m_Metric;
     settings.search = m_PoseSearch;
     settings.iterations = m_NumberOfIterations;
-    settings.fill = static_cast<double>(m_DefaultPixelValue);
+    settings.smoothness = m_Smoothness;
+    settings.fill = m_DefaultPixelValue;
     if (const TransformType* initial = this->GetInitialTransform()) {
       settings.initial = CudaFiltersBridge::ToAffine(*initial, "The initial transform");
     }
-    m_Result = cudafilters::Register(images, settings, CudaFiltersBridge::MutableViewOf(*output), context);
+    m_Result = cudafilters::Register(this->GetImages(), settings, CudaFiltersBridge::MutableViewOf(*output), context);
   });
 
   const cudafilters::RegistrationResult& result = this->GetResult();
-  this->SetTransformOutput(1, result.transform, result.centre);
-  this->SetTransformOutput(2, cudafilters::Inverse(result.transform), result.transform(result.centre));
+  this->SetTransformOutput(1, result.chain, result.centre);
+  this->SetTransformOutput(2, result.inverse, result.transform(result.centre));
 }
 
 template <typename TFixedImage, typename TMovingImage, typename TOutputImage>
 void CudaImageRegistrationFilter<TFixedImage, TMovingImage, TOutputImage>::SetTransformOutput(
-    unsigned int index, const cudafilters::Affine& map, const cudafilters::Vec3& centre) {
+    unsigned int index, const cudafilters::TransformChain& chain, const cudafilters::Vec3& centre) {
   static_cast<DecoratedTransformType*>(this->ProcessObject::GetOutput(index))
-      ->Set(CudaFiltersBridge::ToTransform<ImageDimension>(map, centre));
+      ->Set(CudaFiltersBridge::ToTransform<ImageDimension>(chain, centre));
 }
 
 template <typename TFixedImage, typename TMovingImage, typename TOutputImage>
@@ -97,7 +130,11 @@ void CudaImageRegistrationFilter<TFixedImage, TMovingImage, TOutputImage>::Print
   os << indent << "Metric: " << m_Metric << '\n';
   os << indent << "PoseSearch: " << (m_PoseSearch ? "On" : "Off") << '\n';
   os << indent << "NumberOfIterations: " << m_NumberOfIterations << '\n';
-  os << indent << "DefaultPixelValue: " << static_cast<double>(m_DefaultPixelValue) << '\n';
+  os << indent << "Smoothness: " << m_Smoothness << '\n';
+  os << indent << "Further channels: " << m_ChannelWeights.size() << '\n';
+  os << indent
+     << "DefaultPixelValue: " << (m_DefaultPixelValue ? cudafilters::Concat(+*m_DefaultPixelValue) : "automatic")
+     << '\n';
   os << indent << "Backend: " << m_Backend << '\n';
   if (m_Result) {
     os << indent << "Ran on: " << m_Result->backend << " (" << m_Result->device << ")\n";

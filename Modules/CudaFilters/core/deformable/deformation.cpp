@@ -11,7 +11,9 @@
 namespace cudafilters {
 namespace {
 
-constexpr double kLeastLikeness = 0.85;
+// T1 scans of different subjects reach 0.97 or more, and T1 with FLAIR up to 0.85. To take unlike contrasts for like
+// ones does far more harm than the reverse.
+constexpr double kLeastLikeness = 0.93;
 // In voxels, at a smoothness of 1.
 constexpr double kKnotSpacing = 8;
 constexpr double kSplineCell = 1.5;
@@ -27,9 +29,9 @@ double MeanSpacing(const Geometry& grid) {
   return std::pow(product, 1 / axes);
 }
 
-// Across contrasts much of what seems to match does not, and only a stiffer model than the flow stays true.
-bool NeedsStiffness(Metric metric) {
-  return UsesHistogram(metric) || metric == Metric::GradientFields;
+// Under any other metric much of what seems to match does not, and only the stiffer B-spline stays true.
+bool CanFlow(const ChannelSummary& channel) {
+  return channel.metric == Metric::LocalCorrelation;
 }
 
 }  // namespace
@@ -58,8 +60,8 @@ void Deform(const Executor& executor, const ImagePair& images, const ResidentPai
     choose(extras.back(), settings.metric, channel.weight);
   }
 
-  const bool bySpline = settings.transform == TransformModel::BSpline ||
-                        std::all_of(channels.begin(), channels.end(), [](auto c) { return NeedsStiffness(c.metric); });
+  const bool bySpline =
+      settings.transform == TransformModel::BSpline || !std::all_of(channels.begin(), channels.end(), CanFlow);
   const double voxel = std::max(FinestSpacing(fixedGrid), FinestSpacing(movingGrid));
   const double cell = voxel * std::max(settings.smoothness * (bySpline ? kSplineCell : 1), 1.0);
   Problem problem{executor, {region, cell}, result.transform, settings};

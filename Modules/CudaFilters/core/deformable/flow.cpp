@@ -11,7 +11,8 @@ constexpr double kForceVariance = 2;
 constexpr double kFieldVariance = 0.6;
 // Noise pulls less than this, and so moves the field little.
 constexpr double kWeakForce = 0.05;
-constexpr double kIterations = 50;
+constexpr double kIterations = 60;
+constexpr double kSettling = 0.25;
 
 void Flow(Problem& problem, std::size_t level, Field& field) {
   const Executor& executor = problem.executor;
@@ -24,12 +25,15 @@ void Flow(Problem& problem, std::size_t level, Field& field) {
   // A smoothness above 1 has made the voxels larger instead.
   const double smoothness = std::min(problem.settings.smoothness, 1.0);
   const auto forceKernels = BinomialKernels<ComposeStep::kRadius>(kForceVariance * squares);
-  const auto fieldKernels = BinomialKernels<SmoothAndWarp::kRadius>((smoothness * kFieldVariance) * squares);
   forces.WarpBy(field);
-  problem.RunLevel(level, forces, kIterations, [&](double /*done*/) {
+  problem.RunLevel(level, forces, kIterations, [&](double done) {
+    // Full steps keep overshooting a little, so the last ones are shortened, and the smoothing with them.
+    const double pace = std::min((1 - done) / kSettling, 1.0);
+    const auto fieldKernels = BinomialKernels<SmoothAndWarp::kRadius>((pace * smoothness * kFieldVariance) * squares);
     const FieldView pull = forces.Compute(scratch).view();
-    FilterFused(executor, grid.size, forceKernels,
-                ComposeStep{pull, ToFloat3(scales), adam.Next(kStep, kWeakForce), field.view(), scratch.mutableView()});
+    FilterFused(
+        executor, grid.size, forceKernels,
+        ComposeStep{pull, ToFloat3(scales), adam.Next(pace * kStep, kWeakForce), field.view(), scratch.mutableView()});
     FilterFused(executor, grid.size, fieldKernels,
                 SmoothAndWarp{scratch.view(), field.mutableView(), forces.FirstWarp()});
     forces.WarpBy(field, 1);

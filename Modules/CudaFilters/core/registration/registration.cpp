@@ -3,6 +3,7 @@
 #include "core/base/stopwatch.h"
 #include "core/deformable/deformation.h"
 #include "core/deformable/limits.h"
+#include "core/image/fill.h"
 #include "core/registration/metric_batch.h"
 #include "core/registration/tournament.h"
 #include "core/registration/verdict.h"
@@ -21,8 +22,8 @@ void Validate(const RegistrationSettings& settings, const std::optional<MutableI
     throw InputError(
         Concat("The number of iterations is ", settings.iterations, "; choose from 0 to ", kMostIterations, "."));
   }
-  if (warped && !Holds(warped->pixels.type, settings.fill)) {
-    throw InputError(Concat("The fill value ", settings.fill,
+  if (warped && settings.fill && !Holds(warped->pixels.type, *settings.fill)) {
+    throw InputError(Concat("The fill value ", *settings.fill,
                             " does not fit the warped image's pixel type; choose a value that the type can hold."));
   }
 }
@@ -149,6 +150,7 @@ RegistrationResult Register(const ImagePair& images, const RegistrationSettings&
   result.fixed = Summarize(images.fixed, images.fixedMask, pair.fixed);
   result.moving = Summarize(images.moving, images.movingMask, pair.moving);
   result.centre = images.fixed.geometry.Centre();
+  result.settings.fill = settings.fill ? *settings.fill : DefaultFill(images.moving, context);
   phases.Finish("load", 0.05);
 
   const Geometry region = AlignLinearly(executor, pair, phases, result);
@@ -164,7 +166,7 @@ RegistrationResult Register(const ImagePair& images, const RegistrationSettings&
 
   if (warped) {
     const ResidentOutput output(executor, *warped, "The warped image");
-    Resample(executor, pair.moving.image(), output, {result.chain, Interpolation::Linear, settings.fill});
+    Resample(executor, pair.moving.image(), output, {result.chain, Interpolation::Linear, *result.settings.fill});
     output.Deliver();
     phases.Finish("warp");
   }

@@ -29,7 +29,7 @@ struct RegistrationSettings {
   /// The most iterations on each of the fine levels. With 0 the start is kept as it is, and only judged. The
   /// stage that deforms scales its own numbers by this one.
   int iterations = 100;
-  double fill = 0;  ///< For warped voxels that fall outside the moving image.
+  std::optional<double> fill{};  ///< For warped voxels outside the moving image. By default air for a CT, and else 0.
   /// From 0.5 to 16. It multiplies the size of the finest detail that a deformation can have.
   double smoothness = 1;
 };
@@ -106,7 +106,7 @@ struct RegistrationResult {
   Verdict verdict;
   bool keptStart = true;  ///< False if the result comes from a pose that the search found.
 
-  RegistrationSettings settings;  ///< As used: the metric is the last stage's, and never `Auto`.
+  RegistrationSettings settings;  ///< As used: the metric is the last stage's, and never `Auto`, and the fill is set.
   InputSummary fixed;
   InputSummary moving;
   Backend backend = Backend::Host;

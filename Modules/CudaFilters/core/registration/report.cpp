@@ -159,7 +159,7 @@ std::string ReportJson(const RegistrationResult& result) {
                       {"initial", ToJson(settings.initial, dimension)},
                       {"iterations", settings.iterations},
                       {"smoothness", settings.smoothness},
-                      {"fill", settings.fill}}},
+                      {"fill", settings.fill.value_or(0)}}},
                     {"fixed", ToJson(result.fixed)},
                     {"moving", ToJson(result.moving)},
                     {"backend", NameOf(result.backend)},

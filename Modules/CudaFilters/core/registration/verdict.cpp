@@ -11,7 +11,7 @@ constexpr double kLeastOverlap = 0.25;
 constexpr double kLeastSharedInformation = 0.02;
 constexpr double kLeastMeanDrop = 0.07;
 // Details that an affine map cannot line up blunt the peak.
-constexpr double kLeastMeanDropToDeform = 0.035;
+constexpr double kLeastMeanDropToDeform = 0.04;
 constexpr double kLeastDrop = 0.005;
 constexpr double kClosestRival = 0.85;
 constexpr double kMostDistortion = 1.6;

@@ -12,6 +12,21 @@ struct MovePoint {
   CUDAFILTERS_HD void operator()(std::int64_t i) const { points[i] = chain(points[i]); }
 };
 
+struct StoreDisplacement {
+  ChainView chain;
+  Affine toPhysical;
+  MutablePixels output;
+
+  CUDAFILTERS_HD void operator()(const Index3& voxel) const {
+    const Vec3 point = toPhysical(ToVec3(voxel));
+    const Vec3 shift = chain(point) - point;
+    const MutablePixels scalars{output.data, output.type, {1, 0, 0}};
+    for (int axis = 0; axis < output.components; ++axis) {
+      scalars.Store({Offset(voxel, output.strides) + axis, 0, 0}, shift[axis]);
+    }
+  }
+};
+
 struct StoreJacobian {
   /// In voxels. It stays within the half voxel by which a transform's domain reaches past the last one.
   static constexpr double kReach = 0.25;

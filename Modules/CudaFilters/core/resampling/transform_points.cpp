@@ -4,6 +4,18 @@
 #include "core/resampling/field_kernels.h"
 
 namespace cudafilters {
+namespace {
+
+template <class Store>
+void MapVoxels(const TransformChain& chain, const MutableImageView& output, const char* role, const Context& context) {
+  const Executor executor(context);
+  const ResidentChain resident(executor, chain);
+  const ResidentOutput map(executor, output, role);
+  ForEachVoxel(executor, output.geometry.size, Store{resident.view(), output.geometry.IndexToPhysical(), map.pixels()});
+  map.Deliver();
+}
+
+}  // namespace
 
 std::vector<Vec3> TransformPoints(const TransformChain& chain, const std::vector<Vec3>& points,
                                   const Context& context) {
@@ -14,13 +26,16 @@ std::vector<Vec3> TransformPoints(const TransformChain& chain, const std::vector
   return moved.ToVector();
 }
 
+void MapDisplacements(const TransformChain& chain, const MutableImageView& output, const Context& context) {
+  if (output.pixels.components != output.geometry.dimension) {
+    throw InputError(Concat("The displacement field has ", output.pixels.components, " components; give it ",
+                            output.geometry.dimension, "."));
+  }
+  MapVoxels<StoreDisplacement>(chain, output, "The displacement field", context);
+}
+
 void MapJacobian(const TransformChain& chain, const MutableImageView& output, const Context& context) {
-  const Executor executor(context);
-  const ResidentChain resident(executor, chain);
-  const ResidentOutput map(executor, output, "The Jacobian map");
-  ForEachVoxel(executor, output.geometry.size,
-               StoreJacobian{resident.view(), output.geometry.IndexToPhysical(), map.pixels()});
-  map.Deliver();
+  MapVoxels<StoreJacobian>(chain, output, "The Jacobian map", context);
 }
 
 }  // namespace cudafilters

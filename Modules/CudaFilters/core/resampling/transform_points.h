@@ -11,6 +11,9 @@ namespace cudafilters {
 std::vector<Vec3> TransformPoints(const TransformChain& chain, const std::vector<Vec3>& points,
                                   const Context& context = {});
 
+/// Fills `output`, which has a component for each axis, with how far the chain moves each of its voxels.
+void MapDisplacements(const TransformChain& chain, const MutableImageView& output, const Context& context = {});
+
 /// Fills `output` with the determinant of the chain's Jacobian at its voxels: the volume that a unit of volume becomes.
 /// At the nodes of a displacement field it is the determinant by central differences.
 void MapJacobian(const TransformChain& chain, const MutableImageView& output, const Context& context = {});

@@ -4,6 +4,7 @@
 namespace cudafilters {
 
 template void ForEach(const Cuda&, std::int64_t, const MovePoint&);
+template void ForEachVoxel(const Cuda&, const Index3&, const StoreDisplacement&);
 template void ForEachVoxel(const Cuda&, const Index3&, const StoreJacobian&);
 template void ForEachVoxel(const Cuda&, const Index3&, const SampleChain&);
 template void ForEachVoxel(const Cuda&, const Index3&, const RegridVoxel&);

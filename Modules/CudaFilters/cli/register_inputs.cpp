@@ -1,0 +1,74 @@
+#include "cli/register_inputs.h"
+
+#include "cli/files/point_file.h"
+
+namespace cudafilters::cli {
+namespace {
+
+std::optional<Image> ReadMask(const std::optional<std::string>& path, const char* role) {
+  return path ? std::optional(ReadImage({*path, role})) : std::nullopt;
+}
+
+std::optional<ImageView> ViewOfMask(const std::optional<Image>& mask) {
+  return mask ? std::optional(mask->view()) : std::nullopt;
+}
+
+}  // namespace
+
+RegisterInputs::RegisterInputs(const RegisterOptions& options)
+    : fixed(ReadImage(options.fixed)),
+      moving(ReadImage(options.moving)),
+      fixedMask(ReadMask(options.fixedMask, "The fixed mask")),
+      movingMask(ReadMask(options.movingMask, "The moving mask")),
+      settings(options.settings) {
+  const int dimension = fixed.geometry.dimension;
+  settings.search = LowerCase(options.initial) == "search";
+  if (!settings.search && LowerCase(options.initial) != "header") {
+    initial = options.initial;
+    settings.initial = ReadLinearTransform(initial, dimension, "The initial transform");
+  }
+  for (const auto& [fixedPath, movingPath, weight] : options.channels) {
+    channels.push_back(
+        {ReadImage({fixedPath, "The fixed channel"}), ReadImage({movingPath, "The moving channel"}), weight});
+  }
+  const auto requireDimension = [&](int found, const std::string& subject) {
+    if (found != moving.geometry.dimension) {
+      throw InputError(Concat(subject, " is ", found, "D but the moving image is ", moving.geometry.dimension,
+                              "D; give one in the moving image's space."));
+    }
+  };
+  for (const std::string& path : options.labels) {
+    labels.push_back(ReadWholeImage(path, "The label map"));
+    requireDimension(labels.back().geometry.dimension, "The label map '" + path + "'");
+  }
+  for (const std::string& path : options.points) {
+    points.push_back(ReadPoints(path));
+    // Slicer gives the points of a 2D image three coordinates.
+    requireDimension(std::min(points.back().dimension, moving.geometry.dimension), "The point file '" + path + "'");
+  }
+}
+
+ImagePair RegisterInputs::Pair() const {
+  ImagePair pair{fixed.view(), moving.view(), ViewOfMask(fixedMask), ViewOfMask(movingMask)};
+  for (const ChannelImages& channel : channels) {
+    pair.channels.push_back({channel.fixed.view(), channel.moving.view(), channel.weight});
+  }
+  return pair;
+}
+
+std::vector<std::string> RegisterInputs::Paths() const {
+  std::vector<std::string> paths{fixed.name, moving.name, fixedMask ? fixedMask->name : "",
+                                 movingMask ? movingMask->name : "", initial};
+  for (const ChannelImages& channel : channels) {
+    paths.insert(paths.end(), {channel.fixed.name, channel.moving.name});
+  }
+  for (const Image& map : labels) {
+    paths.push_back(map.name);
+  }
+  for (const PointList& list : points) {
+    paths.push_back(list.name);
+  }
+  return paths;
+}
+
+}  // namespace cudafilters::cli

@@ -1,0 +1,140 @@
+#include "cli/register_outputs.h"
+
+#include <future>
+
+#include "cli/files/image_writer.h"
+#include "cli/files/point_file.h"
+#include "cli/overlay.h"
+#include "cli/segments.h"
+#include "core/registration/report.h"
+#include "core/resampling/transform_points.h"
+
+namespace cudafilters::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kTransform = "transform.h5";
+constexpr const char* kInverse = "inverse.h5";
+constexpr const char* kWarped = "warped.nii.gz";
+constexpr const char* kOverlay = "overlay.png";
+constexpr const char* kReport = "report.json";
+constexpr const char* kJacobian = "jacobian.nii.gz";
+constexpr const char* kAntsAffine = "0GenericAffine.mat";
+constexpr const char* kAntsWarp = "1Warp.nii.gz";
+constexpr const char* kAntsInverseWarp = "1InverseWarp.nii.gz";
+
+std::string CarriedName(const Image& labels) {
+  fs::path name = (fs::path(labels.name) / "").parent_path().filename();
+  for (int round = 0; round < 2; ++round) {
+    const std::string extension = LowerCase(name.extension());
+    if (round == 0 || extension == ".nii" || extension == ".seg") {
+      name.replace_extension();
+    }
+  }
+  // Only NRRD keeps the names of segments.
+  return "warped_" + name.string() + (labels.layout.segments.empty() ? ".nii.gz" : ".seg.nrrd");
+}
+
+std::string CarriedName(const PointList& points) {
+  return "warped_" + fs::path(points.name).filename().string();
+}
+
+Image CarryLabels(const Image& labels, const Geometry& grid, const TransformChain& chain, const Context& context) {
+  Image carried(grid, labels.type(), WithSegmentsOn(grid, labels.layout));
+  carried.layout.segmentation = true;
+  for (std::int64_t volume = 0; volume < labels.layout.Volumes(); ++volume) {
+    Resample(labels.view(volume), carried.mutableView(volume), {chain, Interpolation::Label}, context);
+  }
+  return carried;
+}
+
+Image AsVectorImage(const TransformChain& chain, const Geometry& grid, const Context& context) {
+  Image field(grid, PixelType::Float32, {grid.dimension, itk::IOPixelEnum::VECTOR});
+  MapDisplacements(chain, field.mutableView(), context);
+  return field;
+}
+
+}  // namespace
+
+RegisterOutputs::RegisterOutputs(const RegisterOptions& options, const RegisterInputs& inputs)
+    : options_(options), inputs_(inputs) {
+  std::vector<std::string> names = Names();
+  std::sort(names.begin(), names.end());
+  if (const auto twice = std::adjacent_find(names.begin(), names.end()); twice != names.end()) {
+    throw InputError("Two inputs would both be carried to '" + *twice + "'; rename one of them.");
+  }
+  for (const PointList& points : inputs.points) {
+    RequireWritable(points, CarriedName(points));
+  }
+}
+
+std::vector<std::string> RegisterOutputs::Names() const {
+  std::vector<std::string> names{kTransform, kInverse, kWarped, kOverlay, kReport};
+  if (options_.jacobian) {
+    names.emplace_back(kJacobian);
+  }
+  if (options_.ants) {
+    names.insert(names.end(), {kAntsAffine, kAntsWarp, kAntsInverseWarp});
+  }
+  for (const Image& labels : inputs_.labels) {
+    names.push_back(CarriedName(labels));
+  }
+  for (const PointList& points : inputs_.points) {
+    names.push_back(CarriedName(points));
+  }
+  return names;
+}
+
+std::vector<std::pair<std::string, Image>> RegisterOutputs::ExtraImages(const RegistrationResult& result,
+                                                                        const Context& context) const {
+  const Geometry& grid = inputs_.fixed.geometry;
+  std::vector<std::pair<std::string, Image>> images;
+  for (const Image& labels : inputs_.labels) {
+    images.emplace_back(CarriedName(labels), CarryLabels(labels, grid, result.chain, context));
+  }
+  if (options_.jacobian) {
+    MapJacobian(result.chain, images.emplace_back(kJacobian, Image(grid, PixelType::Float32)).second.mutableView(),
+                context);
+  }
+  if (options_.ants && result.deformation) {
+    const Geometry& own = result.settings.transform == TransformModel::BSpline ? grid : result.deformation->grid;
+    images.emplace_back(kAntsWarp, AsVectorImage(result.chain.Then(Inverse(result.transform)), own, context));
+    images.emplace_back(kAntsInverseWarp, AsVectorImage(TransformChain(result.transform).Then(result.inverse),
+                                                        result.deformation->inverseGrid, context));
+  }
+  return images;
+}
+
+std::string RegisterOutputs::Write(const RegistrationResult& result, const Image& warped, const fs::path& folder,
+                                   const Context& context) const {
+  const std::vector<std::pair<std::string, Image>> extras = ExtraImages(result, context);
+  std::vector<std::future<void>> compressing;
+  compressing.push_back(std::async(std::launch::async, [&] { WriteImage(warped, folder / kWarped); }));
+  for (const auto& extra : extras) {
+    compressing.push_back(std::async(std::launch::async, [&] { WriteImage(extra.second, folder / extra.first); }));
+  }
+  auto overlay = std::async(std::launch::async, [&] {
+    const Picture picture = DrawOverlay(inputs_.fixed.view(), inputs_.moving.view(), result);
+    WritePng(picture.rgb, picture.width, folder / kOverlay);
+  });
+
+  const int dimension = warped.geometry.dimension;
+  WriteTransform(result.chain, result.centre, dimension, folder / kTransform);
+  WriteTransform(result.inverse, result.transform(result.centre), dimension, folder / kInverse);
+  if (options_.ants) {
+    WriteTransform(result.transform, result.centre, dimension, folder / kAntsAffine);
+  }
+  for (PointList points : inputs_.points) {
+    points.points = TransformPoints(result.inverse, points.points, context);
+    WritePoints(points, folder / CarriedName(points));
+  }
+  WriteText(ReportJson(result), folder / kReport);
+  overlay.get();
+  for (std::future<void>& image : compressing) {
+    image.get();
+  }
+  return GeometryLoss(warped, folder / kWarped);
+}
+
+}  // namespace cudafilters::cli

@@ -1,0 +1,161 @@
+#include <numeric>
+
+#include "Testing/Benchmarks/benchmarks.h"
+#include "Testing/Benchmarks/timing.h"
+#include "Testing/Support/shell.h"
+#include "Testing/Support/warps.h"
+#include "cli/files/image_reader.h"
+#include "core/memory/device_memory.h"
+#include "core/registration/registration.h"
+#include "core/resampling/transform_points.h"
+
+namespace cudafilters {
+namespace {
+
+cli::Image Scan(const std::string& name) {
+  return cli::ReadImage({DataPath(name + ".nii.gz")});
+}
+
+struct Timed {
+  Timed(const cli::Image& fixed, const cli::Image& moving, int rounds,
+        TransformModel model = TransformModel::Deformable) {
+    RegistrationSettings settings;
+    settings.transform = model;
+    cli::Image warped(fixed.geometry, moving.type());
+    ReleaseDeviceMemory();
+    milliseconds = Milliseconds(rounds, [&] {
+      result = Register({fixed.view(), moving.view()}, settings, warped.mutableView());
+    });
+    gigabytes = static_cast<double>(QueryDeviceMemory().peakBytes) / 1e9;
+  }
+
+  RegistrationResult result;
+  double milliseconds;
+  double gigabytes;
+};
+
+void CheckSound(Table& table, const RegistrationResult& result) {
+  table.AtMost("  folded share", result.deformation->foldedShare, "", 0);
+  table.AtMost("  mean inverse error", result.deformation->meanInverseErrorInVoxels, "vox", 0.1);
+}
+
+void BenchmarkSubjects(Table& table) {
+  struct Row {
+    std::string fixed;
+    std::string moving;
+    double dice;
+  };
+  const auto dice = [](const Row& row, const RegistrationResult& result, int labels) {
+    return MeanDice(Scan(row.fixed + "_labels").view(), Scan(row.moving + "_labels").view(), result.chain, labels);
+  };
+  for (const Row& row : {Row{"brains/01", "brains/03", 0.840}, Row{"brains/01", "brains/04", 0.837},
+                         Row{"brains/03", "brains/04", 0.812}}) {
+    const Timed run(Scan(row.fixed), Scan(row.moving), 5);
+    table.Faster("Deformable " + row.moving + " onto " + row.fixed, run.milliseconds, "ms", {"FireANTs", 1100, false},
+                 10);
+    table.AtLeast("  Dice", dice(row, run.result, 3), "", row.dice);
+    CheckSound(table, run.result);
+    table.AtMost("  peak device memory", run.gigabytes, "GB", 0.8);
+    for (const auto& [phase, seconds] : run.result.seconds) {
+      Table::Note("  phase " + phase, 1000 * seconds, "ms");
+    }
+    const Timed spline(Scan(row.fixed), Scan(row.moving), 1, TransformModel::BSpline);
+    Table::Note("  as a B-spline", spline.milliseconds, "ms");
+    Table::Note("    Dice", dice(row, spline.result, 3), "");
+    Table::Note("    least Jacobian", spline.result.deformation->leastJacobian, "");
+  }
+  double mean = 0;
+  for (const auto& [fixed, moving] : {std::pair("1", "3"), std::pair("1", "4"), std::pair("3", "4")}) {
+    const Row row{Concat("hippocampus/00", fixed), Concat("hippocampus/00", moving), 0};
+    const double overlap = dice(row, Timed(Scan(row.fixed), Scan(row.moving), 1).result, 2);
+    Table::Note("Dice, " + row.moving + " onto " + row.fixed, overlap, "");
+    mean += overlap / 3;
+  }
+  table.AtLeast("  mean", mean, "", 0.785);
+
+  const TemporaryFolder folder;
+  const double command = Milliseconds(3, [&] {
+    const Outcome outcome = Execute({CommandPath(), "register", DataPath("brains/01.nii.gz"),
+                                     DataPath("brains/03.nii.gz"), "-o", folder / "out", "--transform", "deformable"});
+    if (outcome.status != 0) {
+      throw Error(outcome.err);
+    }
+  });
+  table.AtMost("The command on brains, files in and out", command / 1000, "s", 3);
+}
+
+// The affine map that takes `from` nearest to `to`, by least squares.
+Affine BestAffine(const std::vector<Vec3>& from, const std::vector<Vec3>& to) {
+  const auto centre = [](const std::vector<Vec3>& points) {
+    return (1 / static_cast<double>(points.size())) * std::accumulate(points.begin(), points.end(), Vec3{});
+  };
+  const Vec3 fromCentre = centre(from);
+  const Vec3 toCentre = centre(to);
+  Mat3 own = 0 * Mat3{};
+  Mat3 cross = own;
+  for (std::size_t i = 0; i < from.size(); ++i) {
+    for (int row = 0; row < 3; ++row) {
+      own[row] = own[row] + (from[i][row] - fromCentre[row]) * (from[i] - fromCentre);
+      cross[row] = cross[row] + (to[i][row] - toCentre[row]) * (from[i] - fromCentre);
+    }
+  }
+  return AboutCentre(cross * Inverse(own), fromCentre, toCentre - fromCentre);
+}
+
+void RecoverWarps(Table& table, const std::string& name, const cli::Image& fixed, const cli::Image& moving,
+                  const std::vector<Vec3>& points, double bias, double noise, double limit) {
+  RegistrationSettings settings;
+  settings.transform = TransformModel::Deformable;
+  for (unsigned seed = 1; seed <= 5; ++seed) {
+    Random random(seed);
+    const Waves waves(random, 60, 5);
+    const std::vector<Vec3> truth = waves.Origins(points);
+    const RegistrationResult result =
+        Register({fixed.view(), Rescan(moving.view(), waves, bias, noise, random).view()}, settings);
+    const Distances before(TransformPoints(BestAffine(points, truth), points), truth);
+    const Distances after(TransformPoints(result.chain, points), truth);
+    table.AtMost(
+        Concat(name, ", warp ", seed, ", by ", result.settings.metric, result.verdict.Doubtful() ? ", doubtful" : ""),
+        after.mean, "mm", limit);
+    Table::Note("  95th percentile", after.percentile95, "mm");
+    table.AtLeast("  mean after the best affine map", before.mean, "mm", 3);
+    Table::Note("  its 95th percentile", before.percentile95, "mm");
+    CheckSound(table, result);
+  }
+}
+
+void BenchmarkWarps(Table& table) {
+  constexpr int kEveryNth = 41;
+  const cli::Image t1 = Scan("head/t1");
+  RecoverWarps(table, "FLAIR onto T1", t1, Scan("head/flair"), BrightPoints(t1.view(), kEveryNth), 0, 0, 1.5);
+  const char* const given = std::getenv("CUDAFILTERS_TEMPLATES");
+  const std::string templates = given != nullptr ? given : "/usr/share/mricron/templates";
+  const cli::Image colin = cli::ReadImage({templates + "/ch2.nii.gz", "Colin27, from the package mricron-data,"});
+  const cli::Image brain = cli::ReadImage({templates + "/ch2bet.nii.gz"});
+  RecoverWarps(table, "Colin27", colin, colin, BrightPoints(brain.view(), kEveryNth), 0.25, 0.05, 0.5);
+}
+
+void BenchmarkGrowth(Table& table) {
+  const auto enlarged = [](const cli::Image& image) {
+    Index3 size = image.geometry.size;
+    for (std::int64_t& length : size) {
+      length = std::llround(static_cast<double>(length) * std::cbrt(10));
+    }
+    cli::Image large(image.geometry.Resized(size), image.type());
+    Resample(image.view(), large.mutableView(), {});
+    return large;
+  };
+  const cli::Image fixed = Scan("brains/01");
+  const cli::Image moving = Scan("brains/03");
+  const Timed small(fixed, moving, 3);
+  const Timed large(enlarged(fixed), enlarged(moving), 1);
+  table.AtMost("Deformable at ten times the voxels, time", large.milliseconds / small.milliseconds, "x", 12);
+  table.AtMost("  memory", large.gigabytes / small.gigabytes, "x", 12);
+}
+
+const BenchmarkGroup subjects("deformable", BenchmarkSubjects);
+const BenchmarkGroup warps("warps", BenchmarkWarps);
+const BenchmarkGroup growth("growth", BenchmarkGrowth);
+
+}  // namespace
+}  // namespace cudafilters

@@ -1,0 +1,149 @@
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "Testing/CLI/command_fixture.h"
+#include "Testing/CLI/stock_files.h"
+#include "Testing/Support/warps.h"
+#include "cli/files/point_file.h"
+
+namespace cudafilters {
+namespace {
+
+class DeformableCommand : public CommandFixture {
+ protected:
+  void SetUp() override {
+    CommandFixture::SetUp();
+    if (IsSkipped()) {
+      return;
+    }
+    const auto grid = [&] {
+      Geometry oblique = random.Grid({56, 54, 52}, 4);
+      oblique.origin = oblique.IndexToPhysical().offset;
+      oblique.start = {};
+      return oblique;
+    };
+    StockWrite(Head(grid(), Contrast::T1), fixed);
+    StockWrite(Rescan(Head(grid(), Contrast::T1, random.Pose(25, 10)).view(), Waves(random, 90, 4), 0.1, 0.01, random),
+               moving);
+  }
+
+  void Register(const std::string& model, Words more = {}) const {
+    more.insert(more.begin(), {"register", fixed, moving, "-o", folder / "out", "--transform", model});
+    const Outcome outcome = Run(more);
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+  }
+
+  std::string Out(const std::string& name) const { return folder / ("out/" + name); }
+
+  // The mean difference of two images, as a share of the first one's mean magnitude.
+  static double Difference(const std::string& a, const std::string& b) {
+    const std::vector<float> first = StockRead(a).voxels;
+    const std::vector<float> second = StockRead(b).voxels;
+    double difference = 0;
+    double magnitude = 0;
+    for (std::size_t voxel = 0; voxel < first.size(); ++voxel) {
+      difference += std::abs(first[voxel] - second.at(voxel));
+      magnitude += std::abs(first[voxel]);
+    }
+    return difference / magnitude;
+  }
+
+  const std::string fixed = folder / "fixed.nrrd";
+  const std::string moving = folder / "moving.nrrd";
+};
+ON_BOTH_BACKENDS(DeformableCommand);
+
+TEST_P(DeformableCommand, StockItkReproducesTheWarpedImageOfEitherModel) {
+  for (const std::string model : {"deformable", "bspline"}) {
+    Register(model, {"--channel", fixed, moving, "0.5", "--smoothness", "0.9"});
+    const std::vector<float> warped = StockRead(Out("warped.nii.gz")).voxels;
+    EXPECT_LE(StockWarpDifference(fixed, moving, folder / "out"),
+              1e-5 * *std::max_element(warped.begin(), warped.end()));
+    EXPECT_THAT(ReadText(Out("transform.h5")),
+                testing::HasSubstr(model == "bspline" ? "BSplineTransform" : "DisplacementField"));
+    const auto report = nlohmann::json::parse(ReadText(Out("report.json")));
+    EXPECT_EQ(report["settings"]["metric"], "lncc");
+    EXPECT_EQ(report["settings"]["smoothness"], 0.9);
+    EXPECT_EQ(report["deformation"]["channels"][1]["weight"], 0.5);
+    EXPECT_GT(report["deformation"]["displacement_mm"]["mean"], 1);
+    EXPECT_GT(report["deformation"]["jacobian"]["min"], 0);
+    EXPECT_LT(report["deformation"]["inverse_error"]["mean_voxels"], 0.1);
+  }
+}
+
+TEST_P(DeformableCommand, CarriesLabelsAndPointsToTheSamePlace) {
+  const Vec3 centre{{20, -15, 10}};
+  const Geometry grid = CentredGrid({90, 90, 90}, {{1.5, 1.5, 1.5}});
+  const TestImage ball = Generate(grid, [&](auto, const Vec3& p) { return Norm(p - centre) < 14 ? 300 : 2; });
+  StockWrite(ball, folder / "ball.v2.nii.gz", true);
+  std::ofstream(folder / "marks.csv") << "x,y,z\n20,-15,10\n";
+  Register("deformable", {"--labels", folder / "ball.v2.nii.gz", "--points", folder / "marks.csv", "--jacobian"});
+
+  const TestImage carried = StockRead(Out("warped_ball.v2.nii.gz"));
+  const TestImage jacobian = StockRead(Out("jacobian.nii.gz"));
+  EXPECT_THAT(carried.voxels, testing::Each(testing::AnyOf(0, 2, 300)));
+  const Affine toPhysical = carried.geometry.IndexToPhysical();
+  Vec3 sum;
+  double voxels = 0;
+  for (std::int64_t at = 0; at < carried.geometry.Voxels(); ++at) {
+    const double weight = carried.voxels[at] == 300 ? jacobian.voxels[at] : 0;
+    sum = sum + weight * toPhysical(ToVec3(IndexAt(at, carried.geometry.size)));
+    voxels += weight;
+  }
+  const Vec3 mark = cli::ReadPoints(Out("warped_marks.csv")).points.at(0);
+  EXPECT_GT(Norm(mark - centre), 5);
+  EXPECT_LT(Norm((1 / voxels) * sum - mark), 2);
+  const double volume = 4 * kPi / 3 * 14 * 14 * 14;
+  EXPECT_NEAR(voxels * std::abs(Determinant(toPhysical.linear)), volume, 0.1 * volume);
+}
+
+TEST_P(DeformableCommand, AntsStyleFilesGiveBothDirections) {
+  Register("deformable", {"--ants"});
+  const std::string affine = Out("0GenericAffine.mat");
+  const auto resample = [&](const std::string& image, const std::string& reference, const std::string& name,
+                            Words chain) {
+    chain.insert(chain.begin(), {"resample", image, "--reference", reference, "-o", folder / name});
+    EXPECT_EQ(Run(chain).status, 0);
+    return folder / name;
+  };
+  const std::string back = resample(fixed, moving, "back.nrrd", {"--transform", Out("inverse.h5")});
+  EXPECT_LT(Difference(Out("warped.nii.gz"),
+                       resample(moving, fixed, "a.nrrd", {"--transform", Out("1Warp.nii.gz"), "--transform", affine})),
+            1e-4);
+  EXPECT_LT(Difference(back, resample(fixed, moving, "b.nrrd",
+                                      {"--inverse-transform", affine, "--transform", Out("1InverseWarp.nii.gz")})),
+            1e-4);
+  EXPECT_LT(Difference(back, resample(fixed, moving, "c.nrrd", {"--inverse-transform", Out("transform.h5")})), 1e-3);
+
+  const auto ants = [&](const std::string& image, const std::string& reference, const std::string& first,
+                        const std::string& second) {
+    return Execute({"antsApplyTransforms", "-d", "3", "-i", image, "-r", reference, "-o", folder / "ants.nrrd", "-t",
+                    first, "-t", second})
+        .status;
+  };
+  if (ants(moving, fixed, Out("1Warp.nii.gz"), affine) == 127) {
+    GTEST_SKIP() << "antsApplyTransforms is not on the path.";
+  }
+  EXPECT_LT(Difference(Out("warped.nii.gz"), folder / "ants.nrrd"), 1e-4);
+  EXPECT_EQ(ants(fixed, moving, "[" + affine + ",1]", Out("1InverseWarp.nii.gz")), 0);
+  EXPECT_LT(Difference(folder / "b.nrrd", folder / "ants.nrrd"), 1e-4);
+}
+
+TEST_P(DeformableCommand, FillsACtWithAirAndRefusesBadExtras) {
+  const auto body = [](auto, const Vec3& p) { return Norm(p) < 10 ? 50 : -990; };
+  StockWrite(Generate(CentredGrid({30, 30, 30}, {{1, 1, 1}}), body), folder / "ct.nii", true);
+  ASSERT_EQ(Run({"resample", folder / "ct.nii", "--reference", fixed, "-o", folder / "wide.nii"}).status, 0);
+  EXPECT_EQ(StockRead(folder / "wide.nii").voxels.front(), -1000);
+
+  const auto expectRefusal = [&](Words more, const std::string& words) {
+    more.insert(more.begin(), {"register", fixed, moving, "-o", folder / "new"});
+    ExpectRefusal(Run(more), 2, words);
+  };
+  expectRefusal({"--labels", moving, "--labels", moving}, "would both be carried to 'warped_moving.nii.gz'");
+  expectRefusal({"--labels", folder / "absent.nii"}, "The label map");
+  expectRefusal({"--channel", fixed, moving, "1"}, "choose bspline or deformable");
+  expectRefusal({"--transform", "deformable", "--smoothness", "40"}, "choose from 0.5 to 16");
+}
+
+}  // namespace
+}  // namespace cudafilters

@@ -1,0 +1,274 @@
+#include "Testing/Core/registration_fixture.h"
+#include "Testing/Support/warps.h"
+#include "core/deformable/folds.h"
+#include "core/deformable/limits.h"
+#include "core/resampling/transform_points.h"
+
+namespace cudafilters {
+namespace {
+
+// Unless `alike`, the brighter tissues swap their order, as from T1 to T2.
+TestImage Scan(const Geometry& grid, bool alike) {
+  TestImage image = Head(grid, Contrast::T1);
+  const float turn = 0.4F * *std::max_element(image.voxels.begin(), image.voxels.end());
+  for (float& value : image.voxels) {
+    value = alike || value < turn ? value : turn - 0.6F * (value - turn);
+  }
+  return image;
+}
+
+// The phantom, and a second scan of it after a known deformation.
+struct Subject {
+  Subject(const Geometry& grid, const Geometry& movingGrid, bool alike, Random& random, double bias = 0.1)
+      : waves(random, 80, 3, grid.size[2] == 1 ? 2 : 3),
+        fixed(Head(grid, Contrast::T1)),
+        moving(Rescan(Scan(movingGrid, alike).view(), waves, bias, 0.01, random)),
+        points(BrightPoints(fixed.view(), 7)),
+        truth(waves.Origins(points)) {}
+
+  ImagePair pair() const { return {fixed.view(), moving.view()}; }
+  double Error(const TransformChain& chain) const { return Distances(TransformPoints(chain, points), truth).mean; }
+
+  Waves waves;
+  TestImage fixed;
+  TestImage moving;
+  std::vector<Vec3> points;
+  std::vector<Vec3> truth;
+};
+
+class Deformable : public RegistrationFixture {
+ protected:
+  Deformable() { settings.transform = TransformModel::Deformable; }
+
+  Subject Slice(bool alike = true) { return {SliceGrid(), SliceGrid(), alike, random}; }
+
+  // Expects a trusted result that removes at least `share` of the error that the affine map leaves.
+  RegistrationResult ExpectRecovered(const Subject& subject, const ImagePair& images, double share = 0.5) const {
+    RegistrationResult result = Run(images);
+    EXPECT_GT(subject.Error(result.transform), 1.5);
+    EXPECT_LT(subject.Error(result.chain), (1 - share) * subject.Error(result.transform));
+    EXPECT_FALSE(result.verdict.Doubtful()) << Describe(result.verdict);
+    EXPECT_EQ(result.deformation->foldedShare, 0);
+    return result;
+  }
+};
+ON_BOTH_BACKENDS(Deformable);
+
+TEST_P(Deformable, RecoversAWarpOfAnObliqueVolumeAndReportsItTruly) {
+  const Subject subject(random.Grid({72, 72, 72}, 3), MovingGrid(), true, random);
+  const RegistrationResult result = ExpectRecovered(subject, subject.pair());
+  const DeformationSummary& summary = *result.deformation;
+  EXPECT_EQ(result.settings.metric, Metric::LocalCorrelation);
+
+  const Distances back(TransformPoints(result.chain.Then(result.inverse), subject.points), subject.points);
+  EXPECT_LT(summary.meanInverseErrorInVoxels, 0.1);
+  EXPECT_NEAR(summary.meanInverseError, back.mean, 0.25 * back.mean);
+  const TransformChain field = result.chain.Then(Inverse(result.transform));
+  const Distances moved(TransformPoints(field, subject.points), subject.points);
+  EXPECT_NEAR(summary.meanDisplacement, moved.mean, 0.1 * moved.mean);
+  std::vector<float> jacobians(summary.grid.Voxels());
+  MapJacobian(field, MutableViewOf(jacobians.data(), summary.grid), context);
+  EXPECT_NEAR(summary.leastJacobian, *std::min_element(jacobians.begin(), jacobians.end()), 1e-3);
+  EXPECT_NEAR(summary.largestJacobian, *std::max_element(jacobians.begin(), jacobians.end()), 1e-3);
+}
+
+TEST_P(Deformable, BothModelsWorkWithinAndAcrossContrasts) {
+  for (const bool alike : {true, false}) {
+    const Subject subject = Slice(alike);
+    for (const TransformModel model : {TransformModel::Deformable, TransformModel::BSpline}) {
+      settings.transform = model;
+      const RegistrationResult result = ExpectRecovered(subject, subject.pair());
+      EXPECT_EQ(result.settings.metric, alike ? Metric::LocalCorrelation : Metric::GradientFields);
+      EXPECT_EQ(result.chain.steps().front().kind,
+                model == TransformModel::BSpline ? TransformStep::Kind::BSpline : TransformStep::Kind::Displacement);
+    }
+  }
+}
+
+TEST_P(Deformable, EveryMetricDeforms) {
+  // With no bias field, which the last two metrics would take for motion.
+  const Subject subject(SliceGrid(), SliceGrid(), true, random, 0);
+  for (const Metric metric : {Metric::MutualInformation, Metric::NormalizedMutualInformation, Metric::LocalCorrelation,
+                              Metric::GradientFields, Metric::Correlation, Metric::MeanSquares}) {
+    settings.metric = metric;
+    EXPECT_EQ(ExpectRecovered(subject, subject.pair(), 0.25).settings.metric, metric);
+  }
+}
+
+TEST_P(Deformable, AVolumeOfOneSliceDeformsInItsPlane) {
+  Geometry grid = SliceGrid();
+  grid.dimension = 3;
+  const Subject subject(grid, grid, true, random);
+  for (const TransformModel model : {TransformModel::Deformable, TransformModel::BSpline}) {
+    settings.transform = model;
+    for (const Vec3& point : TransformPoints(ExpectRecovered(subject, subject.pair()).chain, subject.points)) {
+      ASSERT_NEAR(point[2], 0, 1e-9);
+    }
+  }
+}
+
+TEST_P(Deformable, AnImageOntoItselfStaysPut) {
+  const TestImage image = Head(SliceGrid(), Contrast::T1);
+  const std::vector<Vec3> points = BrightPoints(image.view());
+  EXPECT_LT(Distances(TransformPoints(Run({image.view(), image.view()}).chain, points), points).mean,
+            0.1 * SliceGrid().spacing[0]);
+}
+
+TEST_P(Deformable, UnitsAndOriginsChangeNothing) {
+  const Subject subject = Slice();
+  const Affine toTiny{Diagonal({{0.001, 0.001, 1}}), {{1e6, -1e6, 0}}};
+  Geometry tiny = SliceGrid();
+  tiny.spacing = toTiny.linear * tiny.spacing;
+  tiny.origin = toTiny(tiny.origin);
+  const RegistrationResult result =
+      Run({ViewOf(subject.fixed.voxels.data(), tiny), ViewOf(subject.moving.voxels.data(), tiny)});
+  const TransformChain same = TransformChain(toTiny).Then(result.chain).Then(Inverse(toTiny));
+  EXPECT_LT(
+      Distances(TransformPoints(same, subject.points), TransformPoints(Run(subject.pair()).chain, subject.points)).mean,
+      0.05);
+}
+
+TEST_P(Deformable, MasksAndNaNKeepALesionFromPulling) {
+  Subject subject = Slice();
+  const double clean = subject.Error(Run(subject.pair()).chain);
+  const auto inLesion = [](const Vec3& point) { return Norm(point - Vec3{{25, 20, 0}}) < 22; };
+  const TestImage mask = Generate(SliceGrid(), [&](auto, const Vec3& point) { return !inLesion(point); });
+  const auto paint = [&](const auto& value) {
+    subject.fixed = Generate(SliceGrid(), [&](const Index3& at, const Vec3& point) {
+      return inLesion(point) ? value(point) : subject.fixed.voxels[Offset(at, DenseStrides(SliceGrid().size))];
+    });
+  };
+  const float brightest = *std::max_element(subject.fixed.voxels.begin(), subject.fixed.voxels.end());
+  paint([&](const Vec3& point) { return std::sin(point[0] / 3) > 0 ? brightest : 0; });
+  settings.metric = Metric::LocalCorrelation;
+  const double masked = subject.Error(Run({subject.fixed.view(), subject.moving.view(), mask.view()}).chain);
+  EXPECT_LT(masked, 1.3 * clean);
+  EXPECT_LT(masked, 0.9 * subject.Error(Run(subject.pair()).chain));
+  paint([](const Vec3&) { return kNaN; });
+  EXPECT_NEAR(subject.Error(Run(subject.pair()).chain), masked, 0.01);
+}
+
+TEST_P(Deformable, AChannelPullsByItsWeight) {
+  const Subject subject = Slice();
+  // The main pair says that nothing has moved, and the channel that something has.
+  ImagePair images{subject.fixed.view(), subject.fixed.view()};
+  images.channels.push_back({subject.fixed.view(), subject.moving.view(), 20});
+  const double heavy = subject.Error(Run(images).chain);
+  images.channels.front().weight = 0.05;
+  EXPECT_LT(heavy, 0.5 * subject.Error(Run(images).chain));
+}
+
+TEST_P(Deformable, MoreSmoothnessNarrowsTheJacobian) {
+  const Subject subject = Slice();
+  for (const TransformModel model : {TransformModel::Deformable, TransformModel::BSpline}) {
+    settings.transform = model;
+    double spread = std::numeric_limits<double>::infinity();
+    for (const double smoothness : {0.5, 1.0, 4.0, 16.0}) {
+      settings.smoothness = smoothness;
+      const double next = Run(subject.pair()).deformation->logJacobianSpread;
+      EXPECT_LT(next, spread) << model << " at " << smoothness;
+      spread = next;
+    }
+  }
+}
+
+TEST_P(Deformable, GivesTheSameBitsWithAnyNumberOfThreads) {
+  const Geometry grid = CentredGrid({40, 50, 52}, {{4.5, 4.5, 3.5}});
+  for (const bool alike : {true, false}) {
+    const Subject subject(grid, grid, alike, random);
+    settings.iterations = 20;
+    std::vector<std::vector<float>> warped(2, std::vector<float>(grid.Voxels()));
+    for (const int run : {0, 1}) {
+      context.threads = 1 + 4 * run;
+      Register(subject.pair(), settings, MutableViewOf(warped[run].data(), grid), context);
+    }
+    EXPECT_EQ(warped[0], warped[1]);
+  }
+}
+
+TEST_P(Deformable, UnfoldingRemovesEveryFoldAndLeavesTheRestAlone) {
+  const Geometry grid = CentredGrid({70, 37, 33}, {{1, 1, 1}});
+  const Executor executor(context);
+  Field field(executor, grid);
+  const TestImage push = Generate(grid, [](auto, const Vec3& p) { return 9 * std::exp(-Dot(p, p) / 20); });
+  std::vector<float> values = push.voxels;
+  values.resize(3 * values.size());
+  field.values.CopyFrom(values.data());
+  const auto leastSlope = [&] {
+    float least = 1;
+    for (std::int64_t at = 1; at < grid.Voxels(); ++at) {
+      least = std::min(least, 1 + values[at] - values[at - 1]);
+    }
+    return least;
+  };
+  EXPECT_LT(leastSlope(), -0.5);
+  Unfold(executor, field);
+  values = field.values.ToVector();
+  EXPECT_GT(leastSlope(), 0);
+  const std::int64_t behind = Offset({28, 18, 16}, DenseStrides(grid.size));
+  EXPECT_NEAR(values[behind], push.voxels[behind], 0.5);
+}
+
+TEST_P(Deformable, ReportsRisingProgressAndStopsWhenCancelled) {
+  const Subject subject = Slice();
+  std::vector<double> fractions;
+  context.progress = [&](double fraction, const std::string&) { fractions.push_back(fraction); };
+  Run(subject.pair());
+  EXPECT_TRUE(std::is_sorted(fractions.begin(), fractions.end()));
+  EXPECT_EQ(fractions.back(), 1);
+  fractions = {0};
+  context.cancelled = [&] { return fractions.back() > 0.5; };
+  EXPECT_THROW(Run(subject.pair()), Cancelled);
+}
+
+TEST_P(Deformable, RefusesBadSettingsAndChannels) {
+  const Subject subject = Slice();
+  ImagePair images = subject.pair();
+  const TestImage flat = Generate(SliceGrid(), [](auto...) { return 3; });
+  const TestImage volume = Head(CentredGrid({8, 8, 8}, {{20, 20, 20}}), Contrast::T1);
+  const auto expectRefusal = [&](const std::vector<Channel>& channels, const char* words) {
+    images.channels = channels;
+    EXPECT_THAT([&] { Run(images); }, RefusesWith(words));
+  };
+  expectRefusal({{images.fixed, images.moving, -1}}, "Channel 2 has the weight -1");
+  expectRefusal({{images.fixed, flat.view()}}, "The channel 2 moving image is constant");
+  expectRefusal({{volume.view(), volume.view()}}, "is 3D but the fixed image is 2D");
+  expectRefusal(std::vector<Channel>(8, {images.fixed, images.moving}), "at most 8");
+  settings.transform = TransformModel::Affine;
+  expectRefusal({{images.fixed, images.moving}}, "choose bspline or deformable");
+  settings.smoothness = 0;
+  expectRefusal({}, "The smoothness is 0");
+}
+
+TEST_P(Deformable, AJobTooLargeIsRefusedBeforeItStartsAndItsCureWorks) {
+  if (GetParam() == Backend::Host) {
+    GTEST_SKIP() << "Only device memory can be capped.";
+  }
+  const Subject subject(FixedGrid(), FixedGrid(), true, random);
+  const std::size_t needed = DeformationBytes(subject.pair(), 1);
+  SetDeviceMemoryLimit(needed * 3 / 4);
+  const std::size_t uploaded = QueryBusTraffic().uploadedBytes;
+  EXPECT_THAT([&] { Run(subject.pair()); }, testing::ThrowsMessage<OutOfDeviceMemory>(testing::ContainsRegex(
+                                                "up to [0-9]+ MB.*raise the smoothness to 1.5")));
+  EXPECT_EQ(QueryBusTraffic().uploadedBytes, uploaded);
+  settings.smoothness = 1.5;
+  EXPECT_NO_THROW(Run(subject.pair()));
+  settings.smoothness = 1;
+  SetDeviceMemoryLimit(needed);
+  EXPECT_NO_THROW(Run(subject.pair()));
+  SetDeviceMemoryLimit(0);
+}
+
+TEST_P(Deformable, LocalMetricsServeTheLinearStages) {
+  settings.transform = TransformModel::Rigid;
+  const Affine pose = random.Pose(70, 15);
+  const TestImage fixed = Head(FixedGrid(), Contrast::T1);
+  for (const Metric metric : {Metric::LocalCorrelation, Metric::GradientFields}) {
+    settings.metric = metric;
+    const TestImage moving = Head(MovingGrid(), metric == Metric::GradientFields ? Contrast::T2 : Contrast::T1, pose);
+    EXPECT_EQ(ExpectAligned({fixed.view(), moving.view()}, pose).stages.back().metric, metric);
+  }
+}
+
+}  // namespace
+}  // namespace cudafilters
