@@ -11,7 +11,7 @@
 namespace itk {
 
 /** \class CudaExecution
- * \brief Where a drop-in filter should run, and where it did. Reach it from a stock class's pointer by dynamic_cast.
+ * \brief Where a drop-in class should run, and where it did. Reach it from a stock class's pointer by dynamic_cast.
  * \ingroup CudaFilters
  */
 class CudaExecution {
@@ -30,16 +30,17 @@ class CudaExecution {
   CudaExecution() = default;
   virtual ~CudaExecution() = default;
 
-  /** Calls `job` as CudaFiltersBridge::Run does, and records the back end. */
-  void RunInCore(const std::function<void(const cudafilters::Context&)>& job);
+  /** Calls `job` as CudaFiltersBridge::Run does, and records the back end, here and in CudaExecutionLog. A class that
+   * has several kinds of work names the `step`. */
+  void RunInCore(const std::function<void(const cudafilters::Context&)>& job, const std::string& step = {});
   /** Records that the stock class is about to run, or throws if CUDA is demanded. `reason` is a clause. */
-  void NoteFallback(const std::string& reason);
+  void NoteFallback(const std::string& reason, const std::string& step = {});
   /** Whether an update would run on CUDA. */
   bool WouldUseCuda();
   void PrintExecution(std::ostream& os, Indent indent) const;
 
  private:
-  ProcessObject& AsFilter() { return dynamic_cast<ProcessObject&>(*this); }
+  Object& AsObject() { return dynamic_cast<Object&>(*this); }
 
   BackendEnum m_Backend{BackendEnum::Auto};
   BackendEnum m_BackendUsed{BackendEnum::Auto};

@@ -2,40 +2,64 @@
 
 #include <optional>
 
+#include "core/base/stopwatch.h"
 #include "core/memory/buffer.h"
+#include "itkCudaExecutionLog.h"
 #include "itkCudaFiltersBridge.h"
 
 namespace itk {
+namespace {
 
-void CudaExecution::SetBackend(BackendEnum backend) {
-  if (std::exchange(m_Backend, backend) != backend) {
-    this->AsFilter().Modified();
+// A metric or an estimator is no filter, so it has no progress to report and no abort flag.
+void Run(Object& owner, cudafilters::Backend backend, const std::function<void(const cudafilters::Context&)>& job) {
+  if (auto* filter = dynamic_cast<ProcessObject*>(&owner)) {
+    return CudaFiltersBridge::Run(*filter, backend, job);
+  }
+  try {
+    cudafilters::Context context;
+    context.backend = backend;
+    job(context);
+  } catch (const cudafilters::Error& error) {
+    throw ExceptionObject(__FILE__, __LINE__, error.what(), owner.GetNameOfClass());
   }
 }
 
-void CudaExecution::RunInCore(const std::function<void(const cudafilters::Context&)>& job) {
+}  // namespace
+
+void CudaExecution::SetBackend(BackendEnum backend) {
+  if (std::exchange(m_Backend, backend) != backend) {
+    this->AsObject().Modified();
+  }
+}
+
+void CudaExecution::RunInCore(const std::function<void(const cudafilters::Context&)>& job, const std::string& step) {
   m_BackendUsed = BackendEnum::Auto;
   m_FallbackReason.clear();
-  CudaFiltersBridge::Run(this->AsFilter(), m_Backend, [&](const cudafilters::Context& context) {
+  cudafilters::Stopwatch stopwatch;
+  Run(this->AsObject(), m_Backend, [&](const cudafilters::Context& context) {
     job(context);
     m_BackendUsed = cudafilters::ResolveBackend(m_Backend);
   });
+  CudaExecutionLog::Add({this->AsObject().GetNameOfClass(), step, m_BackendUsed, {}, 1, stopwatch.Lap()});
 }
 
-void CudaExecution::NoteFallback(const std::string& reason) {
-  CudaFiltersBridge::Run(this->AsFilter(), m_Backend, [&](const cudafilters::Context& /*context*/) {
+void CudaExecution::NoteFallback(const std::string& reason, const std::string& step) {
+  Run(this->AsObject(), m_Backend, [&](const cudafilters::Context& /*context*/) {
     if (cudafilters::RequestedBackend(m_Backend) == BackendEnum::Cuda) {
-      throw cudafilters::BackendError("The filter cannot run on the cuda back end because " + reason +
-                                      "; choose the back end auto to let the stock class run it.");
+      throw cudafilters::BackendError(cudafilters::Concat(
+          dynamic_cast<ProcessObject*>(this) != nullptr ? "The filter" : this->AsObject().GetNameOfClass(),
+          " cannot run on the cuda back end because ", reason,
+          "; choose the back end auto to let the stock class run it."));
     }
   });
   m_BackendUsed = BackendEnum::Auto;
   m_FallbackReason = reason;
+  CudaExecutionLog::Add({this->AsObject().GetNameOfClass(), step, m_BackendUsed, reason, 1, 0});
 }
 
 bool CudaExecution::WouldUseCuda() {
   bool cuda = false;
-  CudaFiltersBridge::Run(this->AsFilter(), m_Backend, [&](const cudafilters::Context& /*context*/) {
+  Run(this->AsObject(), m_Backend, [&](const cudafilters::Context& /*context*/) {
     cuda = cudafilters::ResolveBackend(m_Backend) == BackendEnum::Cuda;
   });
   return cuda;

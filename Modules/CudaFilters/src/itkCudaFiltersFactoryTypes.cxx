@@ -16,6 +16,8 @@ void AddPixelTypes() {
 
 void CudaFiltersFactory::RegisterOneFactory() {
   AddPixelTypes<unsigned char, short, unsigned short, float, double>();
+  AddListedRegistrationTypes2D();
+  AddListedRegistrationTypes3D();
 }
 
 }  // namespace itk

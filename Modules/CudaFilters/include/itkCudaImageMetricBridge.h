@@ -1,0 +1,91 @@
+#ifndef itkCudaImageMetricBridge_h
+#define itkCudaImageMetricBridge_h
+
+#include "core/metrics/image_metric.h"
+#include "itkCudaExecution.h"
+#include "itkCudaFiltersBridge.h"
+#include "itkSpatialObject.h"
+
+namespace itk {
+namespace CudaFiltersBridge {
+
+/** The image's own inverse of direction times spacing, to the last bit. */
+template <unsigned int VDimension>
+cudafilters::Mat3 PhysicalToIndexOf(const ImageBase<VDimension>& image) {
+  struct Access : ImageBase<VDimension> {
+    using ImageBase<VDimension>::m_PhysicalPointToIndex;
+  };
+  const auto& matrix = image.*(&Access::m_PhysicalPointToIndex);
+  cudafilters::Mat3 inverse;
+  for (unsigned int row = 0; row < VDimension; ++row) {
+    std::copy_n(matrix[row], VDimension, inverse[row].entries.begin());
+  }
+  return inverse;
+}
+
+/** An image whose version is its modified time. */
+template <typename TImage>
+cudafilters::MetricImage MetricImageOf(const TImage& image) {
+  return {ViewOf(image), std::max(image.GetMTime(), image.GetPixelContainer()->GetMTime()), PhysicalToIndexOf(image)};
+}
+
+/** A point set that may be missing or empty. Its container is a vector. */
+template <typename TPointSet>
+cudafilters::MetricImage MetricPointsOf(const TPointSet* set) {
+  cudafilters::MetricImage list;
+  list.view.geometry.size[0] = set != nullptr ? set->GetNumberOfPoints() : 0;
+  if (list.view.geometry.size[0] > 0) {
+    constexpr int Dimension = TPointSet::PointDimension;
+    list.view.pixels = {set->GetPoints()->ElementAt(0).GetDataPointer(),
+                        cudafilters::PixelTypeOf<typename TPointSet::PointType::ValueType>(),
+                        cudafilters::DenseStrides(list.view.geometry.size, Dimension), Dimension};
+    list.version = std::max(set->GetMTime(), set->GetPoints()->GetMTime());
+  }
+  return list;
+}
+
+/** What a metric is set to, without its pixel types. Masks and the fixed transform may be null. */
+template <unsigned int VDimension>
+struct MetricParts {
+  cudafilters::MetricImage fixed;
+  cudafilters::MetricImage moving;
+  const SpatialObject<VDimension>* fixedMask;
+  const SpatialObject<VDimension>* movingMask;
+  const ImageBase<VDimension>* domain;
+  std::optional<cudafilters::MetricImage> samples;
+  const Transform<double, VDimension, VDimension>* fixedTransform;
+  const Transform<double, VDimension, VDimension>* movingTransform;
+  ThreadIdType threads;
+};
+
+/** A clause that names what core lacks for these parts, or nothing. */
+template <unsigned int VDimension>
+std::string WhyNoMetric(const MetricParts<VDimension>& parts);
+
+}  // namespace CudaFiltersBridge
+
+/** \class CudaImageMetricExecution
+ * \brief The part of a drop-in metric that is compiled once for 2D and once for 3D. It owns the uploaded images.
+ * \ingroup CudaFilters
+ */
+class CudaImageMetricExecution : public CudaExecution {
+ protected:
+  /** Measures Mattes' ranges if they are wanted. Uploads wait until something needs them. */
+  template <unsigned int VDimension>
+  void InitializeInCore(const CudaFiltersBridge::MetricParts<VDimension>& parts, cudafilters::MattesRanges* ranges);
+
+  /** `derivative` is null, or has room for every parameter of the moving transform. */
+  template <unsigned int VDimension>
+  cudafilters::MetricResult EvaluateInCore(const CudaFiltersBridge::MetricParts<VDimension>& parts,
+                                           const cudafilters::ImageMetricSettings& settings, double* derivative);
+
+ private:
+  cudafilters::ImageMetric& Core(cudafilters::Context context, ThreadIdType threads);
+
+  std::unique_ptr<cudafilters::ImageMetric> m_Core;
+  std::pair<BackendEnum, int> m_CoreRunsOn{};
+};
+
+}  // namespace itk
+
+#endif

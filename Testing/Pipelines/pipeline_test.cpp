@@ -1,0 +1,165 @@
+#include <filesystem>
+
+#include "Examples/Pipelines/mean_distance.h"
+#include "Testing/Pipelines/metric_pair.h"
+#include "Testing/Support/shell.h"
+#include "cli/files/image_reader.h"
+#include "core/metrics/domain.h"
+#include "itkImageMaskSpatialObject.h"
+#include "itkImageRegistrationMethodv4.h"
+
+namespace cudafilters {
+namespace {
+
+using pipelines::Image;
+using pipelines::Optimizer;
+using Method = itk::ImageRegistrationMethodv4<Image, Image>;
+
+Image::Pointer ReadHead(const std::string& name, const Affine& motion) {
+  const cli::Image file = cli::ReadImage({DataPath("head/" + name)});
+  const Pixels pixels = file.view().pixels;
+  return ToItk<float, 3>(Generate(Moved(file.geometry, motion),
+                                  [&](const Index3& index, const Vec3& /*point*/) { return pixels.Load(index); }));
+}
+
+std::vector<std::string> LoggedSteps(Backend backend) {
+  std::vector<std::string> steps;
+  for (const auto& entry : itk::CudaExecutionLog::GetEntries()) {
+    EXPECT_EQ(entry.fallbackReason, "");
+    if (entry.backend == backend) {
+      steps.push_back(entry.step.empty() ? entry.className : entry.step);
+    }
+  }
+  return steps;
+}
+
+class StockPipeline : public BackendTest {
+ protected:
+  // Ours has to end within `voxels` of stock, or as near as stock does when it splits its sums differently.
+  template <class Run>
+  void ExpectSameEnd(const Run& run, const pipelines::Settings& settings, double voxels) {
+    const pipelines::Result stock = run(*fixed, *moving, settings);
+    const auto distance = [&](const pipelines::Result& other) {
+      const auto& spacing = fixed->GetSpacing();
+      return pipelines::MeanDistance(*fixed, *other.transform, *stock.transform) /
+             *std::min_element(spacing.begin(), spacing.end());
+    };
+    const auto accelerated = [&] {
+      const FactoryOn factory(GetParam());
+      return run(*fixed, *moving, settings);
+    };
+    const double ours = distance(accelerated());
+    EXPECT_GT(distance({itk::CudaFiltersBridge::ToTransform<3>({}, {})}), 5 * voxels);
+    std::printf("%u iterations; ours ends %.2g voxel from stock\n", stock.iterations, ours);
+    if (ours > voxels) {
+      const itk::ThreadIdType threads = itk::MultiThreaderBase::GetGlobalDefaultNumberOfThreads();
+      itk::MultiThreaderBase::SetGlobalDefaultNumberOfThreads(threads + 1);
+      EXPECT_LE(ours, distance(run(*fixed, *moving, settings)));
+      itk::MultiThreaderBase::SetGlobalDefaultNumberOfThreads(threads);
+    }
+  }
+
+  Random random{3};
+  Image::Pointer fixed = ToItk<float, 3>(Head(random.Grid({24, 26, 22}, 8), Contrast::T1));
+  Image::Pointer moving = ToItk<float, 3>(Head(random.Grid({26, 24, 24}, 8), Contrast::T1, random.Pose(3, 4)));
+};
+
+TEST_P(StockPipeline, EndsWhereStockDoesOnTheHeadWithEachOptimizer) {
+  if (!std::filesystem::exists(DataPath("head"))) {
+    GTEST_SKIP() << "There is no data at " << DataPath();
+  }
+  fixed = ReadHead("t1.nii.gz", {});
+  moving = ReadHead("flair.nii.gz", random.Pose(2, 3));
+  // Two cores have time for coarse levels only.
+  const std::vector<pipelines::Level> levels = GetParam() == Backend::Cuda
+                                                   ? std::vector<pipelines::Level>{{8, 2, 40}, {4, 1, 20}, {2, 0, 5}}
+                                                   : std::vector<pipelines::Level>{{10, 2, 30}, {6, 0, 10}};
+  for (const Optimizer optimizer :
+       {Optimizer::GradientDescent, Optimizer::RegularStep, Optimizer::Lbfgsb, Optimizer::ConjugateGradient}) {
+    SCOPED_TRACE(static_cast<int>(optimizer));
+    ExpectSameEnd(pipelines::RegisterAffine, {levels, optimizer}, 0.05);
+  }
+  EXPECT_THAT(LoggedSteps(GetParam()),
+              testing::IsSupersetOf({"CudaSmoothingRecursiveGaussianImageFilter", "Initialize", "GetValue"}));
+}
+
+TEST_P(StockPipeline, EndsWhereStockDoesWithASampledBSpline) {
+  ExpectSameEnd(pipelines::RegisterBSpline, {{{2, 1, 6}, {1, 0, 3}}, Optimizer::GradientDescent, 0.3, 2}, 0.005);
+  EXPECT_THAT(LoggedSteps(GetParam()), testing::IsSupersetOf({"EstimateStepScale", "GetValueAndDerivative"}));
+  EXPECT_THAT(LoggedSteps(Backend::Host), testing::IsSupersetOf({"EstimateScales", "SetMetricSamplePoints"}));
+}
+
+TEST_P(StockPipeline, EndsWhereStockDoesWithSyN) {
+  Geometry grid = itk::CudaFiltersBridge::GeometryOf(*fixed);
+  grid.origin = grid.IndexToPhysical().offset;
+  grid.start = {};
+  itk::CudaFiltersBridge::SetGeometry(*fixed, grid);
+  ExpectSameEnd(pipelines::RegisterSyN, {{{2, 1, 4}, {1, 0, 2}}}, 0.005);
+  EXPECT_THAT(LoggedSteps(GetParam()),
+              testing::IsSupersetOf({"CudaResampleImageFilter", "GetValueAndDerivative",
+                                     "GaussianSmoothDisplacementField", "InvertDisplacementField"}));
+}
+
+TEST_P(StockPipeline, DrawsTheSamePointsOnTheSameDomain) {
+  const auto mask = itk::ImageMaskSpatialObject<3>::New();
+  mask->SetImage(ToItk<unsigned char, 3>(Generate(
+      random.Grid({9, 9, 9}, 20), [](const Index3& /*index*/, const Vec3& point) { return Norm(point) < 70; })));
+  const auto draw = [&](Method::MetricSamplingStrategyEnum strategy, bool masked) {
+    const auto method = Method::New();
+    auto& metric = dynamic_cast<Method::ImageMetricType&>(*method->GetModifiableMetric());
+    metric.SetFixedImageMask(masked ? mask : nullptr);
+    method->SetFixedImage(fixed);
+    method->SetMovingImage(moving);
+    method->SetInitialTransform(itk::CudaFiltersBridge::ToTransform<3>({}, {}));
+    method->SetMetricSamplingStrategy(strategy);
+    method->SetMetricSamplingPercentage(masked ? 0.3 : 0.9);
+    method->SetShrinkFactorsPerDimension(2, Method::ShrinkFactorsPerDimensionContainerType(masked ? 2 : 1));
+    method->MetricSamplingReinitializeSeed(-7);
+    method->GetModifiableOptimizer()->SetNumberOfIterations(0);
+    method->Update();
+    return metric.GetVirtualSampledPointSet()->GetPoints()->CastToSTLConstContainer();
+  };
+  for (const auto strategy :
+       {Method::MetricSamplingStrategyEnum::REGULAR, Method::MetricSamplingStrategyEnum::RANDOM}) {
+    for (const bool masked : {false, true}) {
+      const auto stock = draw(strategy, masked);
+      const FactoryOn factory(GetParam());
+      EXPECT_TRUE(draw(strategy, masked) == stock);
+      EXPECT_GT(stock.size(), 50U);
+      EXPECT_THAT(LoggedSteps(Backend::Host), testing::Contains("SetMetricSamplePoints"));
+    }
+  }
+}
+
+TEST_P(StockPipeline, LeavesAProgramsOwnShrinkingAlone) {
+  const auto shrunk = [&] {
+    const auto shrink = Method::ShrinkFilterType::New();
+    shrink->SetInput(fixed);
+    shrink->SetShrinkFactors(2);
+    shrink->Update();
+    return ValuesOf(*shrink->GetOutput());
+  };
+  const std::vector<double> stock = shrunk();
+  const FactoryOn factory(GetParam());
+  EXPECT_EQ(shrunk(), stock);
+}
+
+TEST_P(StockPipeline, CoreRefusesWhatItCannotUse) {
+  const ImageView view = itk::CudaFiltersBridge::ViewOf(*fixed);
+  MetricInputs inputs{{view}, {view}};
+  inputs.domain = view.geometry;
+  ImageMetric metric(context);
+  EXPECT_EQ(metric.Evaluate(inputs, {}).validPoints, view.geometry.Voxels());
+  EXPECT_THAT([&] { metric.Evaluate(inputs, {Kind::Mattes, true, 4}); }, RefusesWith("cannot have 4 bins"));
+  EXPECT_THAT([&] { metric.Evaluate(inputs, {}, {MetricDerivative::Form::Forces}); }, RefusesWith("no memory"));
+  inputs.samples = MetricImage{};
+  EXPECT_THAT([&] { metric.Evaluate(inputs, {}); }, RefusesWith("The sampled point set is empty"));
+  inputs.moving.view.pixels.type = PixelType::Int32;
+  EXPECT_THAT([&] { metric.Evaluate(inputs, {}); }, RefusesWith("The moving image does not suit"));
+  EXPECT_THAT([&] { SampleCount(view.geometry, {true, 0}); }, RefusesWith("share of sampled voxels is 0"));
+}
+
+ON_BOTH_BACKENDS(StockPipeline);
+
+}  // namespace
+}  // namespace cudafilters
