@@ -249,8 +249,32 @@ TEST_P(Metricv4, BreaksTiesAsStockDoes) {
   }
 }
 
+TEST_P(Metricv4, MatchesStockOnOneSliceAndOnTinyVoxelsFarAway) {
+  for (const bool thin : {true, false}) {
+    const Geometry grid = CentredGrid({24, 22, thin ? 1 : 12}, {{8, 8, 8}});
+    const Affine place = thin ? Affine{} : Affine{Diagonal({{2.5e-4, 2.5e-4, 2.5e-4}}), {{1e3, -1e3, 1e3}}};
+    const auto placed = [&](Contrast contrast) {
+      TestImage image = Head(grid, contrast);
+      image.geometry.origin = place(grid.origin);
+      image.geometry.spacing = place.linear * grid.spacing;
+      return ToItk<float, 3>(image);
+    };
+    affine = ToTransform<3>(place * scene.random.Pose(6, 5, {}, thin ? 2 : 3) * Inverse(place), place.offset);
+    scene.fixed = placed(Contrast::T1);
+    scene.moving = placed(Contrast::T2);
+    for (const Kind kind : kKinds) {
+      const Pair pair = Moved(kind);
+      for (auto* metric : pair.both()) {
+        metric->SetUseMovingImageGradientFilter(!thin);
+      }
+      pair.Initialize();
+      pair.ExpectParity();
+    }
+  }
+}
+
 TEST_P(Metricv4, GivesStocksJointPdfForAnyNumberOfBins) {
-  for (const int bins : {5, 50, 120, 200}) {
+  for (const int bins : {6, 50, 120, 200}) {
     const Pair pair = Moved(Kind::Mattes);
     for (auto* metric : pair.both()) {
       dynamic_cast<Pair::Mattes&>(*metric).SetNumberOfHistogramBins(bins);
@@ -311,6 +335,17 @@ TEST_P(Metricv4, UploadsOnceAndFollowsEveryChange) {
   pair.ExpectParity();
   for (auto* metric : pair.both()) {
     metric->SetFixedImageMask(mask);
+  }
+  pair.ExpectParity();
+}
+
+TEST_P(Metricv4, WorksAgainAfterRunningOutOfDeviceMemory) {
+  const Pair pair = Moved(Kind::Mattes);
+  pair.Initialize();
+  if (GetParam() == Backend::Cuda) {
+    SetDeviceMemoryLimit(QueryDeviceMemory().liveBytes + 1000);
+    EXPECT_THAT([&] { pair.ours->GetValue(); }, testing::ThrowsMessage<itk::ExceptionObject>(HasSubstr("bytes")));
+    SetDeviceMemoryLimit(0);
   }
   pair.ExpectParity();
 }

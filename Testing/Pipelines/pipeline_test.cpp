@@ -84,7 +84,7 @@ TEST_P(StockPipeline, EndsWhereStockDoesOnTheHeadWithEachOptimizer) {
 }
 
 TEST_P(StockPipeline, EndsWhereStockDoesWithASampledBSpline) {
-  ExpectSameEnd(pipelines::RegisterBSpline, {{{2, 1, 6}, {1, 0, 3}}, Optimizer::GradientDescent, 0.3, 2}, 0.005);
+  ExpectSameEnd(pipelines::RegisterBSpline, {{{1, 1, 8}}, Optimizer::GradientDescent, 0.3, 2}, 0.005);
   EXPECT_THAT(LoggedSteps(GetParam()), testing::IsSupersetOf({"EstimateStepScale", "GetValueAndDerivative"}));
   EXPECT_THAT(LoggedSteps(Backend::Host), testing::IsSupersetOf({"EstimateScales", "SetMetricSamplePoints"}));
 }

@@ -75,13 +75,17 @@ class ITK_TEMPLATE_EXPORT CudaMattesMutualInformationImageToImageMetricv4
     this->m_Value = result.value;
 
     using Pdf = typename Superclass::JointPDFType;
-    const auto pdf = Pdf::New();
+    this->m_ThreaderJointPDF.resize(1);
+    typename Pdf::Pointer& pdf = this->m_ThreaderJointPDF[0];
+    if (pdf.IsNull()) {
+      pdf = Pdf::New();
+    }
     pdf->SetRegions(Pdf::SizeType::Filled(this->m_NumberOfHistogramBins));
     pdf->SetOrigin(std::array<double, 2>{this->m_FixedImageTrueMin, this->m_MovingImageTrueMin}.data());
     pdf->SetSpacing(std::array<double, 2>{this->m_FixedImageBinSize, this->m_MovingImageBinSize}.data());
     pdf->Allocate();
     std::copy(result.jointPdf.begin(), result.jointPdf.end(), pdf->GetBufferPointer());
-    this->m_ThreaderJointPDF.assign(1, pdf);
+    pdf->Modified();
   }
 };
 

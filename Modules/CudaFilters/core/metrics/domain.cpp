@@ -46,7 +46,7 @@ std::int64_t SampleCount(const Geometry& domain, const SampleSettings& settings)
 
 void DrawSamples(const Geometry& domain, const SampleSettings& settings, float* points, const Context& context) {
   Validate(domain, "The virtual domain");
-  constexpr std::int64_t kPerTask = 8192;
+  constexpr std::int64_t kPerTask = 4096;
   const std::int64_t count = SampleCount(domain, settings);
   const Mat3 toPhysical = domain.direction * Diagonal(domain.spacing);
   const int dimension = domain.dimension;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/launch.h"
 #include "core/metrics/gradients.h"
 #include "core/metrics/mattes.h"
 
@@ -55,9 +56,14 @@ template <class Gradient>
 struct SumMomentsByShortcut {
   using Result = Moments;
 
-  CUDAFILTERS_HD void operator()(const Index3& cell, Moments& moments) const {
+  CUDAFILTERS_HD double FactorAt(const Index3& cell) const {
     const std::int64_t i = points.Number(cell);
-    const double factor = i < points.count ? factors.At(i) : 0;
+    return i < points.count ? factors.At(i) : 0;
+  }
+
+  CUDAFILTERS_HD void operator()(const Index3& cell, Moments& moments) const { Add(cell, FactorAt(cell), moments); }
+
+  CUDAFILTERS_HD void Add(const Index3& cell, double factor, Moments& moments) const {
     if (factor == 0) {
       return;
     }
@@ -78,6 +84,13 @@ struct SumMomentsByShortcut {
   Shortcut shortcut;
   Mat3 halfSteps;  ///< A row for each physical axis, in voxels.
 };
+
+template <class Gradient>
+Moments ReduceMoments(const Host& host, const SumMomentsByShortcut<Gradient>& op) {
+  return ReduceVoxels(host, op.points.shape, op);
+}
+template <class Gradient>
+Moments ReduceMoments(const Cuda& cuda, const SumMomentsByShortcut<Gradient>& op);
 
 /// Replaces each mapped point by its force.
 template <class Gradient>

@@ -14,12 +14,14 @@ Mat3 HalfSteps(const Upload& image) {
 template <class T>
 CentralGradient<T> CentralGradientOf(const Upload& image) {
   const Pixels& pixels = image.image.pixels();
-  CentralGradient<T> gradient{static_cast<const T*>(pixels.data), {image.image.geometry(), pixels.strides}, {}, {}, 0};
+  CentralGradient<T> gradient{
+      static_cast<const T*>(pixels.data), {image.image.geometry(), pixels.strides}, {}, {}, 0, false};
   const Mat3 steps = HalfSteps(image);
   for (int axis = 0; axis < 3; ++axis) {
     gradient.last[axis] = static_cast<T>(gradient.lattice.last[axis]);
     for (int along = 0; along < 3; ++along) {
       gradient.halfSteps[axis][along] = static_cast<T>(steps[axis][along]);
+      gradient.oblique |= along != axis && steps[axis][along] != 0;
       gradient.reach = std::max(gradient.reach, 1.001 * std::abs(steps[axis][along]));
     }
   }
@@ -38,7 +40,7 @@ void WithGradient(const ForceJob& job, const Measure& measure, const Use& use) {
     if (job.moving.gradient.size() == 0) {
       job.moving.gradient = GaussianGradient(job.executor, job.moving.image.pixels(), geometry);
     }
-    use(SmoothedGradient{job.moving.gradient.data(), geometry.Voxels(), {geometry, DenseStrides(geometry.size)}},
+    use(SmoothedGradient{job.moving.gradient.data(), PlaneStride(geometry), {geometry, DenseStrides(geometry.size)}},
         scaled * geometry.direction);
   } else if (job.moving.image.pixels().type == PixelType::Float32) {
     use(CentralGradientOf<float>(job.moving), scaled * perSpacing);
@@ -76,8 +78,8 @@ bool SumMoments(const ForceJob& job, const Shortcut& shortcut, Measure& measure)
   Moments moments;
   WithGradient(job, measure, [&](const auto& gradient, const Mat3& toForce) {
     using Sum = SumMomentsByShortcut<std::decay_t<decltype(gradient)>>;
-    moments = ReduceVoxels(job.executor, job.points.shape,
-                           Sum{job.points, measure.factors, gradient, shortcut, HalfSteps(job.moving)});
+    const Sum sum{job.points, measure.factors, gradient, shortcut, HalfSteps(job.moving)};
+    moments = job.executor.Dispatch([&](const auto& on) { return ReduceMoments(on, sum); });
     SetMoments(job, moments, toForce, measure.result);
   });
   return !moments.doubted;

@@ -36,7 +36,7 @@ convolution::Deriche DerivativeFor(double sigma, double scale) {
 Buffer<float> GaussianGradient(const Executor& executor, const Pixels& pixels, const Geometry& geometry) {
   const auto& spacing = geometry.spacing.entries;
   const double sigma = *std::max_element(spacing.begin(), spacing.begin() + geometry.dimension);
-  Buffer<float> planes(executor, geometry.dimension * geometry.Voxels());
+  Buffer<float> planes(executor, geometry.dimension * PlaneStride(geometry));
   Buffer<float> derivative(executor, geometry.Voxels());
   for (int axis = 0; axis < geometry.dimension; ++axis) {
     const int across = axis == 0 ? 1 : 0;
@@ -49,7 +49,7 @@ Buffer<float> GaussianGradient(const Executor& executor, const Pixels& pixels, c
     RecursiveGaussianSettings smoothing{{{sigma, sigma, sigma}}};
     smoothing.sigma[axis] = 1e-3 * spacing[axis];  // Too narrow to change anything.
     RecursiveGaussian(ViewOf(derivative.data(), geometry, LocationOf(executor)),
-                      MutableViewOf(planes.data() + axis * geometry.Voxels(), geometry, LocationOf(executor)),
+                      MutableViewOf(planes.data() + axis * PlaneStride(geometry), geometry, LocationOf(executor)),
                       smoothing, NestedContext(executor));
   }
   return planes;

@@ -8,6 +8,11 @@
 
 namespace cudafilters::metrics {
 
+/// The gap keeps the planes of a 256³ image out of each other's cache sets.
+inline std::int64_t PlaneStride(const Geometry& geometry) {
+  return geometry.Voxels() + 544;
+}
+
 /// One plane after another: along each axis of the grid, the derivative of a recursive Gaussian whose sigma is the
 /// largest spacing, times that sigma. Voxels that are not finite count as 0.
 Buffer<float> GaussianGradient(const Executor& executor, const Pixels& pixels, const Geometry& geometry);
@@ -44,12 +49,12 @@ struct SmoothedGradient {
   template <class EndsAreInside>
   CUDAFILTERS_HD Vec3 At(const Vec3& index, const EndsAreInside& /*unused*/) const {
     const Cell<float> cell = lattice.CellAt<float>(index);
-    return {{cell.Blend(planes), cell.Blend(planes + voxels),
-             lattice.dimension == 3 ? cell.Blend(planes + 2 * voxels) : 0}};
+    return {{cell.Blend(planes), cell.Blend(planes + stride),
+             lattice.dimension == 3 ? cell.Blend(planes + 2 * stride) : 0}};
   }
 
   const float* planes;
-  std::int64_t voxels;
+  std::int64_t stride;
   Lattice lattice;
 };
 
@@ -71,12 +76,19 @@ struct CentralGradient {
       low[axis] = static_cast<T>(-whole);
       high[axis] = low[axis] + last[axis];
     }
-    const auto valueAt = [&](const std::array<T, 3>& shift, T sign) {
+    const auto tapAt = [&](int axis, T shift) {
+      const T clamped = std::min(std::max(position[axis] + shift, low[axis]), high[axis]);
+      const T lower = std::floor(clamped);
+      return std::pair(static_cast<int>(lower), clamped - lower);
+    };
+    // Unless the image is oblique, a step along one axis leaves the taps along the others as they are.
+    const std::array<std::pair<int, T>, 3> unmoved{tapAt(0, 0), tapAt(1, 0), tapAt(2, 0)};
+    const auto valueAt = [&](int physicalAxis, T sign, bool moveAll) {
       Cell<T> cell;
       for (int axis = 0; axis < 3; ++axis) {
-        const T clamped = std::min(std::max(position[axis] + sign * shift[axis], low[axis]), high[axis]);
-        const T lower = std::floor(clamped);
-        cell.Set(axis, static_cast<int>(lower), clamped - lower, lattice.strides[axis]);
+        const std::pair<int, T> tap =
+            moveAll || axis == physicalAxis ? tapAt(axis, sign * halfSteps[physicalAxis][axis]) : unmoved[axis];
+        cell.Set(axis, tap.first, tap.second, lattice.strides[axis]);
       }
       return cell.Blend(origin);
     };
@@ -85,7 +97,8 @@ struct CentralGradient {
       if (axis >= lattice.dimension || !(deep || endsAreInside(axis))) {
         return 0;
       }
-      const T difference = valueAt(halfSteps[axis], 1) - valueAt(halfSteps[axis], -1);
+      const T difference = oblique ? valueAt(axis, 1, true) - valueAt(axis, -1, true)
+                                   : valueAt(axis, 1, false) - valueAt(axis, -1, false);
       return std::isfinite(difference) ? difference : 0;
     };
     return {{along(0), along(1), along(2)}};
@@ -96,6 +109,7 @@ struct CentralGradient {
   std::array<T, 3> last;
   std::array<std::array<T, 3>, 3> halfSteps;  ///< For each physical axis, in voxels.
   double reach;                               ///< More than any entry of those.
+  bool oblique;                               ///< Whether any entry off their diagonal is not 0.
 };
 
 }  // namespace cudafilters::metrics

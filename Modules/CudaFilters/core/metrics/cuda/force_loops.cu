@@ -7,9 +7,6 @@ namespace cudafilters {
 using namespace metrics;
 
 template void ForEach(const Cuda&, std::int64_t, const DifferentiateLine&);
-template Moments ReduceVoxels(const Cuda&, const Index3&, const SumMomentsByShortcut<SmoothedGradient>&);
-template Moments ReduceVoxels(const Cuda&, const Index3&, const SumMomentsByShortcut<CentralGradient<float>>&);
-template Moments ReduceVoxels(const Cuda&, const Index3&, const SumMomentsByShortcut<CentralGradient<double>>&);
 template void ForEach(const Cuda&, std::int64_t, const StoreForces<SmoothedGradient>&);
 template void ForEach(const Cuda&, std::int64_t, const StoreForces<CentralGradient<float>>&);
 template void ForEach(const Cuda&, std::int64_t, const StoreForces<CentralGradient<double>>&);
