@@ -97,14 +97,12 @@ void ComparePrograms(Table& table, const std::string& name, const Heads& heads, 
                  hasTarget ? (backend == Backend::Cuda ? 50 : 3) : 1);
     table.AtMost(Concat("  distance from stock, ", ours.iterations, " and ", stock.iterations, " iterations"),
                  pipelines::MeanDistance(*heads.fixed, *ours.transform, *stock.transform) / heads.spacing, "vox", 0.05);
-    if (backend == Backends().front()) {
-      for (const auto& entry : itk::CudaExecutionLog::GetEntries()) {
-        Table::Note(Concat("  ", entry.calls, " x ", entry.step.empty() ? entry.className : entry.step),
-                    1000 * entry.seconds, "ms");
-        milliseconds -= 1000 * entry.seconds;
-      }
-      Table::Note("  left in ITK", milliseconds, "ms");
+    for (const auto& entry : itk::CudaExecutionLog::GetEntries()) {
+      Table::Note(Concat("  ", entry.calls, " x ", entry.step.empty() ? entry.className : entry.step),
+                  1000 * entry.seconds, "ms");
+      milliseconds -= 1000 * entry.seconds;
     }
+    Table::Note("  left in ITK", milliseconds, "ms");
   }
 }
 

@@ -228,7 +228,7 @@ TEST_P(Metricv4, BreaksTiesAsStockDoes) {
   const auto stepped = [&](Contrast contrast) {
     TestImage image = Head(grid, contrast);
     for (std::size_t i = 0; i < image.voxels.size(); ++i) {
-      image.voxels[i] = 0.1F * std::min(std::round(image.voxels[i] / 20) + static_cast<float>(i % 20 / 19), 46.0F);
+      image.voxels[i] = 0.1F * std::min(std::round(image.voxels[i] / 20) + (i % 20 == 19 ? 1.0F : 0.0F), 46.0F);
     }
     return ToItk<float, 3>(image);
   };

@@ -8,13 +8,13 @@
 #include "itkCorrelationImageToImageMetricv4.h"
 #include "itkMattesMutualInformationImageToImageMetricv4.h"
 #include "itkMeanSquaresImageToImageMetricv4.h"
-
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define CUDAFILTERS_STOCK_METRICS(KEYWORDS, PIXEL, DIMENSION)                                                   \
   KEYWORDS class MattesMutualInformationImageToImageMetricv4<Image<PIXEL, DIMENSION>, Image<PIXEL, DIMENSION>>; \
   KEYWORDS class MeanSquaresImageToImageMetricv4<Image<PIXEL, DIMENSION>, Image<PIXEL, DIMENSION>>;             \
   KEYWORDS class CorrelationImageToImageMetricv4<Image<PIXEL, DIMENSION>, Image<PIXEL, DIMENSION>>;             \
   KEYWORDS class ANTSNeighborhoodCorrelationImageToImageMetricv4<Image<PIXEL, DIMENSION>, Image<PIXEL, DIMENSION>>
-
+// NOLINTEND(bugprone-macro-parentheses)
 namespace itk {
 
 CUDAFILTERS_STOCK_METRICS(extern template, float, 2);

@@ -102,7 +102,7 @@ void RunOnHost(const Object& owner, const std::string& step, const std::function
 
 #define CUDAFILTERS_INSTANTIATE(D)                                                                                 \
   template void DrawSamplePoints(const ImageBase<D>&, const SpatialObject<D>*, const cudafilters::SampleSettings&, \
-                                 std::vector<Point<float, D>>&);                                                   \
+                                 std::vector<Point<float, (D)>>&);                                                 \
   template double LargestStepShift(Transform<double, D, D>&, const cudafilters::Geometry&,                         \
                                    const OptimizerParameters<double>&, const cudafilters::Context&);               \
   template std::optional<double> LeastSplineShift(const Transform<double, D, D>&, const cudafilters::Geometry&,    \

@@ -142,7 +142,7 @@ struct Lattice {
     for (int axis = 0; axis < 3; ++axis) {
       const int lower = static_cast<int>(index[axis]);
       const auto rest = static_cast<Real>(index[axis] - lower);
-      cell.Set(axis, lower, (rest > 0) & (lower < last[axis]) ? rest : 0, strides[axis]);
+      cell.Set(axis, lower, ((rest > 0) & (lower < last[axis])) ? rest : 0, strides[axis]);
     }
     return cell;
   }
