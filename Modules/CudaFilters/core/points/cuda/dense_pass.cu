@@ -1,0 +1,64 @@
+#include "core/base/cuda/runtime.cuh"
+#include "core/points/pass.h"
+
+// A block takes 64 points, two to a lane, and its warps divide the other set's leaves among them. That gives a set of
+// some ten thousand points enough blocks to fill the device evenly. All lanes read the same leaf, from the cache.
+
+namespace cudafilters::matching {
+namespace {
+
+constexpr int kPointsPerLane = 2;
+constexpr int kPointsPerBlock = kPointsPerLane * kWarpSize;
+constexpr int kWarps = 8;
+constexpr int kSums = 5;
+
+template <bool kBiased>
+__global__ void __launch_bounds__(kWarps* kWarpSize) DensePassKernel(const Pass pass, int blocksPerPose) {
+  __shared__ float partials[kWarps][kSums][kPointsPerBlock];
+  const int pose = blockIdx.x / blocksPerPose;
+  const int first = blockIdx.x % blocksPerPose * kPointsPerBlock;
+  const int warp = threadIdx.x / kWarpSize;
+  const int lane = threadIdx.x % kWarpSize;
+  const Tree from = pass.from.ForPose(pose);
+  const Tree to = pass.to.ForPose(pose);
+  const float precision = 1 / pass.variance;
+
+  Point points[kPointsPerLane];
+  EuclideanSums sums[kPointsPerLane];
+  for (int k = 0; k < kPointsPerLane; ++k) {
+    points[k] = from.At(min(first + k * kWarpSize + lane, from.shape.count - 1));
+  }
+  for (int index = warp; index < to.shape.leaves; index += kWarps) {
+    const Leaf leaf = to.leaves[index];
+    const Packed<1> bias = kBiased ? pass.BiasOf(pose, index) : Packed<1>{};
+    for (int k = 0; k < kPointsPerLane; ++k) {
+      sums[k].AddLeaf(points[k], leaf, bias, precision);
+    }
+  }
+  for (int k = 0; k < kPointsPerLane; ++k) {
+    for (int row = 0; row < kSums; ++row) {
+      partials[warp][row][k * kWarpSize + lane] = sums[k].Total(row);
+    }
+  }
+  __syncthreads();
+
+  if (const int i = first + threadIdx.x; threadIdx.x < kPointsPerBlock && i < from.shape.count) {
+    EuclideanSums total;
+    for (int source = 0; source < kWarps; ++source) {
+      for (int row = 0; row < kSums; ++row) {
+        total.Add(row, 0, partials[source][row][threadIdx.x]);
+      }
+    }
+    pass.Deliver(pose, i, total.ToMatch(precision));
+  }
+}
+
+}  // namespace
+
+void RunDensePass(const Cuda& cuda, const Pass& pass, int poses) {
+  const auto blocksPerPose = static_cast<int>(DivideUp(pass.from.shape.count, kPointsPerBlock));
+  Launch(cuda, pass.toBias != nullptr ? DensePassKernel<true> : DensePassKernel<false>, blocksPerPose * poses,
+         kWarps * kWarpSize, 0, pass, blocksPerPose);
+}
+
+}  // namespace cudafilters::matching
