@@ -48,10 +48,11 @@ struct AlignmentSettings {
 /// What the verdict rests on. Documentation/points.md defines each figure and gives its limit.
 struct AlignmentEvidence {
   double relativeResidual = 0;
-  double constraint = 1;
+  double coherence = 0;
   double rivalRatio = 0;
   double rivalDistance = 0;
   double distortion = 1;
+  double leastJacobian = 1;
 };
 
 struct AlignmentVerdict {
@@ -65,7 +66,7 @@ struct PointSetSummary {
   std::string name;
   std::int64_t count = 0;
   Vec3 centre;
-  double radius = 0;       ///< The root mean square distance from the centre.
+  double radius = 0;       ///< The median distance from the centre.
   double spacing = 0;      ///< The median distance from a point to its nearest neighbour.
   double inlierShare = 0;  ///< Of its points, those within `inlierDistance` of the other set once aligned.
 };

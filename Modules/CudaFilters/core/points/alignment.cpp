@@ -1,0 +1,322 @@
+#include "core/points/alignment.h"
+
+#include "core/base/launch.h"
+#include "core/base/stopwatch.h"
+#include "core/points/alignment_verdict.h"
+#include "core/points/landmarks.h"
+#include "core/points/pose_contest.h"
+#include "core/resampling/inverse.h"
+
+namespace cudafilters {
+namespace matching {
+namespace {
+
+constexpr int kCentres = 2048;
+constexpr int kPairedCentres = 4096;
+constexpr int kSecondSearchEffort = 4;
+// A set whose radius is below this share of the other's is taken for a part of it.
+constexpr double kComparableRadii = 0.75;
+
+void CheckStart(const Affine& start, int dimension, const std::string& subject) {
+  if (!IsInvertible(start)) {
+    throw InputError(subject + " is singular or not finite; give an invertible one.");
+  }
+  const double tilt = Norm(start.linear[2] - Mat3{}[2]) + Norm(Column(start.linear, 2) - Mat3{}[2]);
+  if (dimension == 2 && (tilt > 1e-9 || start.offset[2] != 0)) {
+    throw InputError(subject + " leaves the plane of the 2D points; give a 2D transform.");
+  }
+}
+
+void CheckSettings(const AlignmentSettings& settings, int dimension) {
+  CheckStart(settings.initial, dimension, "The initial transform");
+  for (std::size_t k = 0; k < settings.moreStarts.size(); ++k) {
+    CheckStart(settings.moreStarts[k], dimension, Concat("Starting transform ", k + 1));
+  }
+  CheckNeighbours(settings.neighbours);
+  for (const double scale : {settings.initialScale, settings.finalScale}) {
+    if (!(scale >= 0) || !std::isfinite(scale)) {
+      throw InputError(Concat("A scale cannot be ", scale, "; give a positive length, or 0 to let the data choose."));
+    }
+  }
+  if (settings.initialScale > 0 && settings.finalScale > settings.initialScale) {
+    throw InputError(Concat("The final scale, ", settings.finalScale, ", is above the initial one, ",
+                            settings.initialScale, "; annealing only lowers it."));
+  }
+  if (!(settings.stiffness >= 1e-3 && settings.stiffness <= 1e6)) {
+    throw InputError(Concat("The stiffness cannot be ", settings.stiffness, "; choose 0.001 to 1000000."));
+  }
+}
+
+void CheckInputs(const PointInput& fixed, const PointInput& moving, const AlignmentSettings& settings) {
+  if (settings.paired && fixed.points.size() != moving.points.size()) {
+    throw InputError(Concat(moving.subject, " has ", moving.points.size(), " points and the fixed one ",
+                            fixed.points.size(), "; paired sets need the same number, in the same order."));
+  }
+  const int span = settings.transform >= PointMotion::Affine ? fixed.dimension : fixed.dimension - 1;
+  const std::string purpose = Concat(settings.transform == PointMotion::Affine ? "an " : "a ", settings.transform,
+                                     " transform in ", fixed.dimension, "D");
+  fixed.RequireSpan(span, purpose);
+  moving.RequireSpan(span, purpose);
+}
+
+// Both sets as clouds, with the fixed one carried by `initial` first.
+class Scene {
+ public:
+  Scene(const Executor& executor, const PointInput& fixed, const PointInput& moving, const Affine& initial,
+        const AlignmentSettings& settings)
+      : initial_(initial) {
+    const double fixedRadius = BulkOf(fixed.points, initial).radius;
+    const double movingRadius = BulkOf(moving.points).radius;
+    comparable_ = std::min(fixedRadius, movingRadius) > kComparableRadii * std::max(fixedRadius, movingRadius);
+    // A part probes the whole, and otherwise the sparser set probes the denser.
+    fixedProbes_ =
+        settings.paired || (comparable_ ? 2 * fixed.points.size() <= 3 * moving.points.size() : fixedRadius < movingRadius);
+    if (getenv("FLIP")) fixedProbes_ = !fixedProbes_;
+    unit_ = fixedProbes_ ? fixedRadius : movingRadius;
+    const bool given = !fixed.covariances.empty() || !moving.covariances.empty();
+    const CovarianceSource source{settings.distance == PointDistance::Mahalanobis, given ? 0 : settings.neighbours};
+    fixed_.emplace(executor, fixed, initial, unit_, source);
+    moving_.emplace(executor, moving, Affine{}, unit_, source);
+  }
+
+  double unit() const { return unit_; }
+  bool comparable() const { return comparable_; }
+  bool fixedProbes() const { return fixedProbes_; }
+  const Affine& initial() const { return initial_; }
+  const Cloud& fixed() const { return *fixed_; }
+  const Cloud& moving() const { return *moving_; }
+  const Cloud& probe() const { return fixedProbes_ ? *fixed_ : *moving_; }
+  const Cloud& target() const { return fixedProbes_ ? *moving_ : *fixed_; }
+
+  // Between transforms of fixed points to moving ones, and poses.
+  Affine PoseOf(const Affine& transform) const {
+    return Oriented(moving_->toFrame() * transform * Inverse(fixed_->toFrame()));
+  }
+  Affine TransformOf(const Affine& pose) const { return Inverse(moving_->toFrame()) * Oriented(pose) * fixed_->toFrame(); }
+
+ private:
+  Affine Oriented(const Affine& map) const { return fixedProbes_ ? map : Inverse(map); }
+
+  Affine initial_;
+  bool comparable_;
+  bool fixedProbes_;
+  double unit_;
+  std::optional<Cloud> fixed_;
+  std::optional<Cloud> moving_;
+};
+
+class Aligner {
+ public:
+  Aligner(const Executor& executor, const PointInput& fixed, const PointInput& moving, AlignmentResult& result,
+          Stopwatch& stopwatch)
+      : executor_(executor),
+        fixed_(fixed),
+        moving_(moving),
+        settings_(result.settings),
+        result_(result),
+        stopwatch_(stopwatch) {}
+
+  void SolvePairs() {
+    const Scene scene(executor_, fixed_, moving_, {}, settings_);
+    const Landmarks landmarks(fixed_, scene.fixed(), moving_, scene.moving());
+    EndPhase("preparation");
+    const Affine pose = landmarks.BestPose(settings_.transform);
+    if (!IsInvertible(pose)) {
+      throw InputError(moving_.subject + " gives a singular transform when paired; check the order of its points.");
+    }
+    std::optional<Deformation> deformation;
+    if (settings_.transform == PointMotion::Deformable) {
+      landmarks.Deform(pose, deformation.emplace(executor_, scene.probe(), kPairedCentres, settings_.stiffness));
+    }
+    EndPhase("solution");
+    const std::vector<float> squares = landmarks.SquaredDistances(pose, DisplacementsOf(scene, deformation));
+    const double distance = 3 * std::max<double>(std::sqrt(Quantile(squares, 0.5)), kResolution);
+    result_.residual = scene.unit() * Inliers(squares, kInfinity).residual;
+    result_.inlierDistance = scene.unit() * distance;
+    result_.fixed.inlierShare = result_.moving.inlierShare = Inliers(squares, distance).share;
+    Conclude(scene, pose, deformation);
+  }
+
+  void Register() {
+    auto scene = std::make_unique<Scene>(executor_, fixed_, moving_, settings_.initial, settings_);
+    EndPhase("preparation");
+    ContestResult contest = Contest(*scene, settings_.search ? 1 : 0);
+    // Sets of different radii are a part and a whole, or else the same thing at two sizes.
+    const double growth = scene->moving().radius() / scene->fixed().radius();
+    if (settings_.transform != PointMotion::Rigid && std::max(growth, 1 / growth) > 1.15) {
+      const Mat3 resize = Diagonal({{growth, growth, result_.dimension == 3 ? growth : 1}});
+      const Affine resized = AboutCentre(resize, settings_.initial(result_.centre)) * settings_.initial;
+      auto other = std::make_unique<Scene>(executor_, fixed_, moving_, resized, settings_);
+      if (const ContestResult rival = Contest(*other, settings_.search ? 1 : 0); rival.misfit < contest.misfit) {
+        scene = std::move(other);
+        contest = rival;
+      }
+    }
+    if (settings_.search && settings_.transform != PointMotion::Deformable && contest.rivalRatio > kSafeRivalRatio) {
+      contest = Contest(*scene, kSecondSearchEffort, contest.pose);
+    }
+    EndPhase("search");
+
+    const Problem problem = ProblemOf(*scene);
+    Refined refined{contest.pose};
+    std::optional<Deformation> deformation;
+    if (settings_.transform == PointMotion::Deformable) {
+      deformation.emplace(executor_, scene->probe(), kCentres, settings_.stiffness);
+      refined.scale = Deform(problem, contest.pose, *deformation);
+    } else {
+      refined = Refine(problem, contest.pose, contest.scale);
+    }
+    EndPhase("refinement");
+
+    const double misfit = Measure(*scene, refined.pose, DisplacementsOf(*scene, deformation));
+    result_.finalScale = scene->unit() * refined.scale;
+    result_.keptStart = contest.fromStart;
+    // The rivals were not deformed, but one that an affine map makes fit as well is still a rival.
+    result_.verdict.evidence.rivalRatio = contest.rivalRatio * (deformation ? std::min(misfit / contest.misfit, 1.0) : 1);
+    result_.verdict.evidence.rivalDistance = scene->unit() * contest.rivalDistance;
+    Conclude(*scene, refined.pose, deformation);
+  }
+
+ private:
+  void EndPhase(const std::string& name) { result_.seconds.emplace_back(name, stopwatch_.Lap()); }
+
+  static std::vector<Point> DisplacementsOf(const Scene& scene, const std::optional<Deformation>& deformation) {
+    return deformation ? deformation->At(scene.probe().Whole().points()) : std::vector<Point>{};
+  }
+
+  Problem ProblemOf(const Scene& scene) const {
+    const Rule rule{settings_.method, settings_.distance == PointDistance::Mahalanobis,
+                    settings_.transform != PointMotion::Rigid && scene.comparable()};
+    return {executor_,
+            scene.probe(),
+            scene.target(),
+            result_.dimension,
+            settings_.transform,
+            rule,
+            settings_.initialScale / scene.unit(),
+            settings_.finalScale / scene.unit(),
+            result_.iterations};
+  }
+
+  ContestResult Contest(const Scene& scene, int effort, const std::optional<Affine>& earlierWinner = {}) {
+    std::vector<Affine> others;
+    for (const Affine& start : settings_.moreStarts) {
+      others.push_back(scene.PoseOf(start));
+    }
+    if (earlierWinner) {
+      others.push_back(*earlierWinner);
+    }
+    const ContestResult contest = HoldContest(ProblemOf(scene), scene.PoseOf(scene.initial()), others, effort);
+    result_.starts += contest.starts;
+    return contest;
+  }
+
+  // Records the residual and the inliers of every point, and returns the misfit.
+  double Measure(const Scene& scene, const Affine& pose, const std::vector<Point>& displacements) {
+    Correspondences placed(executor_, scene.probe().Whole(), scene.target().Whole(), 1);
+    placed.Place({pose}, displacements);
+    const std::vector<float> squares = placed.NearestToProbe();
+    std::vector<float> sample;
+    for (std::size_t i = 0; i < squares.size(); i += 1 + squares.size() / 16384) {
+      sample.push_back(squares[i]);
+    }
+    const Fit fit(sample.data(), sample.size());
+    const Inliers inliers(squares, fit.inlierDistance);
+    result_.residual = scene.unit() * inliers.residual;
+    result_.inlierDistance = scene.unit() * fit.inlierDistance;
+    (scene.fixedProbes() ? result_.fixed : result_.moving).inlierShare = inliers.share;
+    (scene.fixedProbes() ? result_.moving : result_.fixed).inlierShare =
+        Inliers(placed.NearestToTarget(), fit.inlierDistance).share;
+    result_.verdict.evidence.coherence = Coherence(squares, fit.inlierDistance);
+    return fit.misfit;
+  }
+
+  void Conclude(const Scene& scene, const Affine& pose, const std::optional<Deformation>& deformation) {
+    const int dimension = result_.dimension;
+    const double initialSize = std::pow(std::abs(Determinant(scene.initial().linear)), 1.0 / dimension);
+    result_.fixed.spacing = scene.unit() * scene.fixed().Whole().spacing() / initialSize;
+    result_.moving.spacing = scene.unit() * scene.moving().Whole().spacing();
+    result_.inlierShare = std::max(result_.fixed.inlierShare, result_.moving.inlierShare);
+    result_.linear = scene.TransformOf(pose);
+    result_.transform = result_.linear;
+    result_.inverse = Inverse(result_.linear);
+
+    const Vec3 stretches = Stretches(pose.linear, dimension);
+    AlignmentEvidence& evidence = result_.verdict.evidence;
+    evidence.relativeResidual = result_.residual / (scene.unit() * stretches[1]);
+    evidence.distortion = stretches[2] / stretches[0];
+    evidence.leastJacobian = std::copysign(1.0, Determinant(pose.linear));
+    if (deformation) {
+      evidence.leastJacobian *= deformation->LeastJacobian(pose, dimension);
+      AddDeformation(deformation->ToSpline(pose, dimension), scene.fixedProbes() ? result_.transform : result_.inverse,
+                     scene.fixedProbes() ? result_.inverse : result_.transform);
+    }
+    result_.verdict.doubts = DoubtsAbout(result_);
+    EndPhase("verdict");
+  }
+
+  void AddDeformation(const TransformChain& spline, TransformChain& fromProbe, TransformChain& toProbe) const {
+    Context context;
+    context.backend = executor_.backend();
+    context.threads = executor_.host().threads;
+    try {
+      toProbe = toProbe.Then(Invert(spline, context));
+    } catch (const InputError&) {
+      throw InputError(Concat("The deformation between the point sets folds so much that it has no inverse; ",
+                              settings_.paired ? "check the order of the points, or " : "", "raise the stiffness."));
+    }
+    fromProbe = spline.Then(fromProbe);
+  }
+
+  const Executor& executor_;
+  const PointInput& fixed_;
+  const PointInput& moving_;
+  const AlignmentSettings& settings_;
+  AlignmentResult& result_;
+  Stopwatch& stopwatch_;
+};
+
+PointSetSummary Summarize(const PointSetView& view, const PointInput& input) {
+  const Bulk bulk = BulkOf(input.points);
+  return {view.name, view.count, bulk.centre, bulk.radius};
+}
+
+}  // namespace
+}  // namespace matching
+
+AlignmentResult Align(const PointSetView& fixed, const PointSetView& moving, const AlignmentSettings& settings,
+                      const Context& context) {
+  Stopwatch stopwatch;
+  const Executor executor(context);
+  std::array inputs{matching::PointInput(executor, fixed, "The fixed point set"),
+                    matching::PointInput(executor, moving, "The moving point set")};
+  if (fixed.dimension != moving.dimension) {
+    throw InputError(Concat(inputs[1].subject, " is ", moving.dimension, "D and the fixed one ", fixed.dimension,
+                            "D; give both the same dimension."));
+  }
+  matching::CheckSettings(settings, fixed.dimension);
+  if (!settings.paired) {
+    ParallelFor(executor.host(), 2, [&](std::int64_t set) { inputs[set].RemoveDuplicates(); });
+  }
+  matching::CheckInputs(inputs[0], inputs[1], settings);
+  executor.Progress(0, "preparing");
+
+  AlignmentResult result;
+  result.settings = settings;
+  result.dimension = fixed.dimension;
+  result.fixed = matching::Summarize(fixed, inputs[0]);
+  result.moving = matching::Summarize(moving, inputs[1]);
+  result.centre = result.fixed.centre;
+  result.backend = executor.backend();
+  result.device = executor.DeviceName();
+  matching::Aligner aligner(executor, inputs[0], inputs[1], result, stopwatch);
+  if (settings.paired) {
+    aligner.SolvePairs();
+  } else {
+    aligner.Register();
+  }
+  executor.Progress(1, "done");
+  return result;
+}
+
+}  // namespace cudafilters
