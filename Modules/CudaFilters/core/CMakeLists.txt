@@ -17,8 +17,8 @@ if(CudaFilters_USE_CUDA)
   file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu)
   target_sources(CudaFiltersCore PRIVATE ${kernels})
   target_link_libraries(CudaFiltersCore PRIVATE CUDA::cudart_static)
-  # cuFFT is not linked. It is loaded on first use, from this folder if the library path lacks it.
-  set_source_files_properties(convolution/cuda/cufft_plans.cu PROPERTIES
+  # cuFFT, cuBLAS and cuSOLVER are not linked. They are loaded on first use, from here if the library path lacks them.
+  set_source_files_properties(base/cuda/toolkit_library.cu PROPERTIES
     COMPILE_DEFINITIONS "CUDAFILTERS_TOOLKIT_LIBRARIES=\"${CUDAToolkit_LIBRARY_DIR}\"")
   target_link_libraries(CudaFiltersCore PRIVATE ${CMAKE_DL_LIBS})
 endif()

@@ -3,76 +3,30 @@
 #include <algorithm>
 #include <list>
 
-#if defined(_WIN32)
-#define NOMINMAX
-#include <windows.h>
-#else
-#include <dlfcn.h>
-#endif
-
 #include "core/base/cuda/runtime.cuh"
+#include "core/base/cuda/toolkit_library.cuh"
 #include "core/convolution/fft.h"
 #include "core/memory/buffer.h"
-
-// cuFFT is hundreds of megabytes, so it is loaded on first use: a program that never needs it starts without it.
 
 namespace cudafilters::convolution {
 namespace {
 
-#if defined(_WIN32)
-std::string LibraryName() {
-  return Concat("cufft64_", CUFFT_VER_MAJOR, ".dll");
-}
-void* OpenLibrary(const std::string& path) {
-  return LoadLibraryA(path.c_str());
-}
-void* FindSymbol(void* library, const char* name) {
-  return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(library), name));
-}
-#else
-std::string LibraryName() {
-  return Concat("libcufft.so.", CUFFT_VER_MAJOR);
-}
-void* OpenLibrary(const std::string& path) {
-  return dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-}
-void* FindSymbol(void* library, const char* name) {
-  return dlsym(library, name);
-}
-#endif
+struct Cufft : ToolkitLibrary {
+  using ToolkitLibrary::ToolkitLibrary;
 
-class Cufft {
- public:
   static const Cufft& Get() {
-    static const Cufft library;
+    static const Cufft library("cufft", CUFFT_VER_MAJOR);
     return library;
   }
 
-  bool loaded = false;
-  decltype(&cufftCreate) create = nullptr;
-  decltype(&cufftDestroy) destroy = nullptr;
-  decltype(&cufftSetAutoAllocation) setAutoAllocation = nullptr;
-  decltype(&cufftMakePlanMany64) makePlan = nullptr;
-  decltype(&cufftSetStream) setStream = nullptr;
-  decltype(&cufftSetWorkArea) setWorkArea = nullptr;
-  decltype(&cufftExecC2C) runFloat = nullptr;
-  decltype(&cufftExecZ2Z) runDouble = nullptr;
-
- private:
-  Cufft() {
-    void* library = nullptr;
-    for (const char* folder : {"", CUDAFILTERS_TOOLKIT_LIBRARIES "/", "/usr/local/cuda/lib64/"}) {
-      library = library != nullptr ? library : OpenLibrary(folder + LibraryName());
-    }
-    const auto find = [&](auto& function, const char* name) {
-      function = reinterpret_cast<std::decay_t<decltype(function)>>(FindSymbol(library, name));
-      return function != nullptr;
-    };
-    loaded = library != nullptr && find(create, "cufftCreate") && find(destroy, "cufftDestroy") &&
-             find(setAutoAllocation, "cufftSetAutoAllocation") && find(makePlan, "cufftMakePlanMany64") &&
-             find(setStream, "cufftSetStream") && find(setWorkArea, "cufftSetWorkArea") &&
-             find(runFloat, "cufftExecC2C") && find(runDouble, "cufftExecZ2Z");
-  }
+  CUDAFILTERS_IMPORT(create, cufftCreate);
+  CUDAFILTERS_IMPORT(destroy, cufftDestroy);
+  CUDAFILTERS_IMPORT(setAutoAllocation, cufftSetAutoAllocation);
+  CUDAFILTERS_IMPORT(makePlan, cufftMakePlanMany64);
+  CUDAFILTERS_IMPORT(setStream, cufftSetStream);
+  CUDAFILTERS_IMPORT(setWorkArea, cufftSetWorkArea);
+  CUDAFILTERS_IMPORT(runFloat, cufftExecC2C);
+  CUDAFILTERS_IMPORT(runDouble, cufftExecZ2Z);
 };
 
 void CheckFft(cufftResult status, const char* action) {
@@ -129,15 +83,15 @@ struct PlanCache {
 }  // namespace
 
 bool CanTransform(const Cuda& /*cuda*/) {
-  return Cufft::Get().loaded;
+  return Cufft::Get().loaded();
 }
 
 template <class Real>
 void TransformPlanes(const Cuda& cuda, Complex<Real>* planes, const Index3& size) {
   constexpr bool kFloat = std::is_same_v<Real, float>;
   const Cufft& cufft = Cufft::Get();
-  if (!cufft.loaded) {
-    throw BackendError("The FFT method needs " + LibraryName() +
+  if (!cufft.loaded()) {
+    throw BackendError("The FFT method needs " + cufft.fileName() +
                        ", which cannot be loaded; put cuFFT on the library path, or choose the method direct.");
   }
   if (size[0] * size[1] == 1) {

@@ -1,0 +1,135 @@
+#include <cublas_v2.h>
+#include <cusolverDn.h>
+
+#include "core/base/cuda/launch.cuh"
+#include "core/base/cuda/toolkit_library.cuh"
+#include "core/mahalanobis/kernels.h"
+#include "core/memory/buffer.h"
+
+namespace cudafilters::mahalanobis {
+namespace {
+
+struct Cublas : ToolkitLibrary {
+  Cublas() : ToolkitLibrary("cublas", CUBLAS_VER_MAJOR) {}
+
+  using Handle = cublasHandle_t;
+  CUDAFILTERS_IMPORT(create, cublasCreate_v2);
+  CUDAFILTERS_IMPORT(setStream, cublasSetStream_v2);
+  CUDAFILTERS_IMPORT(setWorkspace, cublasSetWorkspace_v2);
+  CUDAFILTERS_IMPORT(multiply, cublasDgemmStridedBatched);
+  CUDAFILTERS_IMPORT(solve, cublasDtrsm_v2);
+};
+
+struct Cusolver : ToolkitLibrary {
+  Cusolver() : ToolkitLibrary("cusolver", CUSOLVER_VER_MAJOR) {}
+
+  using Handle = cusolverDnHandle_t;
+  CUDAFILTERS_IMPORT(create, cusolverDnCreate);
+  CUDAFILTERS_IMPORT(setStream, cusolverDnSetStream);
+  CUDAFILTERS_IMPORT(workSize, cusolverDnDpotrf_bufferSize);
+  CUDAFILTERS_IMPORT(factorize, cusolverDnDpotrf);
+};
+
+// A library and its one handle on a device.
+template <class Library>
+struct Session : Library {
+  explicit Session(int /*device*/) {
+    if (!this->loaded()) {
+      throw BackendError(Concat("More than ", kFewDimensions, " dimensions need ", this->fileName(),
+                                ", which cannot be loaded; put it on the library path, or choose the host back end."));
+    }
+    Require(this->create(&handle), "start");
+  }
+
+  template <class Status>
+  void Require(Status status, const char* action) const {
+    if (status != Status{}) {
+      throw BackendError(Concat(this->fileName(), " failed to ", action, " (status ", static_cast<int>(status),
+                                "); choose the host back end."));
+    }
+  }
+
+  typename Library::Handle handle = nullptr;
+  std::mutex mutex;
+};
+
+template <class Library, class Work>
+void With(const Cuda& cuda, const Work& work) {
+  auto& session = PerDevice<Session<Library>>(cuda.device);
+  const std::lock_guard lock(session.mutex);
+  session.Require(session.setStream(session.handle, StreamOf(cuda)), "take a stream");
+  work(session);
+}
+
+// cuBLAS repeats its bits only if no other stream shares its workspace.
+template <class Work>
+void WithCublas(const Cuda& cuda, const char* action, const Work& work) {
+  constexpr std::size_t kWorkspaceBytes = 4 << 20;
+  Buffer<std::byte> workspace(cuda, kWorkspaceBytes);
+  With<Cublas>(cuda, [&](const auto& cublas) {
+    cublas.Require(cublas.setWorkspace(cublas.handle, workspace.data(), workspace.size()), "take a workspace");
+    cublas.Require(work(cublas), action);
+  });
+}
+
+constexpr double kOne = 1;
+constexpr double kZero = 0;
+
+struct AddRuns {
+  template <class Team>
+  __device__ void operator()(const Team& team, std::int64_t entry) const {
+    double sum = 0;
+    for (int run = team.rank; run < runs; run += team.size) {
+      sum += partials[run * entries + entry];
+    }
+    if (sum = team.Sum(sum); team.rank == 0) {
+      products[entry] += sum;
+    }
+  }
+
+  const double* partials;
+  std::int64_t entries;
+  int runs;
+  double* products;
+};
+
+}  // namespace
+
+// One product of a long, thin block would occupy one multiprocessor, so each run of samples gets its own.
+void AddProducts(const Cuda& cuda, const Block& block, int columns, double* products) {
+  const int runs = static_cast<int>(block.count / kRun);
+  const std::int64_t entries = std::int64_t{block.dimension} * columns;
+  const std::int64_t step = kRun * block.stride;
+  Buffer<double> partials(cuda, runs * entries);
+  WithCublas(cuda, "multiply", [&](const auto& cublas) {
+    return cublas.multiply(cublas.handle, CUBLAS_OP_N, CUBLAS_OP_T, block.dimension, columns, kRun, &kOne, block.values,
+                           block.stride, step, block.values, block.stride, step, &kZero, partials.data(),
+                           block.dimension, entries, runs);
+  });
+  ForEachTeam(cuda, entries, AddRuns{partials.data(), entries, runs, products});
+}
+
+int Factorize(const Cuda& cuda, double* matrix, int dimension) {
+  int failedPivot = 0;  // Counted from 1.
+  With<Cusolver>(cuda, [&](const auto& cusolver) {
+    int size = 0;
+    cusolver.Require(cusolver.workSize(cusolver.handle, CUBLAS_FILL_MODE_LOWER, dimension, matrix, dimension, &size),
+                     "plan a factorisation");
+    Buffer<double> work(cuda, size);
+    Buffer<int> status(cuda, 1);
+    cusolver.Require(cusolver.factorize(cusolver.handle, CUBLAS_FILL_MODE_LOWER, dimension, matrix, dimension,
+                                        work.data(), size, status.data()),
+                     "factorise");
+    status.CopyTo(&failedPivot);
+  });
+  return failedPivot > 0 ? failedPivot - 1 : dimension;
+}
+
+void SolveLower(const Cuda& cuda, const double* factor, int dimension, double* block, std::int64_t count) {
+  WithCublas(cuda, "solve", [&](const auto& cublas) {
+    return cublas.solve(cublas.handle, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT,
+                        dimension, static_cast<int>(count), &kOne, factor, dimension, block, dimension);
+  });
+}
+
+}  // namespace cudafilters::mahalanobis
