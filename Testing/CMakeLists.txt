@@ -30,6 +30,10 @@ endif()
 include(${ITK_USE_FILE})
 cudafilters_add_tests(cudafilters_itk_tests ITK CudaFilters ${ITK_LIBRARIES})
 
+if(VTK_FOUND)
+  cudafilters_add_tests(cudafilters_vtk_tests VTK CudaFiltersVTK)
+endif()
+
 if(CudaFilters_BUILD_CLI)
   cudafilters_add_tests(cudafilters_cli_tests CLI CudaFiltersFiles)
   set_source_files_properties(CLI/point_files_test.cpp CLI/point_commands_test.cpp PROPERTIES

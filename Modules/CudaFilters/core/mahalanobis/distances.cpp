@@ -105,12 +105,13 @@ void MahalanobisDistances(const ImageView& samples, const Distribution& distribu
   }
   const Executor executor(context);
   const Whitening whitening(executor, distribution, distribution.mean, samples, kQuery);
-  mahalanobis::ForEachSlab(executor, samples, StagedBytes(distances), "distances", [&](auto& first, auto& size) {
-    const ResidentImage input(executor, Crop(samples, first, size), kQuery);
-    const ResidentOutput output(executor, Crop(distances, first, size), "The output");
-    whitening.StoreDistances({{input.pixels(), size}}, {output.pixels(), size});
-    output.Deliver();
-  });
+  mahalanobis::ForEachSlab(executor, samples, StagedBytes(distances), {"distances", 0, 1},
+                           [&](auto& first, auto& size) {
+                             const ResidentImage input(executor, Crop(samples, first, size), kQuery);
+                             const ResidentOutput output(executor, Crop(distances, first, size), "The output");
+                             whitening.StoreDistances({{input.pixels(), size}}, {output.pixels(), size});
+                             output.Deliver();
+                           });
   executor.Progress(1, "distances");
 }
 

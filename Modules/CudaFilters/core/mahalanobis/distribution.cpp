@@ -10,14 +10,14 @@ namespace {
 class Products {
  public:
   Products(const Executor& executor, const ImageView& samples, const std::optional<ImageView>& mask,
-           const std::string& role, std::vector<double> centre, int columns)
+           const std::string& role, std::vector<double> centre, int columns, const Stage& stage)
       : executor_(executor),
         centre_(std::move(centre)),
         size_(samples.pixels.components + 1),
         columns_(columns),
         sums_(static_cast<std::size_t>(size_) * columns) {
     const std::size_t maskBytes = mask ? SizeOf(mask->pixels.type) : 0;
-    ForEachSlab(executor, samples, maskBytes, columns == 1 ? "mean" : "covariance", [&](const auto& first, auto& size) {
+    ForEachSlab(executor, samples, maskBytes, stage, [&](const auto& first, auto& size) {
       const ResidentImage values(executor, Crop(samples, first, size), role);
       SampleList list{{values.pixels(), size}};
       std::optional<ResidentImage> inside;
@@ -77,14 +77,14 @@ class Products {
 };
 
 std::vector<double> MaskedMean(const Executor& executor, const ImageView& samples, const std::optional<ImageView>& mask,
-                               const std::string& role) {
-  return Products(executor, samples, mask, role, std::vector<double>(samples.pixels.components), 1).Mean();
+                               const std::string& role, const Stage& stage) {
+  return Products(executor, samples, mask, role, std::vector<double>(samples.pixels.components), 1, stage).Mean();
 }
 
 }  // namespace
 
 std::vector<double> MeanOf(const Executor& executor, const ImageView& samples, const std::string& role) {
-  return MaskedMean(executor, samples, std::nullopt, role);
+  return MaskedMean(executor, samples, std::nullopt, role, {"mean", 0, 0});
 }
 
 }  // namespace mahalanobis
@@ -100,7 +100,8 @@ Distribution EstimateDistribution(const ImageView& samples, const std::optional<
   const Executor executor(context);
   const int size = samples.pixels.components;
   const mahalanobis::Products sums(executor, samples, mask, role,
-                                   mahalanobis::MaskedMean(executor, samples, mask, role), size + 1);
+                                   mahalanobis::MaskedMean(executor, samples, mask, role, {"mean", 0, 0.5}), size + 1,
+                                   {"covariance", 0.5, 1});
   const double count = sums(0, 0);
   if (count < 2) {
     throw InputError(Concat(Describe(role, samples), " has ", count, count == 1 ? " finite sample" : " finite samples",

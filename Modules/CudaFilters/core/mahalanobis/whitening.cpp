@@ -60,7 +60,7 @@ void RequireSamples(const ImageView& samples, const std::string& role) {
   }
 }
 
-void ForEachSlab(const Executor& executor, const ImageView& samples, std::size_t extraBytes, const std::string& stage,
+void ForEachSlab(const Executor& executor, const ImageView& samples, std::size_t extraBytes, const Stage& stage,
                  const std::function<void(const Index3&, const Index3&)>& visit) {
   const std::int64_t mostValues = executor.backend() == Backend::Cuda ? 1 << 29 : 1 << 24;
   const int dimension = samples.pixels.components;
@@ -76,7 +76,8 @@ void ForEachSlab(const Executor& executor, const ImageView& samples, std::size_t
   }
   const Index3 slabs{DivideUp(whole[0], slab[0]), DivideUp(whole[1], slab[1]), DivideUp(whole[2], slab[2])};
   for (std::int64_t i = 0; i < Product(slabs); ++i) {
-    executor.Progress(static_cast<double>(i) / static_cast<double>(Product(slabs)), stage);
+    const double done = static_cast<double>(i) / static_cast<double>(Product(slabs));
+    executor.Progress(stage.from + done * (stage.to - stage.from), stage.name);
     Index3 first = IndexAt(i, slabs);
     Index3 size;
     for (int axis = 0; axis < 3; ++axis) {

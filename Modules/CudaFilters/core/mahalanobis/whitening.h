@@ -20,9 +20,16 @@ void WithFew(int dimension, const Visit& visit) {
 /// Throws `InputError` unless the view has samples, and a usable number of dimensions.
 void RequireSamples(const ImageView& samples, const std::string& role);
 
+/// The part of a call's progress that a pass over the samples makes up.
+struct Stage {
+  const char* name;
+  double from;
+  double to;
+};
+
 /// Calls `visit(first, size)` on boxes that cover the view in order. Each is short enough to report progress, and fits
 /// on the back end with `extraBytes` for each voxel.
-void ForEachSlab(const Executor& executor, const ImageView& samples, std::size_t extraBytes, const std::string& stage,
+void ForEachSlab(const Executor& executor, const ImageView& samples, std::size_t extraBytes, const Stage& stage,
                  const std::function<void(const Index3& first, const Index3& size)>& visit);
 
 /// How many of `count` samples to put in a block at a time. It is a multiple of `kRun`.

@@ -1,0 +1,150 @@
+#include "cli/point_commands.h"
+
+#include <iomanip>
+#include <iostream>
+
+#include "cli/files/covariance_file.h"
+#include "cli/files/image_writer.h"
+#include "cli/files/output_folder.h"
+#include "cli/files/point_file.h"
+#include "cli/point_overlay.h"
+#include "cli/terminal.h"
+#include "core/registration/report.h"
+#include "core/resampling/transform_points.h"
+
+namespace cudafilters::cli {
+namespace {
+
+constexpr const char* kTransform = "transform.h5";
+constexpr const char* kInverse = "inverse.h5";
+constexpr const char* kOverlay = "overlay.png";
+constexpr const char* kReport = "report.json";
+
+// A normal stays at right angles to the surface, so it is found from where two short tangents go.
+std::vector<Vec3> MovedNormals(const PointList& set, const std::vector<Vec3>& moved, const TransformChain& chain,
+                               const Context& context) {
+  double extent = 0;
+  for (const Vec3& point : set.points) {
+    extent = std::max(extent, Norm(point - set.points[0]));
+  }
+  const double step = 1e-4 * (extent > 0 ? extent : 1);
+  std::vector<Vec3> tips;
+  for (std::size_t i = 0; i < set.normals.size(); ++i) {
+    const Vec3 normal = Norm(set.normals[i]) > 0 ? Normalized(set.normals[i]) : Vec3{{0, 0, 1}};
+    const Vec3 tangent = step * Normalized(Cross(normal, Mat3{}[std::abs(normal[0]) < 0.5 ? 0 : 1]));
+    tips.push_back(set.points[i] + tangent);
+    tips.push_back(set.points[i] + Cross(normal, tangent));
+  }
+  tips = TransformPoints(chain, tips, context);
+  std::vector<Vec3> normals = set.normals;
+  for (std::size_t i = 0; i < normals.size(); ++i) {
+    if (const Vec3 across = Cross(tips[2 * i] - moved[i], tips[2 * i + 1] - moved[i]); Norm(across) > 0) {
+      normals[i] = Norm(normals[i]) * Normalized(across);
+    }
+  }
+  return normals;
+}
+
+PointList Moved(PointList set, const TransformChain& chain, const Context& context) {
+  std::vector<Vec3> moved = TransformPoints(chain, set.points, context);
+  if (!set.normals.empty()) {
+    set.normals = MovedNormals(set, moved, chain, context);
+  }
+  set.points = std::move(moved);
+  return set;
+}
+
+struct AlignInput {
+  AlignInput(const std::string& path, const char* role, const std::optional<std::string>& covariance)
+      : set(ReadPoints(path, role)), view(ViewOf(set.points, set.dimension, set.name)) {
+    if (covariance) {
+      view.covariances = ReadCovariances(*covariance, set);
+    }
+  }
+
+  PointList set;
+  PointSetView view;
+};
+
+AlignmentSettings SettingsOf(const AlignOptions& options, int dimension) {
+  AlignmentSettings settings = options.settings;
+  const bool noisy = options.fixedCovariance || options.movingCovariance;
+  settings.distance = options.distance.value_or(noisy ? PointDistance::Mahalanobis : PointDistance::Euclidean);
+  if (noisy && settings.distance == PointDistance::Euclidean) {
+    throw InputError("--distance euclidean has no use for a covariance; leave out one of the two options.");
+  }
+  settings.search = LowerCase(options.initial) == "search";
+  if (!settings.search && LowerCase(options.initial) != "none") {
+    settings.initial = ReadLinearTransform(options.initial, dimension, "The initial transform");
+  }
+  return settings;
+}
+
+}  // namespace
+
+ExitStatus RunAlign(const AlignOptions& options) {
+  std::optional<AlignInput> fixed;
+  std::optional<AlignInput> moving;
+  AlignmentSettings settings;
+  const Context context = StartWhileReading(options.backend, [&] {
+    fixed.emplace(options.fixed, "The fixed point set", options.fixedCovariance);
+    moving.emplace(options.moving, "The moving point set", options.movingCovariance);
+    settings = SettingsOf(options, fixed->set.dimension);
+  });
+  if (settings.paired && fixed->set.unplaced != moving->set.unplaced) {
+    throw InputError(Concat("'", options.fixed, "' and '", options.moving, "' leave different points unplaced, so ",
+                            "the rest do not pair up; place those points, or delete them from both lists."));
+  }
+  const std::string alignedName = "aligned" + PointExtension(options.moving);
+  OutputFolder folder(options.output, {kTransform, kInverse, alignedName, kOverlay, kReport},
+                      {options.fixed, options.moving, options.fixedCovariance.value_or(""),
+                       options.movingCovariance.value_or(""), options.initial});
+
+  const AlignmentResult result = Align(fixed->view, moving->view, settings, context);
+  const PointList aligned = Moved(moving->set, result.inverse, context);
+  ClearProgress();
+  folder.Publish([&](const std::filesystem::path& staging) {
+    const Silence silence;
+    WritePoints(aligned, staging / alignedName);
+    const Picture overlay = DrawPointOverlay(fixed->set.points, moving->set.points, aligned.points, result);
+    WritePng(overlay.rgb, overlay.width, staging / kOverlay);
+    WriteTransform(result.transform, result.centre, result.dimension, staging / kTransform);
+    WriteTransform(result.inverse, result.linear(result.centre), result.dimension, staging / kInverse);
+    WriteText(ReportJson(result), staging / kReport);
+  });
+
+  const MotionSummary motion = SummarizeMotion(result.linear, result.centre);
+  std::cout << std::setprecision(4) << "Moved by " << Norm(motion.translation) << " and turned " << motion.degrees
+            << " degrees, with a residual of " << result.residual << " and " << std::lround(100 * result.inlierShare)
+            << "% inliers, on " << result.backend << " (" << result.device << "). The results are in '"
+            << options.output << "'." << std::endl;
+  if (result.verdict.Doubtful()) {
+    Say(Describe(result.verdict));
+    return ExitStatus::Doubtful;
+  }
+  return ExitStatus::Done;
+}
+
+ExitStatus RunTransformPoints(const TransformPointsOptions& options) {
+  if (options.transforms.empty()) {
+    throw InputError("No transform was given; add --transform FILE or --inverse-transform FILE.");
+  }
+  PointList set;
+  TransformChain chain;
+  const Context context = StartWhileReading(options.backend, [&] {
+    set = ReadPoints(options.input);
+    RequireWritable(set, options.output);
+    chain = ReadTransforms(options.transforms, set.dimension, options.backend);
+  });
+  std::vector<std::string> inputs{options.input};
+  for (const TransformFile& transform : options.transforms) {
+    inputs.push_back(transform.path);
+  }
+  OutputFile file(options.output, inputs);
+  set = Moved(std::move(set), chain, context);
+  ClearProgress();
+  file.Publish([&](const std::filesystem::path& path) { WritePoints(set, path); });
+  return ExitStatus::Done;
+}
+
+}  // namespace cudafilters::cli

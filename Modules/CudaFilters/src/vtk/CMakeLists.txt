@@ -1,0 +1,5 @@
+add_library(CudaFiltersVTK STATIC vtkCudaAlignmentTransform.cxx)
+add_library(CudaFilters::VTK ALIAS CudaFiltersVTK)
+cudafilters_configure_target(CudaFiltersVTK)
+target_include_directories(CudaFiltersVTK PUBLIC "$<BUILD_INTERFACE:${CudaFilters_MODULE_DIR}/include>")
+target_link_libraries(CudaFiltersVTK PUBLIC CudaFiltersCore VTK::CommonDataModel VTK::CommonTransforms)
