@@ -98,7 +98,7 @@ class Mahalanobis : public BackendTest {
 };
 
 TEST_P(Mahalanobis, DistancesMatchAPlainReferenceFarFromTheOriginToo) {
-  for (const int dimension : {1, 2, 3, 4, 5, 8, 9, 33, 256}) {
+  for (const int dimension : {1, 2, 3, 4, 5, 8, 9, 33, 101, 256}) {
     for (const double offset : {0.0, 1e6}) {
       const Rows reference = Draw(random, 2100, dimension, offset);
       const Rows query = Draw(random, 67, dimension, offset);

@@ -1,6 +1,7 @@
 #include "cli/files/sample_file.h"
 
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <set>
 

@@ -131,6 +131,25 @@ bool StlIsCutShort(const std::string& path) {
              std::string::npos;
 }
 
+// Nor does it notice that a text PLY file has fewer lines than its header promises.
+bool TextPlyIsCutShort(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::int64_t promised = 0;
+  bool text = false;
+  for (std::string line; std::getline(file, line) && line.rfind("end_header", 0) != 0;) {
+    std::string keyword;
+    std::string name;
+    std::int64_t count = 0;
+    std::istringstream(line) >> keyword >> name >> count;
+    text = text || (keyword == "format" && name == "ascii");
+    promised += keyword == "element" ? count : 0;
+  }
+  for (std::string line; text && std::getline(file, line);) {
+    --promised;
+  }
+  return text && promised > 0;
+}
+
 // VTK reads "nan", "inf" or any other word in an OBJ vertex as 0.
 void RefuseWordsInVertices(const std::string& path, const std::string& subject) {
   std::ifstream file(path);
@@ -167,7 +186,8 @@ PointList Read(const std::string& path, const std::string& extension, const std:
   if (extension == ".obj") {
     RefuseWordsInVertices(path, subject);
   }
-  const bool damaged = (extension == ".stl" && StlIsCutShort(path)) || CrashesReader(path, extension);
+  const bool damaged = (extension == ".stl" && StlIsCutShort(path)) ||
+                       (extension == ".ply" && TextPlyIsCutShort(path)) || CrashesReader(path, extension);
   const Mesh mesh = damaged ? nullptr : ReadMesh(path, extension);
   if (mesh == nullptr || complaints.Serious() || !CellsAreSound(*mesh)) {
     throw InputError(Concat(subject, " is cut short, is damaged or is no ", extension,

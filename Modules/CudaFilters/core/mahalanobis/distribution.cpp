@@ -61,7 +61,7 @@ class Products {
     for (std::int64_t first = 0; first < list.count; first += length) {
       executor_.ThrowIfCancelled();
       const std::int64_t count = std::min(length, DivideUp(list.count - first, kRun) * kRun);
-      ForEachTeam(executor_, count, FillBlock{list, centre.data(), first, block.data(), stride, true});
+      ForEachColumn(executor_, count, FillBlock{list, centre.data(), first, block.data(), stride, true});
       executor_.Dispatch([&](const auto& on) {
         AddProducts(on, {block.data(), count, size_, stride}, columns_, sums.data());
       });

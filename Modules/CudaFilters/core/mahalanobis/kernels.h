@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/executor.h"
+#include "core/base/launch.h"
 #include "core/image/image_view.h"
 #include "core/mahalanobis/mahalanobis.h"
 
@@ -208,6 +208,20 @@ struct StoreLengths {
   std::int64_t first;
   VoxelList<void> distances;
 };
+
+/// As `ForEachTeam`, for a great many short jobs.
+template <class Op>
+void ForEachColumn(const Cuda& cuda, std::int64_t count, const Op& op);
+
+template <class Op>
+void ForEachColumn(const Host& host, std::int64_t count, const Op& op) {
+  ForEach(host, count, [&](std::int64_t column) { op(SoloTeam{}, column); });
+}
+
+template <class Op>
+void ForEachColumn(const Executor& executor, std::int64_t count, const Op& op) {
+  executor.Dispatch([&](const auto& on) { ForEachColumn(on, count, op); });
+}
 
 struct Block {
   const double* values;

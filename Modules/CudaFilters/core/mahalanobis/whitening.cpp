@@ -147,7 +147,7 @@ FewWhitening<kSize> Whitening::Few() const {
 
 void Whitening::Solve(const SampleList& samples, std::int64_t first, std::int64_t count, double* block) const {
   executor_.ThrowIfCancelled();
-  ForEachTeam(executor_, count, FillBlock{samples, centre_.data(), first, block, stride_, false});
+  ForEachColumn(executor_, count, FillBlock{samples, centre_.data(), first, block, stride_, false});
   executor_.Dispatch([&](const auto& on) { SolveLower(on, factor_.data(), dimension_, block, count); });
 }
 
@@ -162,7 +162,7 @@ void Whitening::StoreDistances(const SampleList& samples, const VoxelList<void>&
   for (std::int64_t first = 0; first < samples.count; first += length) {
     const std::int64_t count = std::min(length, samples.count - first);
     Solve(samples, first, count, block.data());
-    ForEachTeam(executor_, count, StoreLengths{block.data(), dimension_, first, distances});
+    ForEachColumn(executor_, count, StoreLengths{block.data(), dimension_, first, distances});
   }
 }
 

@@ -16,8 +16,8 @@ struct Cublas : ToolkitLibrary {
   CUDAFILTERS_IMPORT(create, cublasCreate_v2);
   CUDAFILTERS_IMPORT(setStream, cublasSetStream_v2);
   CUDAFILTERS_IMPORT(setWorkspace, cublasSetWorkspace_v2);
-  CUDAFILTERS_IMPORT(multiply, cublasDgemmStridedBatched);
-  CUDAFILTERS_IMPORT(solve, cublasDtrsm_v2);
+  CUDAFILTERS_IMPORT(multiply, cublasDgemm_v2);
+  CUDAFILTERS_IMPORT(multiplyEach, cublasDgemmStridedBatched);
 };
 
 struct Cusolver : ToolkitLibrary {
@@ -63,17 +63,18 @@ void With(const Cuda& cuda, const Work& work) {
 
 // cuBLAS repeats its bits only if no other stream shares its workspace.
 template <class Work>
-void WithCublas(const Cuda& cuda, const char* action, const Work& work) {
+void WithCublas(const Cuda& cuda, const Work& work) {
   constexpr std::size_t kWorkspaceBytes = 4 << 20;
   Buffer<std::byte> workspace(cuda, kWorkspaceBytes);
   With<Cublas>(cuda, [&](const auto& cublas) {
     cublas.Require(cublas.setWorkspace(cublas.handle, workspace.data(), workspace.size()), "take a workspace");
-    cublas.Require(work(cublas), action);
+    cublas.Require(work(cublas), "multiply");
   });
 }
 
 constexpr double kOne = 1;
 constexpr double kZero = 0;
+constexpr double kMinusOne = -1;
 
 struct AddRuns {
   template <class Team>
@@ -93,6 +94,77 @@ struct AddRuns {
   double* products;
 };
 
+// A square on the diagonal of the factor, and the rows of the block that belong to it.
+struct Triangle {
+  const double* factor;
+  double* rows;
+  int size;
+  int stride;
+  std::int64_t count;
+};
+
+constexpr int kLeaf = kWarpSize;
+constexpr int kLeafThreads = 128;
+
+// A thread substitutes through one sample in registers. Shared memory turns the samples about, so that loads coalesce.
+__global__ void __launch_bounds__(kLeafThreads) SolveLeafKernel(const Triangle part) {
+  __shared__ double factor[kLeaf][kLeaf];  // By column, with the reciprocals of the diagonal.
+  __shared__ double samples[kLeafThreads][kLeaf + 1];
+  const int lane = threadIdx.x % kWarpSize;
+  const int warp = threadIdx.x / kWarpSize;
+  constexpr int kWarps = kLeafThreads / kWarpSize;
+  for (int column = warp; column < kLeaf; column += kWarps) {
+    const bool stored = lane < part.size && column <= lane;
+    const double entry = stored ? part.factor[std::int64_t{column} * part.stride + lane] : 0;
+    factor[column][lane] = stored && column == lane ? 1 / entry : entry;
+  }
+  const std::int64_t first = std::int64_t{blockIdx.x} * kLeafThreads;
+  const auto exists = [&](int sample) { return lane < part.size && first + sample < part.count; };
+#pragma unroll 8
+  for (int sample = warp; sample < kLeafThreads; sample += kWarps) {
+    samples[sample][lane] = exists(sample) ? part.rows[(first + sample) * part.stride + lane] : 0;
+  }
+  __syncthreads();
+  double x[kLeaf];
+#pragma unroll
+  for (int k = 0; k < kLeaf; ++k) {
+    x[k] = samples[threadIdx.x][k];
+  }
+#pragma unroll
+  for (int k = 0; k < kLeaf; ++k) {
+    samples[threadIdx.x][k] = x[k] *= factor[k][k];
+#pragma unroll
+    for (int row = k + 1; row < kLeaf; ++row) {
+      x[row] -= factor[k][row] * x[k];
+    }
+  }
+  __syncthreads();
+  for (int sample = warp; sample < kLeafThreads; sample += kWarps) {
+    if (exists(sample)) {
+      part.rows[(first + sample) * part.stride + lane] = samples[sample][lane];
+    }
+  }
+}
+
+// Solves the upper half, takes its share from the lower half in one product, and solves that. cuBLAS's own triangular
+// solve is slower with this many right-hand sides.
+void SolveByHalves(const Cuda& cuda, const Triangle& part) {
+  if (part.size <= kLeaf) {
+    return Launch(cuda, SolveLeafKernel, static_cast<unsigned>(DivideUp(part.count, kLeafThreads)), kLeafThreads, 0,
+                  part);
+  }
+  const int upper = static_cast<int>(DivideUp(part.size, 2 * kLeaf)) * kLeaf;
+  const int lower = part.size - upper;
+  SolveByHalves(cuda, {part.factor, part.rows, upper, part.stride, part.count});
+  WithCublas(cuda, [&](const auto& cublas) {
+    return cublas.multiply(cublas.handle, CUBLAS_OP_N, CUBLAS_OP_N, lower, static_cast<int>(part.count), upper,
+                           &kMinusOne, part.factor + upper, part.stride, part.rows, part.stride, &kOne,
+                           part.rows + upper, part.stride);
+  });
+  SolveByHalves(
+      cuda, {part.factor + std::int64_t{upper} * (part.stride + 1), part.rows + upper, lower, part.stride, part.count});
+}
+
 }  // namespace
 
 // One product of a long, thin block would occupy one multiprocessor, so each run of samples gets its own.
@@ -101,10 +173,10 @@ void AddProducts(const Cuda& cuda, const Block& block, int columns, double* prod
   const std::int64_t entries = std::int64_t{block.dimension} * columns;
   const std::int64_t step = kRun * block.stride;
   Buffer<double> partials(cuda, runs * entries);
-  WithCublas(cuda, "multiply", [&](const auto& cublas) {
-    return cublas.multiply(cublas.handle, CUBLAS_OP_N, CUBLAS_OP_T, block.dimension, columns, kRun, &kOne, block.values,
-                           block.stride, step, block.values, block.stride, step, &kZero, partials.data(),
-                           block.dimension, entries, runs);
+  WithCublas(cuda, [&](const auto& cublas) {
+    return cublas.multiplyEach(cublas.handle, CUBLAS_OP_N, CUBLAS_OP_T, block.dimension, columns, kRun, &kOne,
+                               block.values, block.stride, step, block.values, block.stride, step, &kZero,
+                               partials.data(), block.dimension, entries, runs);
   });
   ForEachTeam(cuda, entries, AddRuns{partials.data(), entries, runs, products});
 }
@@ -126,10 +198,7 @@ int Factorize(const Cuda& cuda, double* matrix, int dimension) {
 }
 
 void SolveLower(const Cuda& cuda, const double* factor, int dimension, double* block, std::int64_t count) {
-  WithCublas(cuda, "solve", [&](const auto& cublas) {
-    return cublas.solve(cublas.handle, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT,
-                        dimension, static_cast<int>(count), &kOne, factor, dimension, block, dimension);
-  });
+  SolveByHalves(cuda, {factor, block, dimension, dimension, count});
 }
 
 }  // namespace cudafilters::mahalanobis
