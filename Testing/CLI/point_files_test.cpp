@@ -55,6 +55,9 @@ TEST_F(PointFiles, ColumnsReadAsPeopleSaveThem) {
            "id,pos_x,pos_y,pos_z,force x,force y\n7,1.5,-2,3,0,0\n3,4,5,6,0,0\n", utf16}) {
     EXPECT_EQ(RowsOf(Read("a.csv", text).points), (Rows{{1.5, -2, 3}, {4, 5, 6}})) << text;
   }
+  EXPECT_EQ(Read("pandas.csv", "0,1\n1.0,2.5\n3.0,4.0\n5.5,6.0\n").points.size(), 3);
+  EXPECT_EQ(Read("pandas.csv", ",0,1\n0,1.0,2.5\n1,3.0,4.0\n2,5.5,6.0\n").dimension, 2);
+  EXPECT_EQ(Read("typed.csv", "0,1\n1,2.5\n3,4\n5.5,6\n").points.size(), 4);
   EXPECT_EQ(Read("flat.txt", "1 2\n3 4\n").dimension, 2);
 }
 

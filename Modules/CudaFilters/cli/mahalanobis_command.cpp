@@ -1,3 +1,5 @@
+#include <iostream>
+
 #include "cli/files/covariance_file.h"
 #include "cli/files/image_reader.h"
 #include "cli/files/image_writer.h"
@@ -107,6 +109,17 @@ std::string DistanceTable(const MahalanobisOptions& options, const Inputs& input
   return text;
 }
 
+// Shows which columns were taken for dimensions.
+void Summarize(const MahalanobisOptions& options, const SampleFile& query) {
+  constexpr std::size_t kMostListed = 12;
+  std::string listed;
+  for (std::size_t i = 0; i < query.headings.size() && query.headings.size() <= kMostListed; ++i) {
+    listed += (i == 0 ? " (" : ", ") + query.headings[i] + (i + 1 == query.headings.size() ? ")" : "");
+  }
+  std::cout << "Measured " << query.image.geometry.Voxels() << (query.isImage ? " voxels in " : " rows in ")
+            << query.image.layout.components << "D" << listed << ". The distances are in '" << options.output << "'.\n";
+}
+
 }  // namespace
 
 ExitStatus RunMahalanobis(const MahalanobisOptions& options) {
@@ -121,6 +134,7 @@ ExitStatus RunMahalanobis(const MahalanobisOptions& options) {
     const std::string text = DistanceTable(options, inputs, distribution, context);
     ClearProgress();
     file.Publish([&](const std::filesystem::path& path) { WriteText(text, path); });
+    Summarize(options, inputs.query);
     return ExitStatus::Done;
   }
   Image distances(inputs.query.image.geometry, PixelType::Float32);
@@ -133,6 +147,7 @@ ExitStatus RunMahalanobis(const MahalanobisOptions& options) {
     loss = GeometryLoss(distances, path);
   });
   Say(loss);
+  Summarize(options, inputs.query);
   return ExitStatus::Done;
 }
 

@@ -30,7 +30,7 @@ bool IsUnitsRow(const Cells& cells) {
 }
 
 bool NamesRows(const std::string& heading) {
-  static const std::regex kName("(.*[ _])?(id|index|label|name)|no\\.?|#|point|landmark|unnamed: 0");
+  static const std::regex kName("(.*[ _])?(id|label|name)|((point|row)[ _])?index|no\\.?|#|point|landmark|unnamed: 0");
   return Matches(heading, kName);
 }
 
@@ -126,6 +126,20 @@ void TakeHeader(TextTable& table) {
   table.rows.erase(table.rows.begin(), table.rows.begin() + static_cast<std::ptrdiff_t>(first));
 }
 
+// pandas heads unnamed columns 0, 1, 2 and so on, perhaps after a blank for its index. It writes floats with a point.
+bool StartsWithNumberedHeader(const TextTable& table) {
+  const std::vector<Cells> sample = Sample(table.rows, table.dialect);
+  const std::size_t first = sample[0][0].empty() ? 1 : 0;
+  bool numbered = sample.size() > 3 && sample[0].size() > first + 1;
+  for (std::size_t column = first; numbered && column < sample[0].size(); ++column) {
+    const auto isFloat = [&](const Cells& cells) {
+      return column < cells.size() && cells[column].find('.') != std::string::npos;
+    };
+    numbered = sample[0][column] == Concat(column - first) && std::all_of(sample.begin() + 1, sample.end(), isFloat);
+  }
+  return numbered;
+}
+
 // NumPy writes its header as a comment.
 void TakeHeaderFromComment(TextTable& table) {
   const Cells cells = table.dialect.Split(Trimmed(table.comments.back()).substr(1));
@@ -179,6 +193,10 @@ TextTable::TextTable(const std::string& path, std::string opening) : subject(std
   }
   dialect = FindSeparator(rows);
   TakeHeader(*this);
+  if (header.empty() && StartsWithNumberedHeader(*this)) {
+    header = dialect.Split(rows[0].text);
+    rows.erase(rows.begin());
+  }
   dialect.decimalComma = HasDecimalComma(rows, dialect);
   std::vector<std::size_t> widths;
   for (const Cells& cells : Sample(rows, dialect)) {
