@@ -68,10 +68,12 @@ class Scene {
     const double fixedRadius = BulkOf(fixed.points, initial).radius;
     const double movingRadius = BulkOf(moving.points).radius;
     comparable_ = std::min(fixedRadius, movingRadius) > kComparableRadii * std::max(fixedRadius, movingRadius);
-    // A part probes the whole, and otherwise the sparser set probes the denser.
-    fixedProbes_ =
-        settings.paired || (comparable_ ? 2 * fixed.points.size() <= 3 * moving.points.size() : fixedRadius < movingRadius);
-    if (getenv("FLIP")) fixedProbes_ = !fixedProbes_;
+    // A part probes the whole, and a much sparser set a denser one. Otherwise it is the moving set that deforms.
+    if (settings.paired) {
+      fixedProbes_ = settings.transform != PointMotion::Deformable;
+    } else {
+      fixedProbes_ = comparable_ ? 3 * fixed.points.size() < 2 * moving.points.size() : fixedRadius < movingRadius;
+    }
     unit_ = fixedProbes_ ? fixedRadius : movingRadius;
     const bool given = !fixed.covariances.empty() || !moving.covariances.empty();
     const CovarianceSource source{settings.distance == PointDistance::Mahalanobis, given ? 0 : settings.neighbours};
@@ -118,7 +120,7 @@ class Aligner {
 
   void SolvePairs() {
     const Scene scene(executor_, fixed_, moving_, {}, settings_);
-    const Landmarks landmarks(fixed_, scene.fixed(), moving_, scene.moving());
+    const Landmarks landmarks(scene.fixedProbes() ? fixed_ : moving_, scene.probe(), scene.fixedProbes() ? moving_ : fixed_, scene.target());
     EndPhase("preparation");
     const Affine pose = landmarks.BestPose(settings_.transform);
     if (!IsInvertible(pose)) {
@@ -126,7 +128,7 @@ class Aligner {
     }
     std::optional<Deformation> deformation;
     if (settings_.transform == PointMotion::Deformable) {
-      landmarks.Deform(pose, deformation.emplace(executor_, scene.probe(), kPairedCentres, settings_.stiffness));
+      landmarks.Deform(pose, settings_.stiffness, deformation.emplace(executor_, scene.probe(), kPairedCentres));
     }
     EndPhase("solution");
     const std::vector<float> squares = landmarks.SquaredDistances(pose, DisplacementsOf(scene, deformation));
@@ -161,8 +163,8 @@ class Aligner {
     Refined refined{contest.pose};
     std::optional<Deformation> deformation;
     if (settings_.transform == PointMotion::Deformable) {
-      deformation.emplace(executor_, scene->probe(), kCentres, settings_.stiffness);
-      refined.scale = Deform(problem, contest.pose, *deformation);
+      deformation.emplace(executor_, scene->probe(), kCentres);
+      refined.scale = Deform(problem, contest.pose, settings_.stiffness, *deformation);
     } else {
       refined = Refine(problem, contest.pose, contest.scale);
     }

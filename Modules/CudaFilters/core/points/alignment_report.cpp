@@ -59,7 +59,7 @@ std::vector<std::string> matching::DoubtsAbout(const AlignmentResult& result) {
   std::vector<std::string> doubts;
   if (!(evidence.relativeResidual <= 0.15)) {
     doubts.push_back(Concat("the residual is ", Percent(evidence.relativeResidual), "% of the points' radius"));
-  } else if (evidence.relativeResidual > 0.03 && evidence.coherence > 0.5) {
+  } else if (evidence.relativeResidual > 0.03 && evidence.coherence > 0.6) {
     doubts.push_back(Concat("whole regions stay apart, by ", Percent(evidence.relativeResidual),
                             "% of the points' radius, which noise does not explain"));
   }

@@ -66,12 +66,12 @@ struct SplineGrid {
 
 }  // namespace
 
-Deformation::Deformation(const Executor& executor, const Cloud& probe, int mostCentres, double stiffness)
+Deformation::Deformation(const Executor& executor, const Cloud& probe, int mostCentres)
     : executor_(executor),
       probe_(probe),
       centres_(probe.AtMost(mostCentres)),
       centrePoints_(executor, centres_.points()),
-      stiffness_(stiffness),
+      preconditioner_(executor.host(), centres_.points(), kLength),
       weights_(centres_.count()) {}
 
 std::vector<Point> Deformation::SumAt(const Point* points, std::size_t count, const std::vector<Vec3>& weights) const {
@@ -100,7 +100,7 @@ std::vector<Point> Deformation::At(const std::vector<Point>& points) const {
 
 // Solves (K + N) weights = goals, where K holds the kernels, a centre's goal is its displacement plus the shift that
 // the matches of its cell ask for, and N is the uncertainty of that shift.
-void Deformation::Update(const Level& level, const std::vector<Match>& matches, double weight, int iterations) {
+void Deformation::Update(const Level& level, const std::vector<Match>& matches, double weight, double stiffness, double tolerance) {
   const auto count = static_cast<std::size_t>(centres_.count());
   std::vector<Mat3> noises(count, 1e-3 * Mat3{});
   std::vector<Vec3> residuals(count);
@@ -109,20 +109,20 @@ void Deformation::Update(const Level& level, const std::vector<Match>& matches, 
     noises[centre] = noises[centre] + weight * Widened(matches[i].curvature);
     residuals[centre] = residuals[centre] + weight * Widened(matches[i].pull);
   }
-  std::vector<Mat3> preconditioners(count);
-  std::vector<Vec3> directions(count);
+  std::vector<double> diagonal(count);
   for (std::size_t c = 0; c < count; ++c) {
     const Mat3 uncertainty = Inverse(noises[c]);
-    noises[c] = (stiffness_ / (kAmplitude * kAmplitude)) * (uncertainty + kRoughness * kRoughness * Mat3{});
+    noises[c] = (stiffness / (kAmplitude * kAmplitude)) * (uncertainty + kRoughness * kRoughness * Mat3{});
     residuals[c] = uncertainty * residuals[c] - noises[c] * weights_[c];
-    preconditioners[c] = Inverse(noises[c] + 0.1 * Mat3{});
-    directions[c] = preconditioners[c] * residuals[c];
+    diagonal[c] = std::cbrt(Determinant(noises[c]));
   }
+  preconditioner_.SetDiagonal(diagonal);
 
+  constexpr int kMostIterations = 200;
+  std::vector<Vec3> directions = preconditioner_.Solve(residuals);
   double energy = SumOfProducts(residuals, directions);
-  const double enough = Tune("TOL", 1e-8) * energy;
-  std::vector<Vec3> preconditioned(count);
-  for (int iteration = 0; iteration < iterations && energy > enough; ++iteration) {
+  // The energy estimates a norm of the error that bounds its squared displacement at every point.
+  for (int iteration = 0; iteration < kMostIterations && energy > tolerance * tolerance; ++iteration) {
     executor_.ThrowIfCancelled();
     std::vector<Vec3> images = SumAtCentres(directions);
     for (std::size_t c = 0; c < count; ++c) {
@@ -135,8 +135,8 @@ void Deformation::Update(const Level& level, const std::vector<Match>& matches, 
     for (std::size_t c = 0; c < count; ++c) {
       weights_[c] = weights_[c] + (energy / curvature) * directions[c];
       residuals[c] = residuals[c] - (energy / curvature) * images[c];
-      preconditioned[c] = preconditioners[c] * residuals[c];
     }
+    const std::vector<Vec3> preconditioned = preconditioner_.Solve(residuals);
     const double before = std::exchange(energy, SumOfProducts(residuals, preconditioned));
     for (std::size_t c = 0; c < count; ++c) {
       directions[c] = preconditioned[c] + (energy / before) * directions[c];
@@ -192,27 +192,46 @@ TransformChain Deformation::ToSpline(const Affine& pose, int dimension) const {
   return TransformChain::BSpline({pixels, grid.geometry}, 3, coefficients);
 }
 
-double Deform(const Problem& problem, const Affine& pose, Deformation& deformation) {
-  const int kCoolingSteps = Tune("STEPS", 40);
-  const int kFinalSteps = Tune("FINAL", 10);
+double Deform(const Problem& problem, const Affine& pose, double stiffness, Deformation& deformation) {
+  // A supple deformation also slides along a surface after the gaps in its sampling. So it follows stiffer ones, and
+  // has to fit clearly better to replace them.
+  const std::array kStiffenings{Tune("S1", 64.0), Tune("S2", 8.0), 1.0};
+  const double kRequiredGain = Tune("GAIN", 0.92);
+  const int kCoolingSteps = Tune("STEPS", 20);
+  const int kSteps = kCoolingSteps + Tune("FINAL", 6);
   const Level& probe = problem.probe.AtMost(8192);
-  const double from = problem.Limited(std::max(Tune("FROM", 0.15), problem.initialScale));
   const double to = problem.Limited(std::max(Tune("TO", 0.25) * problem.target.Whole().spacing(), 0.01));
+  double from = std::max(problem.Limited(std::max(Tune("FROM", 0.15), problem.initialScale)), to);
   CorrespondenceCache cache(problem, problem.rule);
-  double scale = std::max(from, to);
-  for (int step = 0; step < kCoolingSteps + kFinalSteps; ++step) {
-    const Correspondences& shared =
-        cache.Share(scale, probe, problem.TargetAt(scale), {pose}, deformation.At(probe.points()));
-    // Points within a scale of each other see the same part of the target, so together they count as one.
-    deformation.Update(probe, shared.matches().ToVector(), 1 / probe.Density(scale), Tune("CG", 20));
-    if (step < kCoolingSteps) {
-      scale *= std::pow(std::min(to / from, 1.0), 1.0 / kCoolingSteps);
-    } else {
-      scale = problem.Limited(std::clamp(scale * ScaleChange(shared.Sum(problem.dimension)[0]), to / 2, 3 * to));
+  double toBeat = kInfinity;
+  double bestScale = to;
+  std::vector<Vec3> best = deformation.weights();
+  double done = 0;
+  for (const double stiffening : kStiffenings) {
+    double scale = from;
+    for (int step = 0; step < kSteps; ++step) {
+      const Correspondences& shared =
+          cache.Share(scale, probe, problem.TargetAt(scale), {pose}, deformation.At(probe.points()));
+      // Points within a scale of each other see the same part of the target, so together they count as one.
+      deformation.Update(probe, shared.matches().ToVector(), 1 / probe.Density(scale), stiffening * stiffness, Tune("TOL", 0.05) * scale);
+      scale = step < kCoolingSteps
+                  ? scale * std::pow(to / from, 1.0 / kCoolingSteps)
+                  : problem.Limited(std::clamp(scale * ScaleChange(shared.Sum(problem.dimension)[0]), to / 2, 3 * to));
+      done += 1.0 / (kSteps * kStiffenings.size());
+      problem.executor.Progress(0.65 + 0.3 * done, "deforming");
     }
-    problem.executor.Progress(0.65 + 0.25 * step / (kCoolingSteps + kFinalSteps), "deforming");
+    from = std::max(Tune("RE", 0.6) * from, to);
+    toBeat *= kRequiredGain;
+    const double misfit = problem.Fits(probe, {pose}, deformation.At(probe.points()))[0].misfit;
+    if (getenv("V")) printf("[%.4f] ", misfit);
+    if (misfit < toBeat) {
+      toBeat = misfit;
+      bestScale = scale;
+      best = deformation.weights();
+    }
   }
-  return scale;
+  deformation.weights() = best;
+  return bestScale;
 }
 
 }  // namespace cudafilters::matching

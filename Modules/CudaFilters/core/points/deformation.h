@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/points/annealer.h"
+#include "core/points/kernel_preconditioner.h"
 
 namespace cudafilters::matching {
 
@@ -8,11 +9,14 @@ namespace cudafilters::matching {
 /// mean of a Gaussian process. It is added after the pose.
 class Deformation {
  public:
-  Deformation(const Executor& executor, const Cloud& probe, int mostCentres, double stiffness);
+  Deformation(const Executor& executor, const Cloud& probe, int mostCentres);
 
-  /// Moves towards what the matches of a level ask for, by at most `iterations` of conjugate gradients. Each match
-  /// counts `weight` times, and the level is no coarser than the centres.
-  void Update(const Level& level, const std::vector<Match>& matches, double weight, int iterations);
+  /// Moves towards what the matches of a level ask for, to within `tolerance`. Each counts `weight` times, and the level
+  /// is no coarser than the centres.
+  void Update(const Level& level, const std::vector<Match>& matches, double weight, double stiffness, double tolerance);
+
+  /// The factor of each kernel, which is all of the state.
+  std::vector<Vec3>& weights() { return weights_; }
 
   std::vector<Point> At(const std::vector<Point>& points) const;
   /// The least volume that a unit of volume at a centre becomes, under `pose` and the deformation over `pose` alone.
@@ -29,11 +33,11 @@ class Deformation {
   const Cloud& probe_;
   const Level& centres_;
   Buffer<Point> centrePoints_;
-  double stiffness_;
+  KernelPreconditioner preconditioner_;
   std::vector<Vec3> weights_;
 };
 
 /// Anneals the deformation from a pose, and returns the scale at which it ended.
-double Deform(const Problem& problem, const Affine& pose, Deformation& deformation);
+double Deform(const Problem& problem, const Affine& pose, double stiffness, Deformation& deformation);
 
 }  // namespace cudafilters::matching

@@ -2,16 +2,16 @@
 
 namespace cudafilters::matching {
 
-Landmarks::Landmarks(const PointInput& fixed, const Cloud& fixedCloud, const PointInput& moving,
-                     const Cloud& movingCloud)
-    : cloud_(fixedCloud), dimension_(fixed.dimension) {
-  std::vector<Symmetric> byInput(movingCloud.covariances().size());
+Landmarks::Landmarks(const PointInput& probe, const Cloud& probeCloud, const PointInput& target,
+                     const Cloud& targetCloud)
+    : cloud_(probeCloud), dimension_(probe.dimension) {
+  std::vector<Symmetric> byInput(targetCloud.covariances().size());
   for (std::size_t i = 0; i < byInput.size(); ++i) {
-    byInput[movingCloud.order()[i]] = movingCloud.covariances()[i];
+    byInput[targetCloud.order()[i]] = targetCloud.covariances()[i];
   }
-  for (const int i : fixedCloud.order()) {
-    from_.push_back(fixedCloud.toFrame()(fixed.points[i]));
-    to_.push_back(movingCloud.toFrame()(moving.points[i]));
+  for (const int i : probeCloud.order()) {
+    from_.push_back(probeCloud.toFrame()(probe.points[i]));
+    to_.push_back(targetCloud.toFrame()(target.points[i]));
     if (!byInput.empty()) {
       toCovariances_.push_back(byInput[i]);
     }
@@ -55,7 +55,7 @@ Affine Landmarks::ClosedForm(PointMotion model) const {
 
 Affine Landmarks::BestPose(PointMotion model) const {
   Affine pose = ClosedForm(model);
-  // The fixed points' covariances turn with the pose, so the weights are renewed until it settles.
+  // The probe's covariances turn with the pose, so the weights are renewed until it settles.
   for (int round = 0; round < 30 && !toCovariances_.empty() && IsInvertible(pose); ++round) {
     Moments moments;
     for (std::size_t i = 0; i < from_.size(); ++i) {
@@ -71,8 +71,8 @@ Affine Landmarks::BestPose(PointMotion model) const {
   return pose;
 }
 
-void Landmarks::Deform(const Affine& pose, Deformation& deformation) const {
-  // Landmarks without covariances count as exact. More than one round is needed only where several share a centre.
+void Landmarks::Deform(const Affine& pose, double stiffness, Deformation& deformation) const {
+  // Landmarks without covariances count as exact. Each round solves for what the last one left.
   const double weight = toCovariances_.empty() ? 1e10 : 1;
   std::vector<Match> matches(from_.size());
   for (int round = 0; round < 3; ++round) {
@@ -83,7 +83,7 @@ void Landmarks::Deform(const Affine& pose, Deformation& deformation) const {
       matches[i].pull = {static_cast<float>(pull[0]), static_cast<float>(pull[1]), static_cast<float>(pull[2])};
       matches[i].curvature = Narrowed(precision);
     }
-    deformation.Update(cloud_.Whole(), matches, weight, 100);
+    deformation.Update(cloud_.Whole(), matches, weight, stiffness, 1e-4);
   }
 }
 

@@ -4,15 +4,15 @@
 
 namespace cudafilters::matching {
 
-/// Paired points in the frames of their clouds, in the k-d order of the fixed one, in double precision.
+/// Paired points in the frames of their clouds, in the k-d order of the probe, in double precision.
 class Landmarks {
  public:
-  Landmarks(const PointInput& fixed, const Cloud& fixedCloud, const PointInput& moving, const Cloud& movingCloud);
+  Landmarks(const PointInput& probe, const Cloud& probeCloud, const PointInput& target, const Cloud& targetCloud);
 
   /// The pose that minimises the sum of squared distances: Mahalanobis ones if the clouds have covariances.
   Affine BestPose(PointMotion model) const;
   /// Fits the deformation to what the pose leaves over.
-  void Deform(const Affine& pose, Deformation& deformation) const;
+  void Deform(const Affine& pose, double stiffness, Deformation& deformation) const;
   std::vector<float> SquaredDistances(const Affine& pose, const std::vector<Point>& displacements) const;
 
  private:
