@@ -161,6 +161,18 @@ TEST_F(SurfaceFiles, FacesAndFrameSurviveEveryFormat) {
                                    HasSubstr("f 1 2 3\nf 1 4 2\nf 2 4 3\nf 3 4 1\n")));
 }
 
+TEST_F(SurfaceFiles, AnObjFileKeepsItsVerticesTexturesAndMaterials) {
+  const std::string head = "mtllib a.mtl\n";
+  const std::string tail = "vt 0 0\nvt 1 1\nusemtl skin\nf 1/1/1 2/2/1 3/1/1\ng side\nf -4/2/-1 -3/1/-1 -1/2/-1\n";
+  PointList set = Read("a.obj", head + "v 0 0 0\nv 1 0 0 0.5 0.5 1\nv 0 1 0\nv 0 0 1\nvn 0 0 1\nvn 0 -1 0\n" + tail);
+  for (Vec3& point : set.points) {
+    point = {{point[2], point[0], point[1]}};
+  }
+  EXPECT_EQ(Shifted(set, "b.obj"), head + "v 1 2 3\nv 1 3 3 0.5 0.5 1\nv 1 2 4\nv 2 2 3\nvn 1 0 0\nvn 0 0 -1\n" + tail);
+  EXPECT_EQ(Shifted(set, "b.stl").size(), 84 + 2 * 50);
+  EXPECT_THAT([&] { Read("a.obj", "v 0 0 0\nv 1 0 0\nf 1 2 3\n"); }, RefusesWith("is damaged"));
+}
+
 TEST_F(SurfaceFiles, CloudsKeepWhatTheFormatHolds) {
   const PointList set = Read("a.csv", "label,x,y,z,nx,ny,nz\na b,1,2,3,0,1,0\nc,4,5,6,1,0,0\n");
   for (const std::string name : {"b.vtk", "b.vtp", "b.ply", "b.obj"}) {

@@ -1,15 +1,11 @@
 #include "cli/surfaces/surfaces.h"
 
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 #include <vtkCellData.h>
 #include <vtkDataSetReader.h>
 #include <vtkDataSetSurfaceFilter.h>
 #include <vtkDataSetWriter.h>
 #include <vtkFloatArray.h>
 #include <vtkLogger.h>
-#include <vtkOBJReader.h>
 #include <vtkOBJWriter.h>
 #include <vtkPLYReader.h>
 #include <vtkPLYWriter.h>
@@ -24,9 +20,10 @@
 #include <vtkXMLPolyDataReader.h>
 #include <vtkXMLPolyDataWriter.h>
 
-#include <cstring>
 #include <fstream>
 
+#include "cli/surfaces/damage.h"
+#include "cli/surfaces/obj_file.h"
 #include "core/base/names.h"
 
 namespace cudafilters::cli {
@@ -41,6 +38,7 @@ constexpr const char* kLabels = "labels";
 struct SurfaceFile {
   Mesh mesh;
   Frame frame;
+  std::shared_ptr<const ObjFile> obj{};
 };
 
 // Collects what VTK would print while this lives. Its readers report damage in no other way.
@@ -86,7 +84,6 @@ Mesh ReadWith(const std::string& path) {
 Mesh ReadMesh(const std::string& path, const std::string& extension) {
   return extension == ".ply"   ? ReadWith<vtkPLYReader>(path)
          : extension == ".stl" ? ReadWith<vtkSTLReader>(path)
-         : extension == ".obj" ? ReadWith<vtkOBJReader>(path)
          : extension == ".vtp" ? ReadWith<vtkXMLPolyDataReader>(path)
                                : ReadWith<vtkDataSetReader>(path);
 }
@@ -101,65 +98,6 @@ bool CellsAreSound(vtkPointSet& mesh) {
     }
   }
   return true;
-}
-
-// VTK's readers crash on some damaged files, so a child process tries each file first.
-bool CrashesReader(const std::string& path, const std::string& extension) {
-  const pid_t child = fork();
-  if (child == 0) {
-    const rlimit noCoreDump{};
-    setrlimit(RLIMIT_CORE, &noCoreDump);
-    [&]() noexcept { ReadMesh(path, extension); }();
-    _exit(0);
-  }
-  int status = 0;
-  return child > 0 && waitpid(child, &status, 0) == child && status != 0;
-}
-
-// VTK reads what there is of an STL file without a word. A text one ends in "endsolid"; a binary one has a count.
-bool StlIsCutShort(const std::string& path) {
-  constexpr std::size_t kCountAt = 80;
-  constexpr std::size_t kTriangleBytes = 50;
-  constexpr std::size_t kLastLine = 1000;
-  const std::string bytes = Concat(std::ifstream(path, std::ios::binary).rdbuf());
-  std::uint32_t triangles = 0;
-  if (bytes.size() >= kCountAt + sizeof(triangles)) {
-    std::memcpy(&triangles, &bytes[kCountAt], sizeof(triangles));
-  }
-  return bytes.size() < kCountAt + sizeof(triangles) + kTriangleBytes * triangles &&
-         LowerCase(bytes.substr(bytes.size() - std::min(bytes.size(), kLastLine))).find("endsolid") ==
-             std::string::npos;
-}
-
-// Nor does it notice that a text PLY file has fewer lines than its header promises.
-bool TextPlyIsCutShort(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::int64_t promised = 0;
-  bool text = false;
-  for (std::string line; std::getline(file, line) && line.rfind("end_header", 0) != 0;) {
-    std::string keyword;
-    std::string name;
-    std::int64_t count = 0;
-    std::istringstream(line) >> keyword >> name >> count;
-    text = text || (keyword == "format" && name == "ascii");
-    promised += keyword == "element" ? count : 0;
-  }
-  for (std::string line; text && std::getline(file, line);) {
-    --promised;
-  }
-  return text && promised > 0;
-}
-
-// VTK reads "nan", "inf" or any other word in an OBJ vertex as 0.
-void RefuseWordsInVertices(const std::string& path, const std::string& subject) {
-  std::ifstream file(path);
-  std::string line;
-  for (std::int64_t number = 1; std::getline(file, line); ++number) {
-    if (line.rfind("v ", 0) == 0 && line.find_first_not_of("0123456789+-.eE \t\r\\", 1) < line.find('#')) {
-      throw InputError(Concat(subject, " has a coordinate on line ", number,
-                              " that is NaN, infinite or no number; correct or remove that point."));
-    }
-  }
 }
 
 Frame FrameOf(vtkPointSet& mesh, const std::string& path) {
@@ -181,14 +119,46 @@ std::vector<Vec3> ToVectors(vtkDataArray* array, Frame frame) {
   return vectors;
 }
 
+void Fill(vtkDataArray& array, const std::vector<Vec3>& vectors, Frame frame) {
+  array.SetNumberOfComponents(3);
+  for (const Vec3& vector : vectors) {
+    array.InsertNextTuple(Flipped(vector, frame).entries.data());
+  }
+}
+
+Mesh MeshOf(const ObjFile& obj) {
+  vtkNew<vtkPoints> points;
+  points->SetDataTypeToDouble();
+  Fill(*points->GetData(), obj.points, Frame::Lps);
+  vtkNew<vtkCellArray> faces;
+  for (const auto& face : obj.faces) {
+    faces->InsertNextCell(static_cast<int>(face.size()));
+    for (const ObjFile::Corner& corner : face) {
+      faces->InsertCellPoint(corner.point);
+    }
+  }
+  const auto mesh = vtkSmartPointer<vtkPolyData>::New();
+  mesh->SetPoints(points);
+  mesh->SetPolys(faces);
+  if (obj.HasPointNormals()) {
+    vtkNew<vtkFloatArray> normals;
+    normals->SetName("Normals");
+    Fill(*normals, obj.normals, Frame::Lps);
+    mesh->GetPointData()->SetNormals(normals);
+  }
+  return mesh;
+}
+
 PointList Read(const std::string& path, const std::string& extension, const std::string& subject) {
   const Complaints complaints;
+  std::shared_ptr<const ObjFile> obj;
+  Mesh mesh;
   if (extension == ".obj") {
-    RefuseWordsInVertices(path, subject);
+    obj = std::make_shared<const ObjFile>(path, subject);
+    mesh = MeshOf(*obj);
+  } else if (!IsCutShort(path, extension) && !Crashes([&] { ReadMesh(path, extension); })) {
+    mesh = ReadMesh(path, extension);
   }
-  const bool damaged = (extension == ".stl" && StlIsCutShort(path)) ||
-                       (extension == ".ply" && TextPlyIsCutShort(path)) || CrashesReader(path, extension);
-  const Mesh mesh = damaged ? nullptr : ReadMesh(path, extension);
   if (mesh == nullptr || complaints.Serious() || !CellsAreSound(*mesh)) {
     throw InputError(Concat(subject, " is cut short, is damaged or is no ", extension,
                             " file of points; save it again from the program that made it."));
@@ -202,7 +172,7 @@ PointList Read(const std::string& path, const std::string& extension, const std:
   if (labels != nullptr && labels->GetNumberOfValues() == mesh->GetNumberOfPoints()) {
     set.labels.assign(labels->GetPointer(0), labels->GetPointer(0) + set.points.size());
   }
-  set.rest = SurfaceFile{mesh, frame};
+  set.rest = SurfaceFile{mesh, frame, obj};
   return set;
 }
 
@@ -220,13 +190,6 @@ void AddStrings(vtkFieldData& data, const char* name, const std::vector<std::str
     array->InsertNextValue(value);
   }
   data.AddArray(array);
-}
-
-void Fill(vtkDataArray& array, const std::vector<Vec3>& vectors, Frame frame) {
-  array.SetNumberOfComponents(3);
-  for (const Vec3& vector : vectors) {
-    array.InsertNextTuple(Flipped(vector, frame).entries.data());
-  }
 }
 
 // Viewers draw only the points that a cell lists.
@@ -333,8 +296,16 @@ void Write(const PointList& set, const std::string& path, const std::string& ext
   const Complaints complaints;
   const auto* kept = std::any_cast<SurfaceFile>(&set.rest);
   const SurfaceFile source = kept != nullptr ? *kept : SurfaceFile{NewCloud(set), Frame::Lps};
-  if (!WriteMesh(ToMesh(set, source), path, extension, source.frame == Frame::Ras ? "RAS" : "LPS") ||
-      complaints.Serious()) {
+  const Mesh mesh = ToMesh(set, source);
+  bool written = false;
+  if (source.obj && extension == ".obj") {
+    const std::string text = source.obj->Text(ToVectors(mesh->GetPoints()->GetData(), Frame::Lps),
+                                              ToVectors(mesh->GetPointData()->GetNormals(), Frame::Lps));
+    written = (std::ofstream(path, std::ios::binary) << text << std::flush).good();
+  } else {
+    written = WriteMesh(mesh, path, extension, source.frame == Frame::Ras ? "RAS" : "LPS");
+  }
+  if (!written || complaints.Serious()) {
     throw Error(Concat("The ", extension, " file could not be written; check that the disk has room."));
   }
 }
