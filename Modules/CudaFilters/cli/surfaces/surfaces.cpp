@@ -219,7 +219,7 @@ void RenewFaceNormals(vtkPointSet& mesh) {
 }
 
 Mesh ToMesh(const PointList& set, const SurfaceFile& source) {
-  const Mesh mesh = Mesh::Take(source.mesh->NewInstance());
+  Mesh mesh = Mesh::Take(source.mesh->NewInstance());
   mesh->DeepCopy(source.mesh);
   vtkNew<vtkPoints> points;
   points->SetDataTypeToDouble();
