@@ -55,6 +55,9 @@ TEST_F(PointFiles, ColumnsReadAsPeopleSaveThem) {
            "id,pos_x,pos_y,pos_z,force x,force y\n7,1.5,-2,3,0,0\n3,4,5,6,0,0\n", utf16}) {
     EXPECT_EQ(RowsOf(Read("a.csv", text).points), (Rows{{1.5, -2, 3}, {4, 5, 6}})) << text;
   }
+  EXPECT_EQ(Read("pandas.csv", "0,1\n1.0,2.5\n3.0,4.0\n5.5,6.0\n").points.size(), 3);
+  EXPECT_EQ(Read("pandas.csv", ",0,1\n0,1.0,2.5\n1,3.0,4.0\n2,5.5,6.0\n").dimension, 2);
+  EXPECT_EQ(Read("typed.csv", "0,1\n1,2.5\n3,4\n5.5,6\n").points.size(), 4);
   EXPECT_EQ(Read("flat.txt", "1 2\n3 4\n").dimension, 2);
 }
 
@@ -156,6 +159,18 @@ TEST_F(SurfaceFiles, FacesAndFrameSurviveEveryFormat) {
   const std::string text = Shifted(set, "c.obj");
   EXPECT_THAT(text, testing::AllOf(HasSubstr("SPACE=RAS\n"), HasSubstr("v 4 0 6\n"),
                                    HasSubstr("f 1 2 3\nf 1 4 2\nf 2 4 3\nf 3 4 1\n")));
+}
+
+TEST_F(SurfaceFiles, AnObjFileKeepsItsVerticesTexturesAndMaterials) {
+  const std::string head = "mtllib a.mtl\n";
+  const std::string tail = "vt 0 0\nvt 1 1\nusemtl skin\nf 1/1/1 2/2/1 3/1/1\ng side\nf -4/2/-1 -3/1/-1 -1/2/-1\n";
+  PointList set = Read("a.obj", head + "v 0 0 0\nv 1 0 0 0.5 0.5 1\nv 0 1 0\nv 0 0 1\nvn 0 0 1\nvn 0 -1 0\n" + tail);
+  for (Vec3& point : set.points) {
+    point = {{point[2], point[0], point[1]}};
+  }
+  EXPECT_EQ(Shifted(set, "b.obj"), head + "v 1 2 3\nv 1 3 3 0.5 0.5 1\nv 1 2 4\nv 2 2 3\nvn 1 0 0\nvn 0 0 -1\n" + tail);
+  EXPECT_EQ(Shifted(set, "b.stl").size(), 84 + 2 * 50);
+  EXPECT_THAT([&] { Read("a.obj", "v 0 0 0\nv 1 0 0\nf 1 2 3\n"); }, RefusesWith("is damaged"));
 }
 
 TEST_F(SurfaceFiles, CloudsKeepWhatTheFormatHolds) {
