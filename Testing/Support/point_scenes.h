@@ -91,4 +91,34 @@ inline double MeanDistance(const Points& points, const Affine& a, const Affine& 
   return MeanDistance(Mapped(points, a), Mapped(points, b));
 }
 
+struct ErrorsByDistance {
+  double euclidean = 0;
+  double mahalanobis = 0;
+};
+
+/// The mean errors of rigid alignments, over several poses, of 200 points of `surface` with noise of 0.3 across one
+/// direction and 3 along it, as from a depth camera. The Mahalanobis distance is told that covariance.
+inline ErrorsByDistance ErrorsUnderDepthNoise(const Points& surface, int trials, AlignmentSettings settings,
+                                              const Context& context) {
+  const Vec3 deviations{{0.3, 0.3, 3}};
+  Random random(7);
+  ErrorsByDistance errors;
+  settings.search = false;
+  for (int trial = 0; trial < trials; ++trial) {
+    const Affine truth = random.Pose(8, 5, MeanOf(surface));
+    const Mat3 camera = random.Pose(random.Uniform(0, 180), 0).linear;
+    Points seen = Shuffled(random, surface);
+    seen.resize(200);
+    seen = Mapped(seen, [&](const Vec3& p) { return truth(p) + camera * NormalNoise(random, deviations); });
+    PointSetView moving = ViewOf(seen);
+    moving.covariances = {camera * Diagonal(deviations) * Diagonal(deviations) * Transposed(camera)};
+    for (const PointDistance distance : {PointDistance::Euclidean, PointDistance::Mahalanobis}) {
+      settings.distance = distance;
+      const double error = MeanDistance(surface, Align(ViewOf(surface), moving, settings, context).linear, truth);
+      (distance == PointDistance::Euclidean ? errors.euclidean : errors.mahalanobis) += error / trials;
+    }
+  }
+  return errors;
+}
+
 }  // namespace cudafilters

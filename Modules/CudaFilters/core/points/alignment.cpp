@@ -5,6 +5,7 @@
 #include "core/points/alignment_verdict.h"
 #include "core/points/landmarks.h"
 #include "core/points/pose_contest.h"
+#include "core/points/scene.h"
 #include "core/resampling/inverse.h"
 
 namespace cudafilters {
@@ -14,8 +15,6 @@ namespace {
 constexpr int kCentres = 2048;
 constexpr int kPairedCentres = 4096;
 constexpr int kSecondSearchEffort = 4;
-// A set whose radius is below this share of the other's is taken for a part of it.
-constexpr double kComparableRadii = 0.75;
 
 void CheckStart(const Affine& start, int dimension, const std::string& subject) {
   if (!IsInvertible(start)) {
@@ -59,59 +58,12 @@ void CheckInputs(const PointInput& fixed, const PointInput& moving, const Alignm
   moving.RequireSpan(span, purpose);
 }
 
-// Both sets as clouds, with the fixed one carried by `initial` first.
-class Scene {
- public:
-  Scene(const Executor& executor, const PointInput& fixed, const PointInput& moving, const Affine& initial,
-        const AlignmentSettings& settings)
-      : initial_(initial) {
-    const double fixedRadius = BulkOf(fixed.points, initial).radius;
-    const double movingRadius = BulkOf(moving.points).radius;
-    comparable_ = std::min(fixedRadius, movingRadius) > kComparableRadii * std::max(fixedRadius, movingRadius);
-    // A part probes the whole, and a much sparser set a denser one. Otherwise it is the moving set that deforms.
-    if (settings.paired) {
-      fixedProbes_ = settings.transform != PointMotion::Deformable;
-    } else {
-      fixedProbes_ = comparable_ ? 3 * fixed.points.size() < 2 * moving.points.size() : fixedRadius < movingRadius;
-    }
-    unit_ = fixedProbes_ ? fixedRadius : movingRadius;
-    const bool given = !fixed.covariances.empty() || !moving.covariances.empty();
-    const CovarianceSource source{settings.distance == PointDistance::Mahalanobis, given ? 0 : settings.neighbours};
-    fixed_.emplace(executor, fixed, initial, unit_, source);
-    moving_.emplace(executor, moving, Affine{}, unit_, source);
-  }
-
-  double unit() const { return unit_; }
-  bool comparable() const { return comparable_; }
-  bool fixedProbes() const { return fixedProbes_; }
-  const Affine& initial() const { return initial_; }
-  const Cloud& fixed() const { return *fixed_; }
-  const Cloud& moving() const { return *moving_; }
-  const Cloud& probe() const { return fixedProbes_ ? *fixed_ : *moving_; }
-  const Cloud& target() const { return fixedProbes_ ? *moving_ : *fixed_; }
-
-  // Between transforms of fixed points to moving ones, and poses.
-  Affine PoseOf(const Affine& transform) const {
-    return Oriented(moving_->toFrame() * transform * Inverse(fixed_->toFrame()));
-  }
-  Affine TransformOf(const Affine& pose) const { return Inverse(moving_->toFrame()) * Oriented(pose) * fixed_->toFrame(); }
-
- private:
-  Affine Oriented(const Affine& map) const { return fixedProbes_ ? map : Inverse(map); }
-
-  Affine initial_;
-  bool comparable_;
-  bool fixedProbes_;
-  double unit_;
-  std::optional<Cloud> fixed_;
-  std::optional<Cloud> moving_;
-};
-
 class Aligner {
  public:
-  Aligner(const Executor& executor, const PointInput& fixed, const PointInput& moving, AlignmentResult& result,
-          Stopwatch& stopwatch)
-      : executor_(executor),
+  Aligner(const Context& context, const Executor& executor, const PointInput& fixed, const PointInput& moving,
+          AlignmentResult& result, Stopwatch& stopwatch)
+      : context_(context),
+        executor_(executor),
         fixed_(fixed),
         moving_(moving),
         settings_(result.settings),
@@ -120,7 +72,8 @@ class Aligner {
 
   void SolvePairs() {
     const Scene scene(executor_, fixed_, moving_, {}, settings_);
-    const Landmarks landmarks(scene.fixedProbes() ? fixed_ : moving_, scene.probe(), scene.fixedProbes() ? moving_ : fixed_, scene.target());
+    const Landmarks landmarks(scene.fixedProbes() ? fixed_ : moving_, scene.probe(),
+                              scene.fixedProbes() ? moving_ : fixed_, scene.target());
     EndPhase("preparation");
     const Affine pose = landmarks.BestPose(settings_.transform);
     if (!IsInvertible(pose)) {
@@ -174,7 +127,8 @@ class Aligner {
     result_.finalScale = scene->unit() * refined.scale;
     result_.keptStart = contest.fromStart;
     // The rivals were not deformed, but one that an affine map makes fit as well is still a rival.
-    result_.verdict.evidence.rivalRatio = contest.rivalRatio * (deformation ? std::min(misfit / contest.misfit, 1.0) : 1);
+    result_.verdict.evidence.rivalRatio =
+        contest.rivalRatio * (deformation ? std::min(misfit / contest.misfit, 1.0) : 1);
     result_.verdict.evidence.rivalDistance = scene->unit() * contest.rivalDistance;
     Conclude(*scene, refined.pose, deformation);
   }
@@ -258,9 +212,8 @@ class Aligner {
   }
 
   void AddDeformation(const TransformChain& spline, TransformChain& fromProbe, TransformChain& toProbe) const {
-    Context context;
-    context.backend = executor_.backend();
-    context.threads = executor_.host().threads;
+    Context context = context_;
+    context.progress = {};
     try {
       toProbe = toProbe.Then(Invert(spline, context));
     } catch (const InputError&) {
@@ -270,6 +223,7 @@ class Aligner {
     fromProbe = spline.Then(fromProbe);
   }
 
+  const Context& context_;
   const Executor& executor_;
   const PointInput& fixed_;
   const PointInput& moving_;
@@ -289,7 +243,15 @@ PointSetSummary Summarize(const PointSetView& view, const PointInput& input) {
 AlignmentResult Align(const PointSetView& fixed, const PointSetView& moving, const AlignmentSettings& settings,
                       const Context& context) {
   Stopwatch stopwatch;
-  const Executor executor(context);
+  // A second search starts its count again, and callers expect a fraction that never falls.
+  Context rising = context;
+  if (context.progress) {
+    rising.progress = [&context, most = 0.0](double fraction, const std::string& stage) mutable {
+      most = std::max(most, fraction);
+      context.progress(most, stage);
+    };
+  }
+  const Executor executor(rising);
   std::array inputs{matching::PointInput(executor, fixed, "The fixed point set"),
                     matching::PointInput(executor, moving, "The moving point set")};
   if (fixed.dimension != moving.dimension) {
@@ -311,7 +273,7 @@ AlignmentResult Align(const PointSetView& fixed, const PointSetView& moving, con
   result.centre = result.fixed.centre;
   result.backend = executor.backend();
   result.device = executor.DeviceName();
-  matching::Aligner aligner(executor, inputs[0], inputs[1], result, stopwatch);
+  matching::Aligner aligner(context, executor, inputs[0], inputs[1], result, stopwatch);
   if (settings.paired) {
     aligner.SolvePairs();
   } else {

@@ -39,10 +39,10 @@ struct AlignmentSettings {
   std::vector<Affine> moreStarts;  ///< Tried side by side with `initial`, with or without the search.
   /// Point i of one set is point i of the other. The transform is solved for directly, with no method and no start.
   bool paired = false;
-  int neighbours = 16;      ///< For estimated covariances.
-  double initialScale = 0;  ///< The width of the correspondences at which annealing starts,
-  double finalScale = 0;    ///< and below which it does not go.
-  double stiffness = 1;     ///< Of a deformation, relative to the default. More is smoother.
+  int neighbours = kDefaultNeighbours;  ///< For estimated covariances.
+  double initialScale = 0;              ///< The width of the correspondences at which annealing starts,
+  double finalScale = 0;                ///< and below which it does not go.
+  double stiffness = 1;                 ///< Of a deformation, relative to the default. More is smoother.
 };
 
 /// What the verdict rests on. Documentation/points.md defines each figure and gives its limit.

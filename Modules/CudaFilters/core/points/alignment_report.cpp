@@ -67,10 +67,12 @@ std::vector<std::string> matching::DoubtsAbout(const AlignmentResult& result) {
     doubts.push_back(Concat("only ", Percent(result.inlierShare), "% of the points have a counterpart"));
   }
   if (evidence.rivalRatio > kSafeRivalRatio) {
-    doubts.push_back(Concat("a pose at a distance of ", std::setprecision(3), evidence.rivalDistance, " fits about as well"));
+    doubts.push_back(
+        Concat("a pose at a distance of ", std::setprecision(3), evidence.rivalDistance, " fits about as well"));
   }
   if (evidence.distortion > 3) {
-    doubts.push_back(Concat("one direction is stretched ", std::setprecision(3), evidence.distortion, " times as much as another"));
+    doubts.push_back(
+        Concat("one direction is stretched ", std::setprecision(3), evidence.distortion, " times as much as another"));
   }
   if (evidence.leastJacobian <= 0) {
     doubts.emplace_back("the transform mirrors or folds space");

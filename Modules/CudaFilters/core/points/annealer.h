@@ -26,7 +26,8 @@ struct Problem {
   /// The coarsest level of the target that looks continuous at a scale.
   const Level& TargetAt(double scale) const { return target.Resolving(1.2 * scale); }
   Temperature TemperatureOf(double scale, const Rule& under, const Level& probeLevel, const Level& targetLevel) const;
-  /// How well a level of the probe lies on the whole target in each pose. Shrinking the probe does not improve a misfit.
+  /// How well a level of the probe lies on the whole target in each pose. Shrinking the probe does not improve a
+  /// misfit.
   std::vector<Fit> Fits(const Level& probeLevel, const std::vector<Affine>& poses,
                         const std::vector<Point>& displacements = {}) const;
 };

@@ -55,7 +55,9 @@ std::int64_t MostCentral(const std::vector<Point>& points, std::int64_t begin, s
     sum = sum + Widened(points[i]);
   }
   const Point mean = Narrowed((1 / static_cast<double>(end - begin)) * sum);
-  const auto nearer = [&](const Point& a, const Point& b) { return SquaredDistance(a, mean) < SquaredDistance(b, mean); };
+  const auto nearer = [&](const Point& a, const Point& b) {
+    return SquaredDistance(a, mean) < SquaredDistance(b, mean);
+  };
   return std::min_element(points.begin() + begin, points.begin() + end, nearer) - points.begin();
 }
 
@@ -129,8 +131,9 @@ Cloud::Cloud(const Executor& executor, const PointInput& input, const Affine& ma
 
   const auto count = static_cast<std::int64_t>(points_.size());
   std::vector<Numbered> items(count);
-  ForEach(executor.host(), count,
-          [&](std::int64_t i) { items[i] = {Narrowed(toFrame_(input.points[i])), static_cast<int>(i)}; });
+  ForEach(executor.host(), count, [&](std::int64_t i) {
+    items[i] = {Narrowed(toFrame_(input.points[i])), static_cast<int>(i)};
+  });
   SortIntoCells(executor.host(), items);
   covariances_.resize(source.used && source.neighbours == 0 ? count : 0);
   ForEach(executor.host(), count, [&](std::int64_t i) {

@@ -20,7 +20,7 @@ struct Rule {
 };
 
 struct Temperature {
-  double scale = 1;  ///< The standard deviation that is added to every pair.
+  double scale = 1;  ///< The standard deviation that every pair has at least.
   /// What each set's `Level::Density` is at this scale. They set the slack for outliers and the capacities.
   double probeDensity = 1;
   double targetDensity = 1;

@@ -6,13 +6,12 @@
 
 namespace cudafilters::matching {
 namespace {
-double Tune(const char* n, double v) { const char* t = getenv(n); return t ? atof(t) : v; }
 
 // The prior, in probe radii: how far displacements stay alike, how large they are, and how much of each point's own
 // is not worth following.
-const double kLength = Tune("LEN", 0.7);
-const double kAmplitude = Tune("AMP", 0.1);
-const double kRoughness = Tune("ROU", 0.007);
+constexpr double kLength = 0.7;
+constexpr double kAmplitude = 0.1;
+constexpr double kRoughness = 0.007;
 
 double SumOfProducts(const std::vector<Vec3>& a, const std::vector<Vec3>& b) {
   double sum = 0;
@@ -100,7 +99,8 @@ std::vector<Point> Deformation::At(const std::vector<Point>& points) const {
 
 // Solves (K + N) weights = goals, where K holds the kernels, a centre's goal is its displacement plus the shift that
 // the matches of its cell ask for, and N is the uncertainty of that shift.
-void Deformation::Update(const Level& level, const std::vector<Match>& matches, double weight, double stiffness, double tolerance) {
+void Deformation::Update(const Level& level, const std::vector<Match>& matches, double weight, double stiffness,
+                         double tolerance) {
   const auto count = static_cast<std::size_t>(centres_.count());
   std::vector<Mat3> noises(count, 1e-3 * Mat3{});
   std::vector<Vec3> residuals(count);
@@ -195,13 +195,13 @@ TransformChain Deformation::ToSpline(const Affine& pose, int dimension) const {
 double Deform(const Problem& problem, const Affine& pose, double stiffness, Deformation& deformation) {
   // A supple deformation also slides along a surface after the gaps in its sampling. So it follows stiffer ones, and
   // has to fit clearly better to replace them.
-  const std::array kStiffenings{Tune("S1", 64.0), Tune("S2", 8.0), 1.0};
-  const double kRequiredGain = Tune("GAIN", 0.92);
-  const int kCoolingSteps = Tune("STEPS", 20);
-  const int kSteps = kCoolingSteps + Tune("FINAL", 6);
+  constexpr std::array kStiffenings{64.0, 8.0, 1.0};
+  constexpr double kRequiredGain = 0.92;
+  constexpr int kCoolingSteps = 20;
+  constexpr int kSteps = kCoolingSteps + 6;
   const Level& probe = problem.probe.AtMost(8192);
-  const double to = problem.Limited(std::max(Tune("TO", 0.25) * problem.target.Whole().spacing(), 0.01));
-  double from = std::max(problem.Limited(std::max(Tune("FROM", 0.15), problem.initialScale)), to);
+  const double to = problem.Limited(std::max(0.2 * problem.target.Whole().spacing(), 0.01));
+  double from = std::max(problem.Limited(std::max(0.15, problem.initialScale)), to);
   CorrespondenceCache cache(problem, problem.rule);
   double toBeat = kInfinity;
   double bestScale = to;
@@ -213,17 +213,17 @@ double Deform(const Problem& problem, const Affine& pose, double stiffness, Defo
       const Correspondences& shared =
           cache.Share(scale, probe, problem.TargetAt(scale), {pose}, deformation.At(probe.points()));
       // Points within a scale of each other see the same part of the target, so together they count as one.
-      deformation.Update(probe, shared.matches().ToVector(), 1 / probe.Density(scale), stiffening * stiffness, Tune("TOL", 0.05) * scale);
+      deformation.Update(probe, shared.matches().ToVector(), 1 / probe.Density(scale), stiffening * stiffness,
+                         0.05 * scale);
       scale = step < kCoolingSteps
                   ? scale * std::pow(to / from, 1.0 / kCoolingSteps)
                   : problem.Limited(std::clamp(scale * ScaleChange(shared.Sum(problem.dimension)[0]), to / 2, 3 * to));
       done += 1.0 / (kSteps * kStiffenings.size());
       problem.executor.Progress(0.65 + 0.3 * done, "deforming");
     }
-    from = std::max(Tune("RE", 0.6) * from, to);
+    from = std::max(0.6 * from, to);
     toBeat *= kRequiredGain;
     const double misfit = problem.Fits(probe, {pose}, deformation.At(probe.points()))[0].misfit;
-    if (getenv("V")) printf("[%.4f] ", misfit);
     if (misfit < toBeat) {
       toBeat = misfit;
       bestScale = scale;

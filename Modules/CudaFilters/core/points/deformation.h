@@ -11,8 +11,8 @@ class Deformation {
  public:
   Deformation(const Executor& executor, const Cloud& probe, int mostCentres);
 
-  /// Moves towards what the matches of a level ask for, to within `tolerance`. Each counts `weight` times, and the level
-  /// is no coarser than the centres.
+  /// Moves towards what the matches of a level ask for, to within `tolerance`. Each counts `weight` times, and the
+  /// level is no coarser than the centres.
   void Update(const Level& level, const std::vector<Match>& matches, double weight, double stiffness, double tolerance);
 
   /// The factor of each kernel, which is all of the state.

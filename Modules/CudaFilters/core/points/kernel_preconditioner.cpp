@@ -44,7 +44,8 @@ void KernelPreconditioner::SetDiagonal(const std::vector<double>& diagonal) {
   for (int row = 0; row < kRank; ++row) {
     Row& own = core_[row];
     for (int column = 0; column <= row; ++column) {
-      const double rest = own[column] - std::inner_product(own.begin(), own.begin() + column, core_[column].begin(), 0.0);
+      const double rest =
+          own[column] - std::inner_product(own.begin(), own.begin() + column, core_[column].begin(), 0.0);
       own[column] = column < row ? rest / core_[column][column] : std::sqrt(rest);
     }
   }

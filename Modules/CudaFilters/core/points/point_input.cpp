@@ -138,7 +138,8 @@ void PointInput::RequireSpan(int dimensions, const std::string& purpose) const {
     if (!(spreads[dimension - 1 - span] > 1e-9 * spreads[2])) {
       const std::array faults{"all coincide", "are collinear", "are coplanar"};
       const std::array cures{"apart from each other", "off that line", "off that plane"};
-      throw InputError(Concat(subject, " has points that ", faults[span], "; ", purpose, " needs points ", cures[span], "."));
+      throw InputError(
+          Concat(subject, " has points that ", faults[span], "; ", purpose, " needs points ", cures[span], "."));
     }
   }
 }
@@ -160,7 +161,8 @@ Bulk BulkOf(const std::vector<Vec3>& points, const Affine& map) {
     bulk.centre[axis] = Quantile(values, 0.5);
   }
   const auto measure = [&] {
-    std::transform(samples.begin(), samples.end(), values.begin(), [&](const Vec3& p) { return Norm(p - bulk.centre); });
+    std::transform(samples.begin(), samples.end(), values.begin(),
+                   [&](const Vec3& p) { return Norm(p - bulk.centre); });
     bulk.radius = Quantile(values, 0.5);
     if (bulk.radius == 0) {
       bulk.radius = *std::max_element(values.begin(), values.end());

@@ -51,7 +51,8 @@ struct SumMoments {
       const Match& match = matches[pose * tree.shape.count + i];
       sums.Add(Widened(tree.At(i)), Widened(match.curvature), Widened(match.pull));
       sums.values[Moments::kSpread] += match.spread;
-      sums.values[Moments::kTrace] += match.curvature[0] + match.curvature[1] + (dimension == 3 ? match.curvature[2] : 0);
+      sums.values[Moments::kTrace] +=
+          match.curvature[0] + match.curvature[1] + (dimension == 3 ? match.curvature[2] : 0);
     }
     CUDAFILTERS_LANES
     for (int entry = 0; entry < Moments::kCount; ++entry) {
@@ -71,7 +72,8 @@ struct FindNearest {
 
   CUDAFILTERS_HD void operator()(std::int64_t index) const {
     const std::int64_t pose = index / from.shape.count;
-    squares[index] = NearestSquared(to.ForPose(pose), from.ForPose(pose).At(static_cast<int>(index % from.shape.count)));
+    squares[index] =
+        NearestSquared(to.ForPose(pose), from.ForPose(pose).At(static_cast<int>(index % from.shape.count)));
   }
 };
 
@@ -153,7 +155,8 @@ struct EstimateCovariances {
             }
           }
         });
-    covariances[index] = count < 2 ? Symmetric{} : Narrowed((1 / (count - 1)) * (squares - (1 / count) * Outer(sum, sum)));
+    covariances[index] =
+        count < 2 ? Symmetric{} : Narrowed((1 / (count - 1)) * (squares - (1 / count) * Outer(sum, sum)));
   }
 };
 

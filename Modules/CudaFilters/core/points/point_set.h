@@ -7,6 +7,9 @@
 
 namespace cudafilters {
 
+/// How many points a covariance is estimated from, unless the caller chooses.
+constexpr int kDefaultNeighbours = 16;
+
 /// Points in memory that the caller owns, in any unit. Points on the device need the CUDA back end.
 struct PointSetView {
   const void* data = nullptr;  ///< The coordinates of a point lie side by side.

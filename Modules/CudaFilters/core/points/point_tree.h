@@ -269,11 +269,13 @@ struct FitBoxes {
         break;
       }
       for (int axis = 0; axis < 3; ++axis) {
-        low[axis] = std::min(low[axis], isLeaf ? tree.leaves[slot].rows[axis][lane] : tree.nodes[child].low[axis][lane]);
+        low[axis] =
+            std::min(low[axis], isLeaf ? tree.leaves[slot].rows[axis][lane] : tree.nodes[child].low[axis][lane]);
         high[axis] =
             std::max(high[axis], isLeaf ? tree.leaves[slot].rows[axis][lane] : tree.nodes[child].high[axis][lane]);
       }
-      variance = std::max(variance, isLeaf ? WidestVariance(tree.CovarianceAt(point)) : tree.nodes[child].variance[lane]);
+      variance =
+          std::max(variance, isLeaf ? WidestVariance(tree.CovarianceAt(point)) : tree.nodes[child].variance[lane]);
     }
     Node& node = nodes[pose * tree.shape.nodes + first + slot / kFan];
     for (int axis = 0; axis < 3; ++axis) {
