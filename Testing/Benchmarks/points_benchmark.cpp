@@ -8,8 +8,6 @@
 namespace cudafilters {
 namespace {
 
-constexpr std::array kMethods{AlignmentMethod::EmIcp, AlignmentMethod::Softassign};
-
 bool OnCuda() {
   return ResolveBackend(Backend::Auto) == Backend::Cuda;
 }
@@ -21,10 +19,11 @@ double PeakGigabytes() {
 void BenchmarkBunny(Table& table) {
   for (const auto& [scan, limit] : {std::pair{"045", 0.3}, {"315", 0.3}, {"090", 1.0}}) {
     const PointCase bunny = Bunny(scan);
-    for (const AlignmentMethod method : kMethods) {
+    for (AlignmentSettings& settings : BothMethods()) {
       AlignmentResult result;
-      const double milliseconds = Milliseconds(OnCuda() ? 5 : 1, [&] { result = bunny.Run({method}, {}); });
-      table.AtMost(Concat("Bunny ", scan, " onto 000, ", method, ": error"), 1000 * bunny.ErrorOf(result), "mm", limit);
+      const double milliseconds = Milliseconds(OnCuda() ? 5 : 1, [&] { result = bunny.Run(settings, {}); });
+      table.AtMost(Concat("Bunny ", scan, " onto 000, ", settings.method, ": error"), 1000 * bunny.ErrorOf(result),
+                   "mm", limit);
       table.AtMost("  time", milliseconds / 1000, "s", 0.15);
     }
   }
@@ -32,10 +31,10 @@ void BenchmarkBunny(Table& table) {
 
 void BenchmarkLung(Table& table) {
   const Lung lung;
-  for (const AlignmentMethod method : kMethods) {
+  for (AlignmentSettings& settings : BothMethods()) {
     AlignmentResult result;
-    const double milliseconds = Milliseconds(1, [&] { result = lung.Run({method}, {}); });
-    table.AtMost(Concat("Lung, ", method, ": inhale landmarks onto exhale"), Lung::ErrorOf(result), "mm", 1.6);
+    const double milliseconds = Milliseconds(1, [&] { result = lung.Run(settings, {}); });
+    table.AtMost(Concat("Lung, ", settings.method, ": inhale landmarks onto exhale"), Lung::ErrorOf(result), "mm", 1.6);
     Table::Note("  exhale landmarks onto inhale", Lung::ErrorInMovingFrame(result), "mm");
     Table::Note("  time", milliseconds / 1000, "s");
   }
@@ -43,15 +42,14 @@ void BenchmarkLung(Table& table) {
 
 void BenchmarkLiver() {
   const Points liver = Liver();
-  for (const AlignmentMethod method : kMethods) {
+  for (AlignmentSettings& settings : BothMethods()) {
     Random random(1);
-    AlignmentSettings settings{method};
     double worst = 0;
     for (int trial = 0; trial < 20; ++trial) {
       const PointCase cluttered = ClutteredLiver(random, liver);
       worst = std::max(worst, cluttered.ErrorOf(cluttered.Run(settings, {})));
     }
-    Table::Note(Concat("Liver, cut, 30% outliers, ", method, ": worst of 20"), worst, "mm");
+    Table::Note(Concat("Liver, cut, 30% outliers, ", settings.method, ": worst of 20"), worst, "mm");
 
     settings.search = false;
     std::vector<double> errors;
@@ -119,13 +117,12 @@ void BenchmarkMillion(Table& table) {
     return million.truth(p) + NormalNoise(random, {{0.05, 0.05, 0.05}});
   });
   for (const PointDistance distance : {PointDistance::Euclidean, PointDistance::Mahalanobis}) {
-    for (const AlignmentMethod method : kMethods) {
+    for (AlignmentSettings& settings : BothMethods()) {
+      settings.distance = distance;
       ReleaseDeviceMemory();
       AlignmentResult result;
-      const double milliseconds = Milliseconds(1, [&] {
-        result = million.Run({method, PointMotion::Rigid, distance}, {});
-      });
-      table.AtMost(Concat("A million onto a million, ", method, ", ", distance), milliseconds / 1000, "s", 2);
+      const double milliseconds = Milliseconds(1, [&] { result = million.Run(settings, {}); });
+      table.AtMost(Concat("A million onto a million, ", settings.method, ", ", distance), milliseconds / 1000, "s", 2);
       table.AtMost("  peak device memory", PeakGigabytes(), "GB", 1);
       Table::Note("  error, at a radius of 50 mm", million.ErrorOf(result), "mm");
     }

@@ -14,10 +14,6 @@ class RealPoints : public BackendTest {
     BackendTest::SetUp();
   }
 
-  static std::vector<AlignmentSettings> BothMethods() {
-    return {{AlignmentMethod::EmIcp}, {AlignmentMethod::Softassign}};
-  }
-
   Random random{3};
 };
 ON_BOTH_BACKENDS(RealPoints);

@@ -108,9 +108,9 @@ TEST_P(Alignment, AnnealingStopsAtTheNoiseOrAtTheGivenScale) {
 
 TEST_P(Alignment, MahalanobisGainsUnderAnisotropicNoise) {
   const Points surface = Pebble(random, 1000);
-  for (const AlignmentMethod method : {AlignmentMethod::EmIcp, AlignmentMethod::Softassign}) {
-    const ErrorsByDistance errors = ErrorsUnderDepthNoise(surface, 5, {method}, context);
-    EXPECT_LT(errors.mahalanobis, 0.8 * errors.euclidean) << method;
+  for (const AlignmentSettings& each : BothMethods()) {
+    const ErrorsByDistance errors = ErrorsUnderDepthNoise(surface, 5, each, context);
+    EXPECT_LT(errors.mahalanobis, 0.8 * errors.euclidean) << each.method;
   }
 }
 

@@ -91,6 +91,13 @@ inline double MeanDistance(const Points& points, const Affine& a, const Affine& 
   return MeanDistance(Mapped(points, a), Mapped(points, b));
 }
 
+/// The default settings of EM-ICP, and those of softassign.
+inline std::vector<AlignmentSettings> BothMethods() {
+  std::vector<AlignmentSettings> both(2);
+  both[1].method = AlignmentMethod::Softassign;
+  return both;
+}
+
 struct ErrorsByDistance {
   double euclidean = 0;
   double mahalanobis = 0;
