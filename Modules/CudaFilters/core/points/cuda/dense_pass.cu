@@ -28,6 +28,7 @@ __global__ void __launch_bounds__(kWarps* kWarpSize) DensePassKernel(const Pass 
   for (int k = 0; k < kPointsPerLane; ++k) {
     points[k] = from.At(min(first + k * kWarpSize + lane, from.shape.count - 1));
   }
+#pragma unroll 4
   for (int index = warp; index < to.shape.leaves; index += kWarps) {
     const Leaf leaf = to.leaves[index];
     const Packed<1> bias = kBiased ? pass.BiasOf(pose, index) : Packed<1>{};
