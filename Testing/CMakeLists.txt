@@ -16,6 +16,8 @@ endfunction()
 
 function(cudafilters_add_tests name folder)
   cudafilters_add_program(${name} ${folder} GTest::gmock GTest::gtest_main ${ARGN})
+  # Test code takes longer to compile than to run.
+  target_compile_options(${name} PRIVATE "$<$<AND:$<CXX_COMPILER_ID:GNU,Clang,AppleClang>,$<NOT:$<CONFIG:Debug>>>:-O1>")
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 900)
 endfunction()
 
@@ -50,3 +52,5 @@ if(CudaFilters_BUILD_CLI)
   add_dependencies(cudafilters_cli_tests cudafilters)
   add_dependencies(cudafilters_benchmarks cudafilters)
 endif()
+
+add_subdirectory(Pipelines)

@@ -2,7 +2,5 @@ add_subdirectory("${CudaFilters_SOURCE_DIR}/Examples/Pipelines" "${CudaFilters_B
 
 if(CudaFilters_BUILD_CLI)
   cudafilters_add_tests(cudafilters_pipeline_tests . CudaFiltersPipelines CudaFiltersFiles ${ITK_LIBRARIES})
-  # The tests instantiate many transforms, and run each for milliseconds.
-  target_compile_options(cudafilters_pipeline_tests PRIVATE "$<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-O1>")
   target_link_libraries(cudafilters_benchmarks PRIVATE CudaFiltersPipelines)
 endif()

@@ -4,19 +4,11 @@
 #include "cli/files/image_writer.h"
 #include "cli/files/output_folder.h"
 #include "cli/histogram_plot.h"
+#include "cli/same_grid.h"
 #include "cli/terminal.h"
 
 namespace cudafilters::cli {
 namespace {
-
-// Voxels are paired by their index, which means nothing unless they lie at the same places.
-void RequireSameGrid(const Image& first, const Image& other) {
-  constexpr double kTolerance = 0.01;  // Of a voxel.
-  if (first.geometry.size != other.geometry.size || GridMismatch(first.geometry, other.geometry) > kTolerance) {
-    throw InputError(Concat("'", other.name, "' is not on the grid of '", first.name,
-                            "'; put it there with 'cudafilters resample --reference'."));
-  }
-}
 
 Binning BinningFor(const HistogramOptions& options, std::size_t image) {
   Binning binning{options.bins};

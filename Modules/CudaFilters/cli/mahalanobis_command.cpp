@@ -8,6 +8,7 @@
 #include "cli/files/sample_file.h"
 #include "cli/files/text_cells.h"
 #include "cli/point_commands.h"
+#include "cli/same_grid.h"
 #include "cli/terminal.h"
 #include "core/mahalanobis/mahalanobis.h"
 
@@ -29,12 +30,7 @@ Inputs ReadInputs(const MahalanobisOptions& options) {
   MatchDimensions(inputs.query, inputs.reference);
   const Image& reference = inputs.reference.image;
   if (options.mask) {
-    constexpr double kTolerance = 0.01;  // Of a voxel.
-    const Geometry grid = inputs.mask.emplace(ReadImage({*options.mask, "The mask"})).geometry;
-    if (grid.size != reference.geometry.size || GridMismatch(grid, reference.geometry) > kTolerance) {
-      throw InputError(Concat("The mask '", *options.mask, "' is not on the grid of '", options.reference,
-                              "'; put it there with 'cudafilters resample --reference'."));
-    }
+    RequireSameGrid(reference, inputs.mask.emplace(ReadImage({*options.mask, "The mask"})));
   }
   if (options.covariance) {
     inputs.covariance = ReadCovariance(*options.covariance, reference.layout.components);

@@ -3,6 +3,7 @@
 #include "cli/files/image_reader.h"
 #include "cli/files/output_folder.h"
 #include "cli/pair_table.h"
+#include "cli/same_grid.h"
 #include "cli/sets_commands.h"
 #include "cli/terminal.h"
 #include "core/sets/label_overlap.h"
@@ -67,11 +68,7 @@ ExitStatus RunOverlap(const OverlapOptions& options) {
   });
   const Image& first = maps.front();
   const Image& second = maps.back();
-  constexpr double kTolerance = 0.01;  // Of a voxel.
-  if (first.geometry.size != second.geometry.size || GridMismatch(first.geometry, second.geometry) > kTolerance) {
-    throw InputError(Concat("'", second.name, "' is not on the grid of '", first.name,
-                            "'; put it there with 'cudafilters resample --interpolation label --reference'."));
-  }
+  RequireSameGrid(first, second, "--interpolation label --reference");
   OutputFile output(options.output, {options.first, options.second});
 
   const LabelOverlap overlap = ComputeLabelOverlap(first.view(), second.view(), context);

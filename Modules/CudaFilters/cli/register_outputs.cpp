@@ -4,6 +4,7 @@
 
 #include "cli/files/image_writer.h"
 #include "cli/files/point_file.h"
+#include "cli/moved_points.h"
 #include "cli/overlay.h"
 #include "cli/segments.h"
 #include "core/registration/report.h"
@@ -125,9 +126,8 @@ std::string RegisterOutputs::Write(const RegistrationResult& result, const Image
   if (options_.ants) {
     WriteTransform(result.transform, result.centre, dimension, folder / kAntsAffine);
   }
-  for (PointList points : inputs_.points) {
-    points.points = TransformPoints(result.inverse, points.points, context);
-    WritePoints(points, folder / CarriedName(points));
+  for (const PointList& points : inputs_.points) {
+    WritePoints(Moved(points, result.inverse, context), folder / CarriedName(points));
   }
   WriteText(ReportJson(result), folder / kReport);
   overlay.get();

@@ -1,35 +1,16 @@
 #include "core/registration/report.h"
 
-#include <nlohmann/json.hpp>
+#include "core/registration/report_json.h"
 
 namespace cudafilters {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using report::Json;
+using report::ListOf;
+using report::RowsOf;
+using report::ToJson;
 
 constexpr double kDegreesPerRadian = 180 / kPi;
-
-// The first `dimension` entries.
-template <class Entries>
-Json ListOf(const Entries& entries, int dimension) {
-  Json list = Json::array();
-  for (int axis = 0; axis < dimension; ++axis) {
-    list.push_back(entries[axis]);
-  }
-  return list;
-}
-
-Json RowsOf(const Mat3& matrix, int dimension) {
-  Json rows = Json::array();
-  for (int row = 0; row < dimension; ++row) {
-    rows.push_back(ListOf(matrix[row], dimension));
-  }
-  return rows;
-}
-
-Json ToJson(const Affine& map, int dimension) {
-  return {{"matrix", RowsOf(map.linear, dimension)}, {"offset", ListOf(map.offset, dimension)}};
-}
 
 Json ToJson(const InputSummary& input) {
   const Geometry& grid = input.geometry;
@@ -43,17 +24,13 @@ Json ToJson(const InputSummary& input) {
 
 Json ToJson(const Verdict& verdict) {
   const Evidence& evidence = verdict.evidence;
-  return {{"status", verdict.Doubtful() ? "doubtful" : "aligned"},
-          {"doubtful", verdict.Doubtful()},
-          {"reasons", verdict.doubts},
-          {"evidence",
-           {{"overlap", evidence.overlap},
-            {"shared_information", evidence.sharedInformation},
-            {"mean_drop", evidence.meanDrop},
-            {"least_drop", evidence.leastDrop},
-            {"rival_ratio", evidence.rivalRatio},
-            {"rival_distance_mm", evidence.rivalDistance},
-            {"distortion", evidence.distortion}}}};
+  return report::VerdictJson(verdict.doubts, {{"overlap", evidence.overlap},
+                                              {"shared_information", evidence.sharedInformation},
+                                              {"mean_drop", evidence.meanDrop},
+                                              {"least_drop", evidence.leastDrop},
+                                              {"rival_ratio", evidence.rivalRatio},
+                                              {"rival_distance_mm", evidence.rivalDistance},
+                                              {"distortion", evidence.distortion}});
 }
 
 Json ToJson(const Geometry& grid) {
@@ -117,23 +94,12 @@ MotionSummary SummarizeMotion(const Affine& transform, const Vec3& centre) {
 }
 
 std::string Describe(const Verdict& verdict) {
-  std::string sentence = verdict.Doubtful() ? "The alignment is doubtful" : "The images are aligned";
-  for (const std::string& doubt : verdict.doubts) {
-    sentence += (&doubt == &verdict.doubts.front() ? ": " : "; ") + doubt;
-  }
-  return sentence + ".";
+  return report::VerdictSentence(verdict.doubts, "The images are aligned");
 }
 
 std::string ReportJson(const RegistrationResult& result) {
   const int dimension = result.fixed.geometry.dimension;
   const RegistrationSettings& settings = result.settings;
-  Json seconds;
-  double total = 0;
-  for (const auto& [phase, time] : result.seconds) {
-    seconds[phase] = time;
-    total += time;
-  }
-  seconds["total"] = total;
   Json stages = Json::array();
   for (const StageRecord& stage : result.stages) {
     stages.push_back({{"transform", NameOf(stage.transform)},
@@ -145,7 +111,7 @@ std::string ReportJson(const RegistrationResult& result) {
                       {"converged", stage.converged},
                       {"metric_history", stage.costs}});
   }
-  const Json report{{"version", kReportVersion},
+  const Json fields{{"version", kReportVersion},
                     {"cudafilters", Version()},
                     {"verdict", ToJson(result.verdict)},
                     {"motion", MotionJson(result, dimension)},
@@ -164,10 +130,9 @@ std::string ReportJson(const RegistrationResult& result) {
                     {"moving", ToJson(result.moving)},
                     {"backend", NameOf(result.backend)},
                     {"device", result.device},
-                    {"seconds", seconds},
+                    {"seconds", report::SecondsJson(result.seconds)},
                     {"stages", stages}};
-  // A path need not be UTF-8.
-  return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return report::ToText(fields);
 }
 
 }  // namespace cudafilters
