@@ -46,10 +46,8 @@ TEST_F(PointFiles, ColumnsReadAsPeopleSaveThem) {
            "1.5,-2,3\n4,5,6", "\xEF\xBB\xBFx,y,z\r\n1.5,-2,3\r\n\r\n4,5,6\r\n,,\r\n", "1.5,-2,3\r4,5,6\r",
            "  1.5   -2\t3\n  +4 5.0 6e0\n", "sep=;\nX;Y;Z\n1,5;-2;3\n4;5;6\n",
            "Scan 12,,,\nPatient,7,,\n,,,\nName,Z (mm),Y [mm],x_mm\n,mm,mm,mm\n\"a, \"\"b\"\"\nc\",3,-2,1.5\nd,6,5,4\n",
-           "# z y x\n3 -2 1.5\n# a remark\n6 5 4\n",
-           "My points\n1.5 \xE2\x88\x92"
-           "2 3\n4 5 6\n",
-           "1,1.5,-2,3\n2,4,5,6\n", "a\t1.5\t-2\t3\t\nb c\t4\t5\t6\t\n", "1.5 -2 3 0 0 1\n4 5 6 0 1 0\n",
+           "# z y x\n3 -2 1.5\n# a remark\n6 5 4\n", "My points\n1.5 \u22122 3\n4 5 6\n", "1,1.5,-2,3\n2,4,5,6\n",
+           "a\t1.5\t-2\t3\t\nb c\t4\t5\t6\t\n", "1.5 -2 3 0 0 1\n4 5 6 0 1 0\n",
            "label,r,a,s,defined\nF,-1.5,2,3,1\nG,-4,-5,6,1\n", "label,l,p,s,defined\nF,1.5,-2,3,1\nG,4,5,6,1\n",
            "\"w\",\"Points:0\",\"Points:1\",\"Points:2\"\n9,1.5,-2,3\n9,4,5,6\n",
            "id,pos_x,pos_y,pos_z,force x,force y\n7,1.5,-2,3,0,0\n3,4,5,6,0,0\n", utf16}) {
