@@ -1,0 +1,122 @@
+#include "cli/stabilize_command.h"
+
+#include <charconv>
+#include <iomanip>
+#include <iostream>
+
+#include "cli/files/image_reader.h"
+#include "cli/files/image_writer.h"
+#include "cli/files/output_folder.h"
+#include "cli/motion_plot.h"
+#include "cli/parallel_gzip.h"
+#include "cli/terminal.h"
+#include "core/motion/motion_report.h"
+
+namespace cudafilters::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kCorrected = "corrected.nii.gz";
+constexpr const char* kTable = "motion.tsv";
+constexpr const char* kPlot = "motion.png";
+constexpr const char* kReport = "report.json";
+
+std::optional<std::int64_t> WholeNumber(const std::string& text) {
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+// ITK reads the list axis of a NRRD file, which is how Slicer stores a sequence, as components.
+SeriesView VolumesOf(const Image& image) {
+  const Layout& layout = image.layout;
+  ImageView first = image.view();
+  const std::string subject = Describe("The series", first);
+  if (layout.IsColour() || (layout.components > 1 && layout.Volumes() > 1)) {
+    throw InputError(Concat(subject, " has ", layout.components, " components in a voxel; give a series of scalars."));
+  }
+  if (layout.components * layout.Volumes() == 1) {
+    throw InputError(subject + " holds a single volume; give a 4D image, or align two images with 'register'.");
+  }
+  first.pixels.components = 1;
+  return layout.components > 1 ? SeriesView{first, layout.components, 1} : SeriesOf(first, layout.Volumes());
+}
+
+Image NewCorrected(const Image& series, std::int64_t volumes, const Geometry& grid, PixelType type) {
+  if (static_cast<double>(volumes) * static_cast<double>(grid.Voxels()) > kMostValues) {
+    throw InputError(Concat("On the reference's grid the corrected series would have more than ", kMostValues,
+                            " values; give --grid series, or a coarser reference."));
+  }
+  Layout layout;
+  layout.series = series.layout.series;
+  if (series.layout.components > 1) {
+    layout.series = {{volumes, 1, 0}};
+  }
+  Geometry spatial = grid;
+  spatial.dimension = 3;  // Time is NIfTI's fourth axis, even for slices.
+  Image corrected(spatial, type, layout);
+  return corrected;
+}
+
+// Returns a warning, or nothing.
+std::string WriteOutputs(const Image& corrected, const StabilizeResult& result, const fs::path& folder,
+                         const Context& context) {
+  const Silence silence;
+  const fs::path plain = folder / "corrected.nii";
+  WriteImage(corrected, plain);
+  if (fs::file_size(plain) <= corrected.size()) {
+    throw std::runtime_error("the image was cut short");
+  }
+  GzipInParallel(plain, folder / kCorrected, context);
+  fs::remove(plain);
+  const Picture plot = Plot(result);
+  WritePng(plot.rgb, plot.width, folder / kPlot);
+  WriteText(MotionTable(result), folder / kTable);
+  WriteText(ReportJson(result), folder / kReport);
+  return GeometryLoss(corrected, folder / kCorrected);
+}
+
+}  // namespace
+
+ExitStatus RunStabilize(const StabilizeOptions& options) {
+  StabilizeSettings settings = options.settings;
+  settings.referenceVolume = WholeNumber(options.reference.value_or(""));
+  std::optional<Image> image;
+  std::optional<Image> reference;
+  const Context context = StartWhileReading(options.backend, [&] {
+    if (options.reference && !settings.referenceVolume) {
+      reference = ReadImage({*options.reference, "The reference image"});
+      settings.referenceImage = reference->view();
+    }
+    image = ReadWholeImage(options.series, "The series");
+  });
+  const SeriesView series = VolumesOf(*image);
+  OutputFolder folder(options.output, {kCorrected, kTable, kPlot, kReport},
+                      {options.series, reference ? reference->name : ""});
+
+  const Geometry& grid = reference && options.grid == CorrectedGrid::Reference ? reference->geometry : image->geometry;
+  Image corrected = NewCorrected(*image, series.volumes, grid, options.outputType.value_or(image->type()));
+  MutableImageView first = corrected.mutableView();
+  first.geometry = grid;
+  const StabilizeResult result = Stabilize(series, settings, SeriesOf(first, series.volumes), context);
+  image.reset();
+  std::string warning;
+  folder.Publish([&](const fs::path& staging) { warning = WriteOutputs(corrected, result, staging, context); });
+  Say(warning);
+
+  ClearProgress();
+  const DisplacementSummary displacement = SummarizeDisplacement(result);
+  std::cout << std::fixed << std::setprecision(2) << "Aligned " << series.volumes << " volumes to "
+            << (reference ? "'" + reference->name + "'" : Concat("volume ", result.referenceVolume)) << ", on "
+            << result.backend << " (" << result.device << "). The framewise displacement is " << displacement.mean
+            << " mm on average and " << displacement.largest << " mm at most. The results are in '" << options.output
+            << "'." << std::endl;
+  if (result.Doubtful()) {
+    Say(Describe(result));
+    return ExitStatus::Doubtful;
+  }
+  return ExitStatus::Done;
+}
+
+}  // namespace cudafilters::cli

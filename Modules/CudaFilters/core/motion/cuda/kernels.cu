@@ -1,0 +1,15 @@
+#include "core/base/cuda/launch.cuh"
+#include "core/motion/fit_kernels.h"
+#include "core/motion/voxel_kernels.h"
+
+namespace cudafilters {
+
+template void ForEach(const Cuda&, std::int64_t, const motion::DrawVoxels&);
+template void ForEach(const Cuda&, std::int64_t, const motion::DrawSample&);
+template void ForEachVoxel(const Cuda&, const Index3&, const motion::StackVoxel&);
+template void ForEachVoxel(const Cuda&, const Index3&, const motion::PatchVoxel&);
+template void ForEachVoxel(const Cuda&, const Index3&, const motion::DeliverVoxel&);
+template void ForEachTeam(const Cuda&, std::int64_t, const motion::SumEquations&);
+template void ForEachTeam(const Cuda&, std::int64_t, const motion::TakeStep&);
+
+}  // namespace cudafilters

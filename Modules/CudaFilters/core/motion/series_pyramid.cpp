@@ -1,0 +1,129 @@
+#include "core/motion/series_pyramid.h"
+
+#include <numeric>
+
+#include "core/base/launch.h"
+#include "core/convolution/pyramid.h"
+#include "core/image/intensity_map.h"
+#include "core/motion/resident_series.h"
+#include "core/motion/voxel_kernels.h"
+
+namespace cudafilters::motion {
+namespace {
+
+constexpr double kBlurInCells = 0.9;
+constexpr std::int64_t kLeastCellsAlongLongest = 16;
+constexpr std::int64_t kLeastSizeToHalve = 16;
+
+Window WindowOf(std::vector<double> values) {
+  values.erase(std::remove_if(values.begin(), values.end(), [](double v) { return !std::isfinite(v); }), values.end());
+  std::sort(values.begin(), values.end());
+  if (values.empty() || values.front() == values.back()) {
+    return {values.empty() ? 0 : values.front(), 1, 1e9F};  // The draws may have missed a small object.
+  }
+  const IntensityRange range = RobustRange(values, {values.front(), values.back()});
+  return {range.low, 1 / range.Width(), 1};
+}
+
+Volume Stack(const Executor& executor, const SeriesView& series) {
+  const Index3& size = series.first.geometry.size;
+  const ResidentSeries resident(executor, series, "The series");
+  const Buffer<Pixels> volumes(executor, resident.volumes);
+
+  Buffer<double> drawn(executor, series.volumes * DrawVoxels::kPerVolume);
+  ForEach(executor, series.volumes * DrawVoxels::kPerVolume, DrawVoxels{volumes.data(), size, drawn.data()});
+  const std::vector<double> values = drawn.ToVector();
+  std::vector<Window> windows(series.volumes);
+  ParallelFor(executor.host(), series.volumes, [&](std::int64_t volume) {
+    const auto begin = values.begin() + volume * DrawVoxels::kPerVolume;
+    windows[volume] = WindowOf({begin, begin + DrawVoxels::kPerVolume});
+  });
+
+  const Buffer<Window> residentWindows(executor, windows);
+  Geometry stacked;
+  stacked.size = {size[0], size[1], size[2] * series.volumes};
+  Volume stack(executor, stacked);
+  ForEachVoxel(executor, stacked.size, StackVoxel{volumes.data(), residentWindows.data(), size, stack.voxels.data()});
+  return stack;
+}
+
+Volume SmoothAxis(const Executor& executor, const Volume& input, std::int64_t volumes,
+                  const SeriesPyramid::Level& level, int axis) {
+  Index3 from = input.geometry.size;
+  from[2] /= volumes;
+  const std::int64_t length = level.grid.size[axis];
+  const double sigma = std::max(level.sigma[axis], 1e-3);
+  const std::int64_t radius = std::lround(2.5 * sigma);
+  const auto taps = static_cast<int>(std::min(2 * radius + 1, from[axis]));
+  std::vector<std::int64_t> firstTaps;
+  std::vector<float> weights;
+  std::vector<double> row(taps);
+  for (std::int64_t position = 0; position < length; ++position) {
+    const std::int64_t centre = position * level.step[axis];
+    firstTaps.push_back(std::clamp<std::int64_t>(centre - radius, 0, from[axis] - taps));
+    for (int tap = 0; tap < taps; ++tap) {
+      row[tap] = std::exp(-0.5 * std::pow(static_cast<double>(firstTaps.back() + tap - centre) / sigma, 2));
+    }
+    const double total = std::accumulate(row.begin(), row.end(), 0.0);
+    for (const double weight : row) {
+      weights.push_back(static_cast<float>(weight / total));
+    }
+  }
+  const Buffer<std::int64_t> residentFirstTaps(executor, firstTaps);
+  const Buffer<float> residentWeights(executor, weights);
+
+  Geometry stacked = input.geometry;
+  stacked.size[axis] = axis == 2 ? length * volumes : length;
+  Volume output(executor, stacked);
+  // Along z a slice is taken as one row, which frees the third axis to count volumes.
+  const int passAxis = std::min(axis, 1);
+  Index3 size = axis == 2 ? Index3{from[0] * from[1], from[2], volumes} : input.geometry.size;
+  Index3 strides = DenseStrides(size);
+  const std::int64_t tapStride = std::exchange(strides[passAxis], 0);
+  size[passAxis] = length;
+  ForEachVoxel(executor, size,
+               CoarsenVoxel{input.voxels.data(), strides, tapStride, passAxis, taps, residentFirstTaps.data(),
+                            residentWeights.data(), output.voxels.data(), DenseStrides(size)});
+  return output;
+}
+
+}  // namespace
+
+SeriesPyramid::SeriesPyramid(const Geometry& grid) {
+  Geometry finer = grid;
+  Vec3 blur;
+  for (double cell = FinestSpacing(grid); levels_.empty() || LongestSide(grid) > 0.99 * kLeastCellsAlongLongest * cell;
+       cell *= 2) {
+    Level level{finer, cell, {}, {1, 1, 1}};
+    for (int axis = 0; axis < 3; ++axis) {
+      // A thin slab would be blurred until nothing showed its motion across the slices.
+      const double wanted = std::min(kBlurInCells * cell, static_cast<double>(grid.size[axis]) * grid.spacing[axis] / 10);
+      level.sigma[axis] = std::sqrt(std::max(wanted * wanted - blur[axis] * blur[axis], 0.0)) / finer.spacing[axis];
+      blur[axis] = wanted;
+      if (finer.size[axis] >= kLeastSizeToHalve && 2 * finer.spacing[axis] < 1.3 * cell) {
+        level.step[axis] = 2;
+        level.grid.size[axis] = DivideUp(finer.size[axis], 2);
+        level.grid.spacing[axis] *= 2;
+      }
+    }
+    level.grid.start = {};
+    level.grid.origin = finer.IndexToPhysical().offset;
+    finer = level.grid;
+    levels_.push_back(level);
+  }
+}
+
+std::vector<Volume> SeriesPyramid::Build(const Executor& executor, const SeriesView& series) const {
+  std::vector<Volume> stacks;
+  for (const Level& level : levels_) {
+    Volume stack = stacks.empty() ? SmoothAxis(executor, Stack(executor, series), series.volumes, level, 0)
+                                  : SmoothAxis(executor, stacks.back(), series.volumes, level, 0);
+    for (int axis = 1; axis < 3; ++axis) {
+      stack = SmoothAxis(executor, stack, series.volumes, level, axis);
+    }
+    stacks.push_back(std::move(stack));
+  }
+  return stacks;
+}
+
+}  // namespace cudafilters::motion

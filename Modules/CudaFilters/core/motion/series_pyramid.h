@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/image/volume.h"
+#include "core/motion/series.h"
+
+namespace cudafilters::motion {
+
+/// Smooths and halves many volumes of one grid at once. Unlike `GaussianPyramid` it smooths the finest level too, which
+/// keeps noise and aliasing from pulling a pose towards whole voxels.
+class SeriesPyramid {
+ public:
+  struct Level {
+    Geometry grid;
+    double cell;   ///< The voxel size that the level aims at, in physical units.
+    Vec3 sigma;    ///< Of the smoothing that makes it from the next finer level, in that one's voxels.
+    Index3 step;   ///< It keeps every voxel of that one, or every second.
+  };
+
+  explicit SeriesPyramid(const Geometry& grid);
+
+  /// Finest first.
+  const std::vector<Level>& levels() const { return levels_; }
+  /// For each level, the volumes stacked along z, with their intensities brought to about 0 to 1.
+  std::vector<Volume> Build(const Executor& executor, const SeriesView& series) const;
+
+ private:
+  std::vector<Level> levels_;
+};
+
+}  // namespace cudafilters::motion
