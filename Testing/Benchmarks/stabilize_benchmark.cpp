@@ -48,17 +48,20 @@ struct MovingHead {
         const Vec3 uniform = HashedPoint(volume * grid.Voxels() + offset);
         const double radius = kNoise * std::sqrt(-2 * std::log(1 - uniform[0]));
         const double signal = clean[offset] * (1 - 1e-4 * static_cast<double>(volume));
-        pixels.Store(voxel, std::sqrt(signal * (signal + 2 * radius * std::cos(2 * kPi * uniform[1])) + radius * radius));
+        pixels.Store(voxel,
+                     std::sqrt(signal * (signal + 2 * radius * std::cos(2 * kPi * uniform[1])) + radius * radius));
       });
     }
   }
 
-  double Error(std::int64_t volume, const Affine& found) const { return MeanDistance(series.view(), found, poses[volume]); }
+  double Error(std::int64_t volume, const Affine& found) const {
+    return MeanDistance(series.view(), found, poses[volume]);
+  }
 
   std::vector<double> Errors(const StabilizeResult& result) const {
     std::vector<double> errors(poses.size());
     ParallelFor(Host{ResolveThreads(0)}, static_cast<std::int64_t>(poses.size()),
-              [&](std::int64_t volume) { errors[volume] = Error(volume, result.volumes[volume].transform); });
+                [&](std::int64_t volume) { errors[volume] = Error(volume, result.volumes[volume].transform); });
     std::sort(errors.begin(), errors.end());
     return errors;
   }
@@ -77,10 +80,28 @@ void TimeAnts(const MovingHead& head) {
   few.layout.series.clear();
   cli::WriteImage(few, folder / "first.nii");
   const int threads = ResolveThreads(0);
-  const Outcome outcome = Execute({Concat("ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS=", threads), "antsMotionCorr", "-d", "3",
-       "-o", Concat("[", folder / "ants", ",", folder / "ants.nii", "]"), "-m",
-       Concat("MI[", folder / "first.nii", ",", folder / "few.nii", ",1,32,Regular,0.2]"), "-t", "Rigid[0.1]", "-i", "15x3",
-       "-s", "1x0", "-f", "2x1", "-u", "1", "-e", "1", "--random-seed", "1"});
+  const Outcome outcome = Execute({Concat("ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS=", threads),
+                                   "antsMotionCorr",
+                                   "-d",
+                                   "3",
+                                   "-o",
+                                   Concat("[", folder / "ants", ",", folder / "ants.nii", "]"),
+                                   "-m",
+                                   Concat("MI[", folder / "first.nii", ",", folder / "few.nii", ",1,32,Regular,0.2]"),
+                                   "-t",
+                                   "Rigid[0.1]",
+                                   "-i",
+                                   "15x3",
+                                   "-s",
+                                   "1x0",
+                                   "-f",
+                                   "2x1",
+                                   "-u",
+                                   "1",
+                                   "-e",
+                                   "1",
+                                   "--random-seed",
+                                   "1"});
   if (outcome.status != 0) {
     return;
   }
@@ -107,13 +128,14 @@ void BenchmarkStabilize(Table& table) {
   StabilizeResult result;
   std::map<std::string, std::vector<double>> phases;
   ReleaseDeviceMemory();
-  const double seconds = 1e-3 * Milliseconds(onGpu ? 5 : 1, [&] {
-    cli::Image corrected = NewSeries(head.series.geometry, volumes);
-    result = Stabilize(SeriesOf(head.series.view(), volumes), {0}, SeriesOf(corrected.mutableView(), volumes));
-    for (const auto& [phase, time] : result.seconds) {
-      phases[phase].push_back(time);
-    }
-  });
+  const double seconds =
+      1e-3 * Milliseconds(onGpu ? 5 : 1, [&] {
+        cli::Image corrected = NewSeries(head.series.geometry, volumes);
+        result = Stabilize(SeriesOf(head.series.view(), volumes), {0}, SeriesOf(corrected.mutableView(), volumes));
+        for (const auto& [phase, time] : result.seconds) {
+          phases[phase].push_back(time);
+        }
+      });
   const std::string name = Concat("Stabilize ", volumes, " volumes of 96x96x60");
   if (onGpu) {
     table.AtMost(name, seconds, "s", 2);

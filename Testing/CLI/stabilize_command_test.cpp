@@ -47,6 +47,10 @@ class StabilizeCommand : public CommandFixture {
 ON_BOTH_BACKENDS(StabilizeCommand);
 
 TEST_P(StabilizeCommand, TheManualsRecipeWorks) {
+  const std::filesystem::path manual(CUDAFILTERS_MANUAL);
+  if (!exists(manual)) {
+    GTEST_SKIP() << "No manual at " << manual;
+  }
   for (const double shift : {0.0, 2.0, 6.0}) {
     series.AddHead({{}, {{0, shift, 0}}});
   }
@@ -55,7 +59,7 @@ TEST_P(StabilizeCommand, TheManualsRecipeWorks) {
   StockWrite(t1, folder / "t1.nii.gz");
 
   // Each command of the page's recipe, with its files in our folder.
-  std::istringstream page(ReadText(std::filesystem::path(CUDAFILTERS_MANUAL) / "stabilize.md"));
+  std::istringstream page(ReadText(manual / "stabilize.md"));
   for (std::string line; std::getline(page, line) && line != "## Options";) {
     if (line.rfind("cudafilters stabilize ", 0) == 0) {
       std::istringstream text(line.substr(line.find(' ')));
@@ -73,9 +77,11 @@ TEST_P(StabilizeCommand, TheManualsRecipeWorks) {
   ASSERT_EQ(rows.size(), 3);
   EXPECT_NEAR(rows[0][1], -2, 0.1);
   EXPECT_NEAR(rows[2][6], 4, 0.2);
-  const TestImage middle = StockReadVolume(bold, 1);
-  EXPECT_LT(Difference(StockReadVolume(folder / "steady/corrected.nii.gz", 2), middle),
-            Difference(StockReadVolume(bold, 2), middle) / 4);
+  TestImage ideal = StockReadVolume(bold, 2);
+  Resample(series.view()[2], MutableViewOf(ideal.voxels.data(), series.geometry),
+           {Affine{{}, {{0, 4, 0}}}, Interpolation::BSpline}, context);
+  EXPECT_LT(Difference(StockReadVolume(folder / "steady/corrected.nii.gz", 2), ideal),
+            Difference(StockReadVolume(bold, 2), ideal) / 20);
   EXPECT_EQ(cli::ReadWholeImage(folder / "steady/corrected.nii.gz").layout.series.at(0).spacing, 2.5);
   EXPECT_TRUE(cli::ReadWholeImage(folder / "steady/motion.png").layout.IsColour());
   EXPECT_NEAR(Rows(folder / "first").at(2)[1], 6, 0.1);

@@ -99,7 +99,8 @@ TEST_P(MotionCorrection, ParametersAndDisplacementFollowTheStatedConventions) {
   EXPECT_EQ(line, "trans_x\ttrans_y\ttrans_z\trot_x\trot_y\trot_z\tframewise_displacement\tdoubtful");
   std::getline(table, line);
   EXPECT_EQ(line, "0.000000\t0.000000\t0.000000\t0.00000000\t0.00000000\t0.00000000\tn/a\t0");
-  for (const auto& row : {std::array{1., -2., 3., -0.08, 0.06, 0.1, 18., 0.}, {2., -2., 3., -0.08, 0.06, 0.1, 1., 0.}}) {
+  for (const auto& row :
+       {std::array{1., -2., 3., -0.08, 0.06, 0.1, 18., 0.}, {2., -2., 3., -0.08, 0.06, 0.1, 1., 0.}}) {
     for (int column = 0; column < 8; ++column) {
       double value = kNaN;
       table >> value;
@@ -154,7 +155,7 @@ TEST_P(MotionCorrection, TakesAReferenceImageOfAnyGridAndContrast) {
     EXPECT_EQ(result.referenceImage->source, alike ? PoseSource::LeastSquares : PoseSource::MutualInformation);
     for (int volume = 0; volume < 3; ++volume) {
       EXPECT_LT(MeanDistance(reference.view(), result.volumes[volume].transform, series.poses[volume] * Inverse(pose)),
-                alike ? kMostError : 0.4);
+                alike ? 2 * kMostError : 0.4);  // Two poses are composed.
     }
   }
 }

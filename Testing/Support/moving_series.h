@@ -15,7 +15,9 @@ struct TestSeries {
     voxels.insert(voxels.end(), volume.begin(), volume.end());
     poses.push_back(pose);
   }
-  void AddHead(const Affine& pose, Contrast contrast = Contrast::T2) { Add(Head(geometry, contrast, pose).voxels, pose); }
+  void AddHead(const Affine& pose, Contrast contrast = Contrast::T2) {
+    Add(Head(geometry, contrast, pose).voxels, pose);
+  }
 
   std::int64_t size() const { return static_cast<std::int64_t>(poses.size()); }
   SeriesView view() const { return SeriesOf(ViewOf(voxels.data(), geometry), size()); }

@@ -57,7 +57,9 @@ class MotionChart {
     const double step = RoundStep(std::max(high - low, 0.01) / 5);
     const auto lowest = static_cast<int>(std::floor(low / step));
     const int highest = std::max(static_cast<int>(std::ceil(high / step)), lowest + 1);
-    const auto y = [&](double value) { return top + std::llround(kHeight * (highest - value / step) / (highest - lowest)); };
+    const auto y = [&](double value) {
+      return top + std::llround(kHeight * (highest - value / step) / (highest - lowest));
+    };
 
     const std::int64_t band = std::max<std::int64_t>(kWidth / volumes_, 2);
     for (const std::int64_t volume : doubtful_) {

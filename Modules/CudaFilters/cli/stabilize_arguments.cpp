@@ -7,8 +7,9 @@ namespace {
 void AddStabilize(CLI::App& command, StabilizeOptions& options) {
   command.add_option("SERIES", options.series, "A 4D image")->required();
   command.add_option("-o,--output", options.output, "The folder for the results")->type_name("DIR")->required();
-  command.add_option("--reference", options.reference,
-          "A volume, counted from 0, or an image of any grid and contrast; the middle volume by default")
+  command
+      .add_option("--reference", options.reference,
+                  "A volume, counted from 0, or an image of any grid and contrast; the middle volume by default")
       ->type_name("N|IMAGE");
   AddChoice(command, "--grid", options.grid, "The grid of the corrected series, if the reference is an image");
   AddChoice(command, "--interpolation", options.settings.interpolation, "For the corrected series");
@@ -17,7 +18,8 @@ void AddStabilize(CLI::App& command, StabilizeOptions& options) {
       ->capture_default_str();
   AddNamed<PixelType>(command, "--output-type", options.outputType, "The series' own by default; integers are rounded");
   AddBackend(command, options.backend);
-  command.footer("Writes corrected.nii.gz, motion.tsv, motion.png and report.json. Exits with 3 if a pose is doubtful.");
+  command.footer(
+      "Writes corrected.nii.gz, motion.tsv, motion.png and report.json. Exits with 3 if a pose is doubtful.");
 }
 
 const CommandFamily kStabilizeCommand(1, [](CommandTable& table) {

@@ -86,7 +86,9 @@ class ITK_TEMPLATE_EXPORT CudaMotionCorrectionImageFilter : public ImageToImageF
   void GenerateOutputInformation() override;
   /** The verdict on one volume rests on all of them. */
   void GenerateInputRequestedRegion() override { ProcessObject::GenerateInputRequestedRegion(); }
-  void EnlargeOutputRequestedRegion(DataObject* output) override { output->SetRequestedRegionToLargestPossibleRegion(); }
+  void EnlargeOutputRequestedRegion(DataObject* output) override {
+    output->SetRequestedRegionToLargestPossibleRegion();
+  }
   void GenerateData() override;
   void PrintSelf(std::ostream& os, Indent indent) const override;
 

@@ -35,7 +35,9 @@ void CudaMotionCorrectionImageFilter<TInputImage, TOutputImage, TReferenceImage>
 
 template <typename TInputImage, typename TOutputImage, typename TReferenceImage>
 template <typename TData, typename TImage>
-cudafilters::BasicSeriesView<TData> CudaMotionCorrectionImageFilter<TInputImage, TOutputImage, TReferenceImage>::VolumesOf(const TImage& image, TData* data) {
+cudafilters::BasicSeriesView<TData>
+CudaMotionCorrectionImageFilter<TInputImage, TOutputImage, TReferenceImage>::VolumesOf(const TImage& image,
+                                                                                       TData* data) {
   const auto& region = image.GetBufferedRegion();
   cudafilters::Geometry geometry;
   geometry.dimension = SpaceDimension;
@@ -76,7 +78,8 @@ void CudaMotionCorrectionImageFilter<TInputImage, TOutputImage, TReferenceImage>
 }
 
 template <typename TInputImage, typename TOutputImage, typename TReferenceImage>
-const cudafilters::StabilizeResult& CudaMotionCorrectionImageFilter<TInputImage, TOutputImage, TReferenceImage>::GetResult() const {
+const cudafilters::StabilizeResult&
+CudaMotionCorrectionImageFilter<TInputImage, TOutputImage, TReferenceImage>::GetResult() const {
   if (!m_Result) {
     itkExceptionMacro("There is no result yet; call Update() first.");
   }
@@ -84,7 +87,8 @@ const cudafilters::StabilizeResult& CudaMotionCorrectionImageFilter<TInputImage,
 }
 
 template <typename TInputImage, typename TOutputImage, typename TReferenceImage>
-auto CudaMotionCorrectionImageFilter<TInputImage, TOutputImage, TReferenceImage>::GetTransform(SizeValueType volume) const -> typename TransformType::Pointer {
+auto CudaMotionCorrectionImageFilter<TInputImage, TOutputImage, TReferenceImage>::GetTransform(
+    SizeValueType volume) const -> typename TransformType::Pointer {
   const cudafilters::StabilizeResult& result = this->GetResult();
   if (volume >= result.volumes.size()) {
     itkExceptionMacro("The series has no volume " << volume << "; choose one below " << result.volumes.size() << '.');
@@ -108,7 +112,8 @@ std::string CudaMotionCorrectionImageFilter<TInputImage, TOutputImage, TReferenc
 }
 
 template <typename TInputImage, typename TOutputImage, typename TReferenceImage>
-void CudaMotionCorrectionImageFilter<TInputImage, TOutputImage, TReferenceImage>::PrintSelf(std::ostream& os, Indent indent) const {
+void CudaMotionCorrectionImageFilter<TInputImage, TOutputImage, TReferenceImage>::PrintSelf(std::ostream& os,
+                                                                                            Indent indent) const {
   Superclass::PrintSelf(os, indent);
   os << indent << "ReferenceVolume: " << m_ReferenceVolume << '\n';
   os << indent << "UseReferenceGrid: " << (m_UseReferenceGrid ? "On" : "Off") << '\n';

@@ -43,10 +43,12 @@ Aligner::Aligner(const Executor& executor, const ImageView& reference)
     const std::int64_t draws = std::clamp(grid.Voxels(), kFewestDraws, 8 * most);
     const Affine toFrame = Inverse(frameToPhysical_) * grid.IndexToPhysical();
     Buffer<Sample> drawn(executor, draws);
-    ForEach(executor, draws,
-            DrawSample{FirstOf(stacks[level], grid), toFrame, Transposed(Inverse(toFrame.linear)), draws, drawn.data()});
+    ForEach(
+        executor, draws,
+        DrawSample{FirstOf(stacks[level], grid), toFrame, Transposed(Inverse(toFrame.linear)), draws, drawn.data()});
     // A tiny image has no voxels to spare.
-    const std::vector<Sample> samples = Strongest(drawn.ToVector(), draws > kFewestDraws ? std::min(draws / 2, most) : draws);
+    const std::vector<Sample> samples =
+        Strongest(drawn.ToVector(), draws > kFewestDraws ? std::min(draws / 2, most) : draws);
     if (samples.size() < kFewestSamples) {
       return;
     }
@@ -97,7 +99,8 @@ void Aligner::Iterate(std::size_t level, const Volume& stack, std::vector<Fit>& 
                nullptr};
   Buffer<double> sums(executor_, volumes * job.Parts() * kSums);
   job.sums = sums.data();
-  for (int iteration = 1; !std::all_of(fits.begin(), fits.end(), [](const Fit& fit) { return fit.done; }); ++iteration) {
+  for (int iteration = 1; !std::all_of(fits.begin(), fits.end(), [](const Fit& fit) { return fit.done; });
+       ++iteration) {
     ForEachTeam(executor_, volumes * job.Parts(), SumEquations{job});
     ForEachTeam(executor_, volumes, TakeStep{job, iteration == kMostIterations});
     if (iteration % kIterationsPerLook == 0) {

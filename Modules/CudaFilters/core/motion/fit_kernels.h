@@ -24,7 +24,7 @@ struct Sample {
 CUDAFILTERS_HD float Taper(const VolumeView& volume, const Float3& index) {
   const auto along = [](float coordinate, std::int32_t size) {
     const auto last = static_cast<float>(size - 1);
-    const float margin = std::min(1.F, last / 6);
+    const float margin = std::min(1.F, last / 32);
     return size == 1 ? 1 : std::min(std::max(std::min(coordinate, last - coordinate) / margin - 1, 0.F), 1.F);
   };
   return along(index.x, volume.size[0]) * along(index.y, volume.size[1]) * along(index.z, volume.size[2]);

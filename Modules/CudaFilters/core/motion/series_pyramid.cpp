@@ -96,8 +96,9 @@ SeriesPyramid::SeriesPyramid(const Geometry& grid) {
        cell *= 2) {
     Level level{finer, cell, {}, {1, 1, 1}};
     for (int axis = 0; axis < 3; ++axis) {
-      // A thin slab would be blurred until nothing showed its motion across the slices.
-      const double wanted = std::min(kBlurInCells * cell, static_cast<double>(grid.size[axis]) * grid.spacing[axis] / 10);
+      // A short axis is blurred less, or little of it would be far enough from its ends to be used.
+      const double length = static_cast<double>(grid.size[axis]) * grid.spacing[axis];
+      const double wanted = std::min(kBlurInCells * cell, length / (levels_.empty() ? 32 : 10));
       level.sigma[axis] = std::sqrt(std::max(wanted * wanted - blur[axis] * blur[axis], 0.0)) / finer.spacing[axis];
       blur[axis] = wanted;
       if (finer.size[axis] >= kLeastSizeToHalve && 2 * finer.spacing[axis] < 1.3 * cell) {

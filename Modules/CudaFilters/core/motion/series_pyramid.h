@@ -11,9 +11,9 @@ class SeriesPyramid {
  public:
   struct Level {
     Geometry grid;
-    double cell;   ///< The voxel size that the level aims at, in physical units.
-    Vec3 sigma;    ///< Of the smoothing that makes it from the next finer level, in that one's voxels.
-    Index3 step;   ///< It keeps every voxel of that one, or every second.
+    double cell;  ///< The voxel size that the level aims at, in physical units.
+    Vec3 sigma;   ///< Of the smoothing that makes it from the next finer level, in that one's voxels.
+    Index3 step;  ///< It keeps every voxel of that one, or every second.
   };
 
   explicit SeriesPyramid(const Geometry& grid);

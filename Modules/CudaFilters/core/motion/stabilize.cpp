@@ -48,7 +48,8 @@ void ValidateInputs(const SeriesView& series, const StabilizeSettings& settings,
         Concat(subject, " is too small to align; give volumes of at least ", kLeastWidth, " voxels along two axes."));
   }
   if (const std::int64_t volume = settings.referenceVolume.value_or(0); volume < 0 || volume >= series.volumes) {
-    throw InputError(Concat(subject, " has no volume ", volume, "; choose a reference from 0 to ", series.volumes - 1, "."));
+    throw InputError(
+        Concat(subject, " has no volume ", volume, "; choose a reference from 0 to ", series.volumes - 1, "."));
   }
   if (settings.referenceImage) {
     ValidateView(*settings.referenceImage, "The reference image", grid.dimension);
