@@ -128,7 +128,7 @@ TEST_P(StabilizeCommand, RealSeriesMoveLittleAndBecomeNoLessSteady) {
     double before = 0;
     double after = 0;
     for (int volume = 1; volume < static_cast<int>(rows.size()); ++volume) {
-      EXPECT_LT(rows[volume][6], 1);
+      EXPECT_LT(rows[volume][6], first.geometry.spacing[0] / 2);
       before += Difference(StockReadVolume(path, volume), first);
       after += Difference(StockReadVolume(corrected, volume), first);
     }

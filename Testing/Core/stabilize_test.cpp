@@ -59,6 +59,18 @@ TEST_P(MotionCorrection, FindsSmallMotionsAndAJumpThroughDriftSpikesAndNaN) {
   EXPECT_EQ(result.backend, GetParam());
 }
 
+TEST_P(MotionCorrection, AMaskThatStaysInPlaceDoesNotHoldThePoseBack) {
+  series.AddHead(random.Pose(1, 1.5));
+  series.AddHead({});
+  std::vector<float> masked = series.voxels;
+  const std::int64_t voxels = series.geometry.Voxels();
+  for (std::int64_t i = 0; i < 2 * voxels; ++i) {
+    const Vec3 point = series.geometry.IndexToPhysical()(ToVec3(IndexAt(i % voxels, series.geometry.size)));
+    masked[i] = Norm(point) < 68 ? masked[i] : kNaN;
+  }
+  ExpectEveryPose(Stabilize(SeriesOf(ViewOf(masked.data(), series.geometry), 2), {}, {}, context));
+}
+
 TEST_P(MotionCorrection, CorrectedVolumesOfASmoothImageMatchItAndNaNDoesNotSpread) {
   series.geometry = CentredGrid({40, 40, 32}, {{3, 3, 3}});
   const auto waves = [](const Vec3& p) {

@@ -37,15 +37,16 @@ Aligner::Aligner(const Executor& executor, const ImageView& reference)
       pyramid_(reference.geometry),
       frameToPhysical_{NearestRotation(reference.geometry.direction), reference.geometry.Centre()} {
   const std::vector<Volume> stacks = pyramid_.Build(executor, {reference});
+  const std::vector<Volume> coverage = pyramid_.Coverage(executor, reference);
   for (std::size_t level = 0; level < stacks.size(); ++level) {
     const Geometry& grid = pyramid_.levels()[level].grid;
     const std::int64_t most = level == 0 ? kMostSamples : kMostSamples / 8;
     const std::int64_t draws = std::clamp(grid.Voxels(), kFewestDraws, 8 * most);
     const Affine toFrame = Inverse(frameToPhysical_) * grid.IndexToPhysical();
     Buffer<Sample> drawn(executor, draws);
-    ForEach(
-        executor, draws,
-        DrawSample{FirstOf(stacks[level], grid), toFrame, Transposed(Inverse(toFrame.linear)), draws, drawn.data()});
+    ForEach(executor, draws,
+            DrawSample{VolumeView(stacks[level]), VolumeView(coverage[level]), toFrame,
+                       Transposed(Inverse(toFrame.linear)), draws, drawn.data()});
     // A tiny image has no voxels to spare.
     const std::vector<Sample> samples =
         Strongest(drawn.ToVector(), draws > kFewestDraws ? std::min(draws / 2, most) : draws);

@@ -33,6 +33,7 @@ CUDAFILTERS_HD float Taper(const VolumeView& volume, const Float3& index) {
 /// Samples lie between voxels at random, which averages out the errors of linear interpolation.
 struct DrawSample {
   VolumeView reference;
+  VolumeView coverage;
   Affine toFrame;
   Mat3 slopeToGradient;
   std::int64_t count;
@@ -56,8 +57,11 @@ struct DrawSample {
       slope[axis] = size[axis] > 1 ? at(index + half) - at(index - half) : 0;
     }
     const float value = at(index);
+    // Smoothing is lopsided beside missing voxels. The rim of a mask, which does not move, would hold the pose back.
+    const Float3 point = ToFloat3(index);
+    const float covered = std::pow(InterpolateWithSlope(coverage, point.x, point.y, point.z).value, 32.F);
     samples[i] = {ToFloat3(toFrame(index)), value, ToFloat3(slopeToGradient * slope),
-                  std::isnan(value + Norm(slope)) ? 0 : Taper(reference, ToFloat3(index))};
+                  std::isnan(value + Norm(slope)) ? 0 : covered * Taper(reference, point)};
   }
 };
 

@@ -115,14 +115,23 @@ SeriesPyramid::SeriesPyramid(const Geometry& grid) {
 }
 
 std::vector<Volume> SeriesPyramid::Build(const Executor& executor, const SeriesView& series) const {
+  return Smooth(executor, Stack(executor, series), series.volumes);
+}
+
+std::vector<Volume> SeriesPyramid::Coverage(const Executor& executor, const ImageView& image) const {
+  const ResidentImage resident(executor, image, "The series");
+  const Index3& size = image.geometry.size;
+  Volume marks(executor, image.geometry);
+  ForEachVoxel(executor, size, MarkFinite{resident.pixels(), DenseStrides(size), marks.voxels.data()});
+  return Smooth(executor, std::move(marks), 1);
+}
+
+std::vector<Volume> SeriesPyramid::Smooth(const Executor& executor, Volume stack, std::int64_t volumes) const {
   std::vector<Volume> stacks;
   for (const Level& level : levels_) {
-    Volume stack = stacks.empty() ? SmoothAxis(executor, Stack(executor, series), series.volumes, level, 0)
-                                  : SmoothAxis(executor, stacks.back(), series.volumes, level, 0);
-    for (int axis = 1; axis < 3; ++axis) {
-      stack = SmoothAxis(executor, stack, series.volumes, level, axis);
-    }
-    stacks.push_back(std::move(stack));
+    stack = SmoothAxis(executor, stacks.empty() ? stack : stacks.back(), volumes, level, 0);
+    stack = SmoothAxis(executor, stack, volumes, level, 1);
+    stacks.push_back(SmoothAxis(executor, stack, volumes, level, 2));
   }
   return stacks;
 }

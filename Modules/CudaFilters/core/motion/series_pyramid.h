@@ -22,8 +22,12 @@ class SeriesPyramid {
   const std::vector<Level>& levels() const { return levels_; }
   /// For each level, the volumes stacked along z, with their intensities brought to about 0 to 1.
   std::vector<Volume> Build(const Executor& executor, const SeriesView& series) const;
+  /// For each level, the share of a voxel's smoothing that fell on finite voxels of the image.
+  std::vector<Volume> Coverage(const Executor& executor, const ImageView& image) const;
 
  private:
+  std::vector<Volume> Smooth(const Executor& executor, Volume stack, std::int64_t volumes) const;
+
   std::vector<Level> levels_;
 };
 

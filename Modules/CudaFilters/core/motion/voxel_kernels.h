@@ -45,6 +45,17 @@ struct StackVoxel {
   }
 };
 
+/// 1 for a finite voxel, and 0 for another.
+struct MarkFinite {
+  Pixels input;
+  Index3 strides;
+  float* marks;
+
+  CUDAFILTERS_HD void operator()(const Index3& voxel) const {
+    marks[Offset(voxel, strides)] = std::isfinite(input.Load(voxel)) ? 1 : 0;
+  }
+};
+
 /// Copies a volume, and puts the mean of the nearest finite voxels in place of each other one. A B-spline's prefilter
 /// would otherwise spread one NaN over the whole volume.
 struct PatchVoxel {

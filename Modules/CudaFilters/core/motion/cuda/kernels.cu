@@ -7,6 +7,7 @@ namespace cudafilters {
 template void ForEach(const Cuda&, std::int64_t, const motion::DrawVoxels&);
 template void ForEach(const Cuda&, std::int64_t, const motion::DrawSample&);
 template void ForEachVoxel(const Cuda&, const Index3&, const motion::StackVoxel&);
+template void ForEachVoxel(const Cuda&, const Index3&, const motion::MarkFinite&);
 template void ForEachVoxel(const Cuda&, const Index3&, const motion::PatchVoxel&);
 template void ForEachVoxel(const Cuda&, const Index3&, const motion::DeliverVoxel&);
 template void ForEachTeam(const Cuda&, std::int64_t, const motion::SumEquations&);
