@@ -1,6 +1,7 @@
 #include "Testing/CLI/stock_files.h"
 
 #include "Testing/ITK/itk_images.h"
+#include "itkBSplineDeformableTransform.h"
 #include "itkImageFileReader.h"
 #include "itkImageFileWriter.h"
 #include "itkTransformFileReader.h"
@@ -21,7 +22,12 @@ auto ReadTransform(const std::string& path) {
   const auto reader = itk::TransformFileReaderTemplate<double>::New();
   reader->SetFileName(path);
   reader->Update();
-  return typename Transform::Pointer(&dynamic_cast<Transform&>(*reader->GetTransformList()->front()));
+  const auto& list = *reader->GetTransformList();
+  if (list.size() == 2) {
+    dynamic_cast<itk::BSplineDeformableTransform<double, kDimension, 3>&>(*list.front())
+        .SetBulkTransform(&dynamic_cast<Transform&>(*list.back()));
+  }
+  return typename Transform::Pointer(&dynamic_cast<Transform&>(*list.front()));
 }
 
 }  // namespace
@@ -54,6 +60,14 @@ TestImage StockReadVolume(const std::string& path, int volume) {
 Affine StockReadTransform(const std::string& path, int dimension) {
   return dimension == 2 ? itk::CudaFiltersBridge::ToAffine(*ReadTransform<2>(path), path)
                         : itk::CudaFiltersBridge::ToAffine(*ReadTransform<3>(path), path);
+}
+
+std::vector<Vec3> StockTransformPoints(const std::string& path, std::vector<Vec3> points) {
+  const auto transform = ReadTransform<3>(path);
+  for (Vec3& point : points) {
+    std::copy_n(transform->TransformPoint(itk::Point<double, 3>(point.entries)).begin(), 3, point.entries.begin());
+  }
+  return points;
 }
 
 double StockWarpDifference(const std::string& fixed, const std::string& moving, const std::string& folder) {

@@ -3,7 +3,7 @@ find_package(nlohmann_json 3.9 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(TIFF REQUIRED)
 find_package(ZLIB REQUIRED)
-find_package(ITK REQUIRED COMPONENTS ITKImageIO ITKTransformIO ITKGDCM ITKNIFTI ITKTransform)
+find_package(ITK REQUIRED COMPONENTS ITKImageIO ITKTransformIO ITKGDCM ITKHDF5 ITKNIFTI ITKTransform)
 include(${ITK_USE_FILE})
 
 # Reading and writing, which the tests and benchmarks use too.

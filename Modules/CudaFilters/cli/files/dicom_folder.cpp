@@ -1,70 +1,134 @@
 #include "cli/files/dicom_folder.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <iomanip>
+#include <set>
 
+#include "cli/files/dicom_file.h"
 #include "cli/files/dicom_length.h"
 #include "cli/files/image_reader.h"
-#include "core/base/error.h"
-#include "gdcmReader.h"
-#include "itkGDCMSeriesFileNames.h"
+#include "cli/files/itk_io.h"
+#include "cli/files/stored_voxels.h"
+#include "core/base/names.h"
 
 namespace cudafilters::cli {
 namespace {
 
-// GDCM passes over a slice that it cannot parse, and a series that lacks its first or last slice looks whole.
-void RefuseDamagedFiles(const std::string& folder, const std::vector<std::string>& sound) {
-  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(folder)) {
-    const auto same = [&](const std::string& file) {
-      return std::filesystem::path(file).filename() == entry.path().filename();
-    };
-    if (!entry.is_regular_file() || std::any_of(sound.begin(), sound.end(), same)) {
-      continue;
-    }
-    constexpr std::uint32_t kRows = 0x00280010;  // Reports and indexes, which have none, are no slices.
-    gdcm::Reader reader;
-    reader.SetFileName(entry.path().c_str());
-    if (reader.CanRead() && (!reader.Read() || reader.GetFile().GetDataSet().FindDataElement(gdcm::Tag(kRows)))) {
-      throw InputError("The DICOM file '" + entry.path().string() +
-                       "' is truncated or damaged; copy or export it again.");
-    }
+namespace fs = std::filesystem;
+
+struct Series {
+  DicomHeader header;  ///< Of its first file.
+  std::string uid;
+  std::vector<std::string> files{};
+
+  bool Matches(const std::string& choice) const {
+    const auto same = [&](const std::string& name) { return LowerCase(name) == LowerCase(choice); };
+    return same(header.modality) || same(header.seriesNumber) || same(header.description) || same(uid);
   }
+};
+
+using Catalogue = std::vector<Series>;
+
+bool IsIndex(const fs::path& file) {
+  return LowerCase(file.filename()) == "dicomdir";
 }
 
-std::vector<std::string> FilesOfOnlySeries(const std::string& folder, const std::string& subject) {
-  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(folder)) {
-    RefuseTruncatedDicom(entry.path());
+// In the order of their paths, without hidden files and folders.
+std::set<std::string> DicomFilesWithin(const fs::path& folder) {
+  std::set<std::string> files;
+  for (fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied), end; entry != end;
+       ++entry) {
+    const fs::path& path = entry->path();
+    if (path.filename().string().front() == '.') {
+      entry.disable_recursion_pending();
+    } else if (entry->is_regular_file() && !IsIndex(path)) {
+      // A series that lacks its first or last slice looks whole, so no file that may be a slice is passed over.
+      RequireReadable(path, "The file '" + path.string() + "'");
+      if (LowerCase(path.extension()) == ".dcm" || IsDicom(path)) {
+        files.insert(path);
+      }
+    }
   }
-  const auto names = itk::GDCMSeriesFileNames::New();
-  names->SetUseSeriesDetails(false);
-  names->SetDirectory(folder);
-  const std::vector<std::string> series = names->GetSeriesUIDs();
-  if (series.empty()) {
+  return files;
+}
+
+// Each dose is a series by itself, since those of a plan's beams share a UID. Copies of a file count once.
+Catalogue SeriesWithin(const fs::path& folder) {
+  Catalogue all;
+  std::set<std::string> seen;
+  for (const std::string& file : DicomFilesWithin(folder)) {
+    const DicomHeader header = ReadDicomHeader(file);
+    const std::string copy = Concat(header.seriesUid, " ", header.instanceUid, " ", header.position, " ",
+                                    fs::path(file).filename().string(), " ", fs::file_size(file));
+    if (!seen.insert(copy).second) {
+      continue;
+    }
+    const std::string& uid = header.IsDose() ? header.instanceUid : header.seriesUid;
+    auto series = std::find_if(all.begin(), all.end(), [&](const Series& known) {
+      return known.uid == uid && known.header.modality == header.modality && known.header.other == header.other;
+    });
+    (series != all.end() ? *series : all.emplace_back(Series{header, uid})).files.push_back(file);
+  }
+  return all;
+}
+
+Catalogue Matching(const Catalogue& all, const std::string& choice) {
+  Catalogue matches;
+  std::copy_if(all.begin(), all.end(), std::back_inserter(matches),
+               [&](const Series& series) { return choice.empty() || series.Matches(choice); });
+  return matches;
+}
+
+// Each series under the plainest name that is its alone, as in "@CT (CT 'Planning', 120 files)".
+std::string Listing(const Catalogue& images) {
+  std::string list;
+  for (const Series& series : images) {
+    const DicomHeader& header = series.header;
+    std::string choice = series.uid;
+    for (const std::string& name : {header.seriesNumber, header.modality}) {
+      const auto matches = [&](const Series& other) { return other.Matches(name); };
+      choice = !name.empty() && std::count_if(images.begin(), images.end(), matches) == 1 ? name : choice;
+    }
+    list += Concat(list.empty()                ? "@"
+                   : &series == &images.back() ? " or @"
+                                               : ", @",
+                   choice, " (", header.modality, header.description.empty() ? "" : " '" + header.description + "'", ", ",
+                   series.files.size() > 1 ? Concat(series.files.size(), " files")
+                                           : fs::path(header.path).filename().string(),
+                   ")");
+  }
+  return list;
+}
+
+std::vector<std::string> FilesOfChosenSeries(const DicomFolder& source, const std::string& subject) {
+  Catalogue images;
+  Catalogue others;
+  for (Series& series : SeriesWithin(source.folder)) {
+    (series.header.other.empty() ? images : others).push_back(std::move(series));
+  }
+  const Catalogue chosen = Matching(images, source.choice);
+  if (chosen.size() == 1) {
+    return chosen.front().files;
+  }
+  if (others = Matching(others, source.choice); chosen.empty() && !others.empty()) {
+    const DicomHeader& header = others.front().header;
+    RequireImageObject(header, Concat(subject, " has no DICOM image: '", fs::path(header.path).filename().string(), "'"));
+  }
+  if (images.empty()) {
     throw InputError(subject + " is a folder without DICOM images; give the folder that holds the slices, or a file.");
   }
-  if (series.size() > 1) {
-    std::string list;
-    for (const std::string& uid : series) {
-      list += Concat(list.empty() ? "" : ", ", uid, " with ", names->GetFileNames(uid).size(), " files");
-    }
-    throw InputError(
-        Concat(subject, " holds ", series.size(), " DICOM series (", list, "); put one in a folder of its own."));
-  }
-  std::vector<std::string> files = names->GetFileNames(series.front());
-  RefuseDamagedFiles(folder, files);
-  return files;
+  throw InputError(Concat(subject, source.choice.empty() ? " holds " : " matches ", chosen.size(),
+                          " DICOM series; choose one by following the folder's name with ", Listing(images), "."));
 }
 
 // The grid of slices that are sorted along `normal`.
 Geometry StackGeometry(const std::vector<Image>& slices, const Vec3& normal, const std::string& subject) {
-  constexpr double kTolerance = 0.1;  // Of a voxel.
   const std::string cure = "; convert it with a tool that resamples such series, such as dcm2niix.";
   Geometry grid = slices.front().geometry;
   const Vec3 span = slices.back().geometry.origin - grid.origin;
   const double step = Dot(span, normal) / static_cast<double>(slices.size() - 1);
   const double pixel = std::min(grid.spacing[0], grid.spacing[1]);
-  if (const double sideways = Norm(Cross(span, normal)); sideways > kTolerance * pixel) {
+  if (const double sideways = Norm(Cross(span, normal)); sideways > kSliceTolerance * pixel) {
     throw InputError(Concat(subject, " has a gantry tilt of ", std::setprecision(3),
                             std::atan2(sideways, Dot(span, normal)) * 180 / kPi, " degrees", cure));
   }
@@ -81,7 +145,7 @@ Geometry StackGeometry(const std::vector<Image>& slices, const Vec3& normal, con
   }
   for (std::size_t index = 1; index < slices.size(); ++index) {
     const Vec3 expected = grid.origin + (static_cast<double>(index) * step) * normal;
-    if (Norm(slices[index].geometry.origin - expected) > kTolerance * step) {
+    if (Norm(slices[index].geometry.origin - expected) > kSliceTolerance * step) {
       throw InputError(Concat(subject, " has uneven steps between its slices, or a slice is missing or damaged", cure));
     }
   }
@@ -93,13 +157,32 @@ Geometry StackGeometry(const std::vector<Image>& slices, const Vec3& normal, con
 
 }  // namespace
 
-Image ReadDicomFolder(const std::string& folder, const std::string& subject) {
-  std::vector<Image> slices;
-  for (const std::string& file : FilesOfOnlySeries(folder, subject)) {
-    slices.push_back(ReadImage({file, "The DICOM file"}));
+std::optional<DicomFolder> AsDicomFolder(const std::string& path) {
+  std::error_code error;
+  std::size_t end = path.size();
+  while (end != 0 && end != std::string::npos && !fs::exists(path.substr(0, end), error)) {
+    end = path.rfind('@', end - 1);
   }
-  if (slices.size() == 1) {
-    return std::move(slices.front());
+  const fs::path named = path.substr(0, end);
+  const std::string choice = end < path.size() ? path.substr(end + 1) : "";
+  if (fs::is_directory(named, error)) {
+    return DicomFolder{named, choice};
+  }
+  if (IsIndex(named) && fs::exists(named, error)) {
+    return DicomFolder{named.has_parent_path() ? named.parent_path() : ".", choice};
+  }
+  return std::nullopt;
+}
+
+Image ReadDicomFolder(const DicomFolder& source, const std::string& subject) {
+  const std::vector<std::string> files = FilesOfChosenSeries(source, subject);
+  if (files.size() == 1) {
+    return ReadWholeImage(files.front(), "The DICOM file");
+  }
+  std::vector<Image> slices;
+  for (const std::string& file : files) {
+    slices.push_back(ReadImage({file, "The DICOM file"}));
+    RequireWithinLimit(static_cast<double>(slices.front().geometry.Voxels()) * static_cast<double>(files.size()), subject);
   }
   const Mat3 axes = slices.front().geometry.direction;
   const Vec3 normal = Normalized(Cross(Column(axes, 0), Column(axes, 1)));

@@ -6,18 +6,61 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <random>
 
+#include "cli/files/dicom_file.h"
 #include "cli/files/dicom_folder.h"
 #include "cli/files/dicom_length.h"
 #include "cli/files/itk_io.h"
 #include "cli/files/nifti_pixels.h"
+#include "cli/files/stored_voxels.h"
 #include "core/base/error.h"
+#include "itkGDCMImageIO.h"
 #include "itkImageFileReader.h"  // Registers ITK's readers.
 #include "itkImageIOFactory.h"
 #include "itkMetaDataObject.h"
 
 namespace cudafilters::cli {
 namespace {
+
+namespace fs = std::filesystem;
+
+// ITK's reader for a file, whatever the case of its extension. It is null if there is none.
+class Reader {
+ public:
+  explicit Reader(std::string path) {
+    const std::string lower = WithLowerCaseExtension(path);
+    const std::string extension = FullExtension(path);
+    if (lower != path && (extension == ".nii" || extension == ".nii.gz" || extension == ".gipl.gz")) {
+      // These readers look at the extension again when they read.
+      link_ = fs::temp_directory_path() / Concat("cudafilters-", std::hex, std::random_device()(), extension);
+      fs::create_symlink(fs::absolute(path), link_);
+      path = link_;
+    }
+    if (IsDicom(path)) {
+      io = itk::GDCMImageIO::New();
+    } else {
+      io = itk::ImageIOFactory::CreateImageIO(path.c_str(), itk::IOFileModeEnum::ReadMode);
+    }
+    if (io.IsNull() && lower != path && link_.empty()) {  // For writing, ITK chooses by the name alone.
+      io = itk::ImageIOFactory::CreateImageIO(lower.c_str(), itk::IOFileModeEnum::WriteMode);
+    }
+    if (io.IsNotNull()) {
+      io->SetFileName(path);
+    }
+  }
+  ~Reader() {
+    std::error_code ignored;
+    fs::remove(link_, ignored);
+  }
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+
+  itk::ImageIOBase::Pointer io;
+
+ private:
+  fs::path link_;
+};
 
 // As ImageFileReader sees it: the first three axes, with a negative spacing moved into the direction.
 Geometry GeometryOf(const itk::ImageIOBase& io) {
@@ -54,8 +97,25 @@ Layout LayoutOf(const itk::ImageIOBase& io) {
 
 // ITK reads the pages of a truncated TIFF file that are left as a thinner volume.
 void RequireEveryTiffPage(const char* path) {
+  const std::map<int, double> expansions{{COMPRESSION_NONE, 1},
+                                         {COMPRESSION_PACKBITS, 64},
+                                         {COMPRESSION_LZW, 4096},
+                                         {COMPRESSION_DEFLATE, kMostDeflation},
+                                         {COMPRESSION_ADOBE_DEFLATE, kMostDeflation},
+                                         {COMPRESSION_JPEG, kMostDeflation}};
   const std::unique_ptr<TIFF, decltype(&TIFFClose)> file(TIFFOpen(path, "r"), TIFFClose);
-  while (file && TIFFLastDirectory(file.get()) == 0) {
+  for (double leastBytes = 0; file;) {
+    std::uint16_t compression = COMPRESSION_NONE;
+    std::uint32_t rows = 0;
+    TIFFGetField(file.get(), TIFFTAG_COMPRESSION, &compression);
+    TIFFGetField(file.get(), TIFFTAG_IMAGELENGTH, &rows);
+    if (const auto expansion = expansions.find(compression); expansion != expansions.end()) {
+      leastBytes += static_cast<double>(TIFFScanlineSize64(file.get())) * rows / expansion->second;
+    }
+    RequireRoom(leastBytes, static_cast<double>(fs::file_size(path)));
+    if (TIFFLastDirectory(file.get()) != 0) {
+      return;
+    }
     if (TIFFReadDirectory(file.get()) == 0) {
       throw std::runtime_error("it ends before its last page");
     }
@@ -71,6 +131,24 @@ void RequireJpegEnd(const char* path) {
   }
 }
 
+// Several of ITK's readers clear as much memory as the header claims before they find that the file is short.
+void RequireRoomForVoxels(const itk::ImageIOBase& io) {
+  const auto size = static_cast<double>(fs::file_size(io.GetFileName()));
+  const auto pixels = static_cast<double>(io.GetImageSizeInPixels());
+  if (IsFormat(io, {"Nrrd", "Meta"})) {
+    RequireRoom(static_cast<double>(io.GetImageSizeInBytes()), StoredVoxels(io.GetFileName()).Room());
+  } else if (IsFormat(io, {"PNG", "JPEG", "BMP", "Gipl"})) {
+    RequireRoom(pixels / 8, size * kMostDeflation);
+  } else if (IsFormat(io, {"VTK", "MRC"})) {
+    RequireRoom(pixels, size);
+  }
+  if (IsFormat(io, {"JPEG"})) {
+    RequireJpegEnd(io.GetFileName());
+  } else if (IsFormat(io, {"TIFF"})) {
+    RequireEveryTiffPage(io.GetFileName());
+  }
+}
+
 // Every value in the file, in one row. Several of ITK's readers return from a short file as if all were well, so the
 // end of the buffer is marked beforehand.
 Image ReadValues(itk::ImageIOBase& io, const std::string& subject) {
@@ -82,12 +160,7 @@ Image ReadValues(itk::ImageIOBase& io, const std::string& subject) {
       return std::move(*values);
     }
   }
-  if (IsFormat(io, {"JPEG"})) {
-    RequireJpegEnd(io.GetFileName());
-  }
-  if (IsFormat(io, {"TIFF"})) {
-    RequireEveryTiffPage(io.GetFileName());
-  }
+  RequireRoomForVoxels(io);
   Image values(row, type);
   // Each word of the mark repeats one byte, so that swapping bytes leaves it alone.
   const std::string mark = "\xA5\xA5\xA5\xA5\xA5\xA5\xA5\xA5\x3C\x3C\x3C\x3C\x3C\x3C\x3C\x3C";
@@ -121,13 +194,20 @@ std::int64_t ChooseVolume(const ImageSource& source, const std::string& subject,
 }
 
 Image ReadFile(const std::string& path, const std::string& subject) {
-  RefuseTruncatedDicom(path);
-  const itk::ImageIOBase::Pointer io = itk::ImageIOFactory::CreateImageIO(path.c_str(), itk::IOFileModeEnum::ReadMode);
+  if (IsDicom(path)) {
+    const DicomHeader header = ReadDicomHeader(path);
+    RequireImageObject(header, subject);
+    RequireDicomPixels(path, subject);
+    if (header.IsDose()) {
+      return ReadDose(path, subject);
+    }
+  }
+  const Reader reader(path);
+  const itk::ImageIOBase::Pointer& io = reader.io;
   if (io.IsNull()) {
     throw InputError(subject + " is damaged or in no format that ITK reads; give a NIfTI, NRRD, MetaImage or DICOM " +
                      "image, for example.");
   }
-  io->SetFileName(path);
   io->ReadImageInformation();
   const Geometry geometry = GeometryOf(*io);
   Validate(geometry, subject);
@@ -135,10 +215,7 @@ Image ReadFile(const std::string& path, const std::string& subject) {
   for (unsigned int axis = 0; axis < io->GetNumberOfDimensions(); ++axis) {
     claimed *= static_cast<double>(io->GetDimensions(axis));
   }
-  if (claimed > kMostValues) {
-    throw InputError(Concat(subject, " claims ", claimed, " values, above the limit of ", kMostValues,
-                            "; crop or shrink it, or check its header."));
-  }
+  RequireWithinLimit(claimed, subject);
   Image image = ReadValues(*io, subject);
   image.geometry = geometry;
   image.layout = LayoutOf(*io);
@@ -147,11 +224,17 @@ Image ReadFile(const std::string& path, const std::string& subject) {
 
 }  // namespace
 
+bool NamesImage(const std::string& path) {
+  std::error_code error;
+  return AsDicomFolder(path) || (fs::is_regular_file(path, error) && Reader(path).io.IsNotNull());
+}
+
 Image ReadWholeImage(const std::string& path, const std::string& role) {
   const std::string subject = role + " '" + path + "'";
-  RequireReadable(path, subject);
+  const std::optional<DicomFolder> folder = AsDicomFolder(path);
+  RequireReadable(folder ? folder->folder.string() : path, subject);
   try {
-    Image image = std::filesystem::is_directory(path) ? ReadDicomFolder(path, subject) : ReadFile(path, subject);
+    Image image = folder ? ReadDicomFolder(*folder, subject) : ReadFile(path, subject);
     image.name = path;
     return image;
   } catch (const Error&) {
@@ -165,11 +248,11 @@ Image ReadWholeImage(const std::string& path, const std::string& role) {
 
 std::string GeometryLoss(const Image& image, const std::string& path) {
   constexpr double kTolerance = 0.1;
-  const itk::ImageIOBase::Pointer io = itk::ImageIOFactory::CreateImageIO(path.c_str(), itk::IOFileModeEnum::ReadMode);
+  const Reader reader(path);
+  const itk::ImageIOBase::Pointer& io = reader.io;
   if (io.IsNull() || (image.geometry.dimension == 2 && IsFormat(*io, {"PNG", "JPEG", "BMP", "TIFF"}))) {
     return {};
   }
-  io->SetFileName(path);
   try {
     io->ReadImageInformation();
     if (GridMismatch(image.geometry, GeometryOf(*io)) <= kTolerance) {
@@ -177,7 +260,7 @@ std::string GeometryLoss(const Image& image, const std::string& path) {
     }
   } catch (const itk::ExceptionObject&) {  // ITK refuses some of the sheared grids that it writes.
   }
-  return Concat("The format of '", std::filesystem::path(path).filename().string(),
+  return Concat("The format of '", fs::path(path).filename().string(),
                 "' cannot hold this image's position and axes, so it lies elsewhere; NRRD can.");
 }
 

@@ -7,11 +7,14 @@
 namespace cudafilters::cli {
 
 struct ImageSource {
-  std::string path;                      ///< A file that ITK reads, or a folder with one DICOM series.
+  std::string path;                      ///< A file that ITK reads, or a DICOM folder: see dicom_folder.h.
   std::string role = "The image";        ///< Opens error messages.
   std::optional<std::int64_t> volume{};  ///< Which volume of a series, or which component, counted from 0.
   std::string volumeOption{};            ///< The option that sets `volume`, if there is one.
 };
+
+/// Whether `path` names a DICOM folder, or a file in one of the formats of images.
+bool NamesImage(const std::string& path);
 
 /// Reads all of a file, in its stored pixel type, with every volume and component. Throws `InputError`.
 Image ReadWholeImage(const std::string& path, const std::string& role = "The image");

@@ -6,7 +6,10 @@
 #include <cstring>
 #include <fstream>
 
+#include "cli/files/image_reader.h"
 #include "cli/files/itk_io.h"
+#include "cli/files/nifti_pixels.h"
+#include "cli/files/stored_voxels.h"
 #include "core/base/names.h"
 #include "itkImageFileWriter.h"  // Registers ITK's writers.
 #include "itkImageIOFactory.h"
@@ -62,6 +65,21 @@ void MarkAsLabels(const fs::path& nifti) {
   file.write(reinterpret_cast<const char*>(&intent), sizeof(intent));
 }
 
+// Most of ITK's writers do not notice a full disk. Where the file's length does not settle it, the file is read back.
+void RequireWritten(const itk::ImageIOBase& io, const Image& image, const fs::path& path) {
+  try {
+    if (IsFormat(io, {"Nifti"})) {
+      RequireWholeNifti(path);
+    } else if (const StoredVoxels stored(path); stored.expansion == 1 && std::isfinite(stored.Room())) {
+      RequireRoom(static_cast<double>(image.size()), stored.Room());
+    } else {
+      RequireRoom(static_cast<double>(image.geometry.Voxels()), static_cast<double>(ReadWholeImage(path).geometry.Voxels()));
+    }
+  } catch (const std::runtime_error&) {
+    throw std::runtime_error("the image does not read back whole");
+  }
+}
+
 void WriteWithItk(const Image& image, const fs::path& path) {
   const itk::ImageIOBase::Pointer io = itk::ImageIOFactory::CreateImageIO(path.c_str(), itk::IOFileModeEnum::WriteMode);
   if (io.IsNull()) {
@@ -82,6 +100,7 @@ void WriteWithItk(const Image& image, const fs::path& path) {
   io->SetFileName(path.string());
   SelectWholeImage(*io);
   io->Write(image.data());
+  RequireWritten(*io, image, path);
   if (image.layout.segmentation && image.layout.components == 1 && path.extension() == ".nii") {
     MarkAsLabels(path);
   }
@@ -103,21 +122,19 @@ void Compress(const fs::path& source, const fs::path& destination) {
 }  // namespace
 
 void WriteImage(const Image& image, const fs::path& path) {
-  // ITK's writers know only lower-case extensions.
-  const std::string inner = LowerCase(path.stem().extension());
-  const std::string extension = LowerCase(path.extension());
-  if (extension != ".gz" || inner != ".nii") {
-    const fs::path lower = fs::path(path).replace_extension(extension);
+  if (const std::string extension = FullExtension(path); extension != ".nii.gz") {
+    const fs::path lower = WithLowerCaseExtension(path);
     WriteWithItk(image, lower);
+    if (lower != path && (extension == ".hdr" || extension == ".img")) {  // Readers expect the pair in one case.
+      fs::rename(fs::path(path).replace_extension(".hdr"), fs::path(path).replace_extension(".HDR"));
+      return fs::rename(fs::path(path).replace_extension(".img"), fs::path(path).replace_extension(".IMG"));
+    }
     return fs::rename(lower, path);
   }
   // ITK compresses NIfTI at a fixed level, which takes longer than a whole registration. zlib's fastest is several
   // times quicker, for a file that is a few percent larger.
   const fs::path plain = fs::path(path).replace_extension("part.nii");
   WriteWithItk(image, plain);
-  if (fs::file_size(plain) <= image.size()) {
-    throw std::runtime_error("the image was cut short");
-  }
   Compress(plain, path);
   fs::remove(plain);
 }

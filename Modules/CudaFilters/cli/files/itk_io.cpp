@@ -5,7 +5,7 @@
 #include <fstream>
 #include <regex>
 
-#include "core/base/error.h"
+#include "core/base/names.h"
 
 namespace cudafilters::cli {
 
@@ -56,6 +56,16 @@ void SelectWholeImage(itk::ImageIOBase& io) {
     region.SetSize(axis, io.GetDimensions(axis));
   }
   io.SetIORegion(region);
+}
+
+std::string FullExtension(const std::string& path) {
+  const std::filesystem::path name = LowerCase(path);
+  return (name.extension() == ".gz" ? name.stem().extension().string() : "") + name.extension().string();
+}
+
+std::string WithLowerCaseExtension(const std::string& path) {
+  const std::string extension = FullExtension(path);
+  return path.substr(0, path.size() - extension.size()) + extension;
 }
 
 void RequireReadable(const std::string& path, const std::string& subject) {

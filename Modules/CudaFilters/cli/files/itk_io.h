@@ -17,6 +17,12 @@ bool IsFormat(const itk::ImageIOBase& io, std::initializer_list<const char*> for
 /// Sets the region to read or write to the whole file.
 void SelectWholeImage(itk::ImageIOBase& io);
 
+/// The extension in lower case. That of a compressed file has two parts, as in ".nii.gz".
+std::string FullExtension(const std::string& path);
+
+/// `path` with its `FullExtension`. Most of ITK's formats know no other spelling.
+std::string WithLowerCaseExtension(const std::string& path);
+
 /// Throws `InputError` unless `path` exists and may be read.
 void RequireReadable(const std::string& path, const std::string& subject);
 

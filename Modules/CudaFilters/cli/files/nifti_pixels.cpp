@@ -6,31 +6,59 @@
 #include <map>
 #include <stdexcept>
 
+#include "cli/files/stored_voxels.h"
 #include "core/base/error.h"
 #include "nifti1_io.h"
 
 namespace cudafilters::cli {
 namespace {
 
-void ReadStoredBytes(const nifti_image& header, void* destination, std::size_t bytes) {
-  // zlib passes an uncompressed file through. The voxels of a header file may be compressed without its knowing.
-  std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(header.iname, "rb"), gzclose);
-  if (!file) {
-    file.reset(gzopen((std::string(header.iname) + ".gz").c_str(), "rb"));
+// The voxels as they lie in their file, which has room for them.
+class NiftiFile {
+ public:
+  explicit NiftiFile(const std::string& path) : header_(nifti_image_read(path.c_str(), 0), nifti_image_free) {
+    if (!header_ || header_->iname_offset < 0) {
+      throw std::runtime_error("its header cannot be read");
+    }
+    // zlib passes an uncompressed file through. The voxels of a header file may be compressed without its knowing.
+    std::string name = header_->iname;
+    name += std::filesystem::exists(name) ? "" : ".gz";
+    file_.reset(gzopen(name.c_str(), "rb"));
+    if (!file_) {
+      throw std::runtime_error("the file with its voxels is missing");
+    }
+    gzbuffer(file_.get(), 1U << 18U);
+    RequireRoom(header_->iname_offset + static_cast<double>(header_->nvox) * header_->nbyper,
+                static_cast<double>(std::filesystem::file_size(name)) * (IsCompressed() ? kMostDeflation : 1));
   }
-  if (!file) {
-    throw std::runtime_error("the file with its voxels is missing");
+
+  const nifti_image& header() const { return *header_; }
+
+  void Read(void* destination, std::size_t bytes) { ReadAt(header_->iname_offset, destination, bytes); }
+
+  void Verify() {
+    if (char last = 0; IsCompressed()) {
+      ReadAt(header_->iname_offset + nifti_get_volsize(header_.get()) - 1, &last, 1);
+    }
   }
-  gzbuffer(file.get(), 1U << 18U);
-  const bool whole =
-      gzseek(file.get(), header.iname_offset, SEEK_SET) >= 0 && gzfread(destination, 1, bytes, file.get()) == bytes;
-  gzgetc(file.get());  // Reaching the end verifies the checksum.
-  int status = Z_OK;
-  gzerror(file.get(), &status);
-  if (!whole || status != Z_OK) {
-    throw std::runtime_error(status == Z_DATA_ERROR ? "its compressed data is corrupt" : "it ends too soon");
+
+ private:
+  bool IsCompressed() const { return gzdirect(file_.get()) == 0; }
+
+  void ReadAt(std::size_t offset, void* destination, std::size_t bytes) {
+    const bool whole = gzseek(file_.get(), static_cast<z_off_t>(offset), SEEK_SET) >= 0 &&
+                       gzfread(destination, 1, bytes, file_.get()) == bytes;
+    gzgetc(file_.get());  // Reaching the end verifies the checksum.
+    int status = Z_OK;
+    gzerror(file_.get(), &status);
+    if (!whole || status != Z_OK) {
+      throw std::runtime_error(status == Z_DATA_ERROR ? "its compressed data is corrupt" : "it ends too soon");
+    }
   }
-}
+
+  std::unique_ptr<nifti_image, decltype(&nifti_image_free)> header_;
+  std::unique_ptr<gzFile_s, decltype(&gzclose)> file_{nullptr, gzclose};
+};
 
 }  // namespace
 
@@ -40,26 +68,20 @@ std::optional<Image> ReadNiftiPixels(const std::string& path, const Geometry& gr
                                          {DT_UINT32, PixelType::UInt32},   {DT_INT32, PixelType::Int32},
                                          {DT_UINT64, PixelType::UInt64},   {DT_INT64, PixelType::Int64},
                                          {DT_FLOAT32, PixelType::Float32}, {DT_FLOAT64, PixelType::Float64}};
-  const std::unique_ptr<nifti_image, decltype(&nifti_image_free)> header(nifti_image_read(path.c_str(), 0),
-                                                                         nifti_image_free);
-  if (!header) {
-    throw std::runtime_error("its header cannot be read");
-  }
+  NiftiFile voxels(path);
+  const nifti_image* const header = &voxels.header();
   const auto scalar = scalars.find(header->datatype);
   if (scalar == scalars.end() || header->nu > 1 || static_cast<std::int64_t>(header->nvox) != grid.Voxels()) {
     if (const std::filesystem::path file(path); file.extension() == ".gz" && exists(file.parent_path() / file.stem())) {
       throw InputError(Concat("ITK would read the voxels of '", path, "' from '", file.stem().string(),
                               "' beside it; move or rename one of the two."));
     }
-    Geometry bytes;
-    bytes.size[0] = static_cast<std::int64_t>(nifti_get_volsize(header.get()));
-    Image unused(bytes, PixelType::UInt8);
-    ReadStoredBytes(*header, unused.data(), unused.size());
+    voxels.Verify();
     return std::nullopt;
   }
 
   Image stored(grid, scalar->second);
-  ReadStoredBytes(*header, stored.data(), stored.size());
+  voxels.Read(stored.data(), stored.size());
   if (header->swapsize > 1 && header->byteorder != nifti_short_order()) {
     nifti_swap_Nbytes(header->nvox, header->swapsize, stored.data());
   }
@@ -70,6 +92,10 @@ std::optional<Image> ReadNiftiPixels(const std::string& path, const Geometry& gr
   }
   const Pixels pixels = stored.view().pixels;
   return MakeImage(grid, type, [&](const Index3& voxel) { return slope * pixels.Load(voxel) + intercept; });
+}
+
+void RequireWholeNifti(const std::string& path) {
+  NiftiFile(path).Verify();
 }
 
 }  // namespace cudafilters::cli

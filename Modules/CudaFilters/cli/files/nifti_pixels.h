@@ -13,4 +13,7 @@ namespace cudafilters::cli {
 /// ITK's own reader pads a truncated file with zeros, and turns NaN and infinity into 0.
 std::optional<Image> ReadNiftiPixels(const std::string& path, const Geometry& grid, PixelType type);
 
+/// Throws if a NIfTI or Analyze file is short or fails its checksum.
+void RequireWholeNifti(const std::string& path);
+
 }  // namespace cudafilters::cli

@@ -1,8 +1,14 @@
 #include "cli/files/output_folder.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <random>
 
+#include "cli/files/dicom_folder.h"
+#include "cli/files/dicom_length.h"
 #include "cli/files/itk_io.h"
+#include "cli/files/stored_voxels.h"
 #include "core/base/names.h"
 
 namespace cudafilters::cli {
@@ -11,18 +17,35 @@ namespace fs = std::filesystem;
 
 namespace {
 
-// Whether `output` is `input`, or by its name the other half of a header and its voxels.
+// Whether `output` is `input`, holds its voxels or its header, or is one of the DICOM files of that folder.
 bool IsPartOf(const fs::path& output, const fs::path& input) {
   std::error_code error;
-  std::vector<fs::path> parts{input};
-  if (const std::string kind = LowerCase(input.extension());
-      kind == ".mhd" || kind == ".nhdr" || kind == ".hdr" || kind == ".img") {
-    for (const char* extension : {".raw", ".raw.gz", ".zraw", ".img", ".img.gz", ".hdr"}) {
-      parts.push_back(fs::path(input).replace_extension(extension));
+  if (const std::optional<DicomFolder> source = AsDicomFolder(input)) {
+    return IsDicom(output) && *fs::relative(output, source->folder).begin() != "..";
+  }
+  std::vector<fs::path> parts = StoredVoxels(input).files;
+  parts.push_back(input);
+  if (const std::string kind = FullExtension(input); kind.rfind(".hdr", 0) == 0 || kind.rfind(".img", 0) == 0) {
+    for (const char* extension : {".hdr", ".img", ".img.gz", ".HDR", ".IMG", ".IMG.GZ"}) {
+      parts.emplace_back(input.string().substr(0, input.string().size() - kind.size()) + extension);
     }
   }
   return std::any_of(parts.begin(), parts.end(),
                      [&](const fs::path& part) { return fs::equivalent(output, part, error); });
+}
+
+// Whatever its writer reported, a file that cannot grow by one byte may have been cut short.
+void RequireRoomToSpare(const fs::path& file) {
+  const std::uintmax_t size = fs::file_size(file);
+  const int descriptor = open(file.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  const bool grew = descriptor >= 0 && write(descriptor, "", 1) == 1;
+  const int cause = errno;
+  close(descriptor);
+  if (grew) {
+    fs::resize_file(file, size);
+  } else if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG) {
+    throw std::system_error(cause, std::generic_category());
+  }
 }
 
 }  // namespace
@@ -68,6 +91,7 @@ void OutputFolder::Publish(const std::function<void(const fs::path&)>& write) {
     const std::vector<fs::path> files(fs::directory_iterator(staging_), {});
     for (const fs::path& file : files) {
       RequireReplaceable(folder_ / file.filename());
+      RequireRoomToSpare(file);
     }
     for (const fs::path& file : files) {
       fs::rename(file, folder_ / file.filename());
@@ -77,6 +101,8 @@ void OutputFolder::Publish(const std::function<void(const fs::path&)>& write) {
   } catch (const std::exception& error) {
     throw Error(Concat("The outputs could not be written to '", folder_.string(), "' (", CauseOf(error),
                        "); check that the disk has room and that the format can hold the pixel type."));
+  } catch (...) {  // HDF5's exceptions do not derive from std::exception.
+    throw Error(Concat("The outputs could not be written to '", folder_.string(), "'; check that the disk has room."));
   }
   created_.clear();
 }

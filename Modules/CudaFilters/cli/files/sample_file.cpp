@@ -10,7 +10,6 @@
 #include "cli/files/point_file.h"
 #include "cli/files/text_table.h"
 #include "core/base/error.h"
-#include "itkImageIOFactory.h"
 
 namespace cudafilters::cli {
 namespace {
@@ -22,9 +21,7 @@ bool IsImage(const std::string& path) {
   }
   std::string opening(1024, ' ');
   std::ifstream(path, std::ios::binary).read(opening.data(), static_cast<std::streamsize>(opening.size()));
-  return std::filesystem::is_directory(path) ||
-         (format == PointFormat::None && opening.find('\0') != std::string::npos) ||
-         itk::ImageIOFactory::CreateImageIO(path.c_str(), itk::IOFileModeEnum::ReadMode);
+  return (format == PointFormat::None && opening.find('\0') != std::string::npos) || NamesImage(path);
 }
 
 Image WithVolumesAsComponents(Image series) {
@@ -68,10 +65,10 @@ SampleFile FromPoints(const PointList& set) {
 
 SampleFile ReadSamples(const std::string& path, const std::string& role) {
   const std::string subject = role + " '" + path + "'";
-  RequireReadable(path, subject);
   if (IsImage(path)) {
     return {WithVolumesAsComponents(ReadWholeImage(path, role)), true};
   }
+  RequireReadable(path, subject);
   if (const PointFormat format = PointFormatOf(path); format != PointFormat::Columns && format != PointFormat::None) {
     return FromPoints(ReadPoints(path, role));
   }

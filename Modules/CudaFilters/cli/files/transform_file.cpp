@@ -1,23 +1,40 @@
 #include "cli/files/transform_file.h"
 
+#include <filesystem>
+
+#include "cli/files/dicom_file.h"
+#include "cli/files/dicom_length.h"
 #include "cli/files/image_reader.h"
 #include "cli/files/itk_io.h"
+#include "cli/files/transform_claims.h"
 #include "core/resampling/inverse.h"
+#include "itkBSplineDeformableTransform.h"
 #include "itkCudaChainBridge.h"
 #include "itkCudaTransformBridge.h"
-#include "itkImageIOFactory.h"
 #include "itkTransformFileReader.h"
 #include "itkTransformFileWriter.h"
+#include "itkTransformIOFactory.h"
 
 namespace cudafilters::cli {
 namespace {
 
+using Reader = itk::TransformFileReaderTemplate<double>;
+
 template <unsigned int kDimension>
-TransformChain ToChain(const itk::TransformBaseTemplate<double>& stored, const std::string& subject) {
-  const auto* transform = dynamic_cast<const itk::Transform<double, kDimension, kDimension>*>(&stored);
+TransformChain ToChain(const Reader::TransformListType& stored, const std::string& subject) {
+  using Transform = itk::Transform<double, kDimension, kDimension>;
+  auto* transform = dynamic_cast<Transform*>(stored.front().GetPointer());
   if (transform == nullptr) {
-    throw InputError(Concat(subject, " is ", stored.GetInputSpaceDimension(), "D but the images are ", kDimension,
-                            "D; give a transform of their dimension."));
+    throw InputError(Concat(subject, " is ", stored.front()->GetInputSpaceDimension(), "D but the images are ",
+                            kDimension, "D; give a transform of their dimension."));
+  }
+  // ITK 3 and the programs built on it write a spline's bulk transform after it.
+  auto* legacy = dynamic_cast<itk::BSplineDeformableTransform<double, kDimension, 3>*>(transform);
+  const auto* bulk = dynamic_cast<const Transform*>(stored.back().GetPointer());
+  if (stored.size() == 2 && legacy != nullptr && bulk != nullptr) {
+    legacy->SetBulkTransform(bulk);
+  } else if (stored.size() != 1) {
+    throw InputError(Concat(subject, " holds ", stored.size(), " separate transforms; give a file with one."));
   }
   return itk::CudaFiltersBridge::ToChain(*transform, subject);
 }
@@ -36,22 +53,31 @@ TransformChain ReadField(const std::string& path, int dimension, const std::stri
 TransformChain ReadTransform(const std::string& path, int dimension, const std::string& role) {
   const std::string subject = role + " '" + path + "'";
   RequireReadable(path, subject);
-  const auto reader = itk::TransformFileReaderTemplate<double>::New();
+  if (IsDicom(path)) {
+    RequireImageObject(ReadDicomHeader(path), subject);
+  }
+  CheckTransformFile(path, subject);
+  const auto reader = Reader::New();
+  if (const std::string lower = WithLowerCaseExtension(path); lower != path) {
+    // For writing, ITK chooses by the name alone.
+    reader->SetTransformIO(
+        itk::TransformIOFactoryTemplate<double>::CreateTransformIO(lower.c_str(), itk::IOFileModeEnum::WriteMode));
+  }
   reader->SetFileName(path);
   try {
     reader->Update();
   } catch (...) {  // HDF5's exceptions do not derive from std::exception.
-    if (itk::ImageIOFactory::CreateImageIO(path.c_str(), itk::IOFileModeEnum::ReadMode)) {
+    if (NamesImage(path)) {
       return ReadField(path, dimension, role);
     }
     throw InputError(subject + " is damaged or is not an ITK transform; give an .h5, .tfm or .mat file as ITK, " +
                      "Slicer or ANTs write them.");
   }
   const auto& transforms = *reader->GetTransformList();
-  if (transforms.size() != 1) {
-    throw InputError(Concat(subject, " holds ", transforms.size(), " separate transforms; give a file with one."));
+  if (transforms.empty()) {
+    throw InputError(subject + " holds no transform; copy or export it again.");
   }
-  return dimension == 2 ? ToChain<2>(*transforms.front(), subject) : ToChain<3>(*transforms.front(), subject);
+  return dimension == 2 ? ToChain<2>(transforms, subject) : ToChain<3>(transforms, subject);
 }
 
 Affine ReadLinearTransform(const std::string& path, int dimension, const std::string& role) {
@@ -86,8 +112,10 @@ void WriteTransform(const TransformChain& chain, const Vec3& centre, int dimensi
   } else {
     writer->SetInput(itk::CudaFiltersBridge::ToTransform<3>(chain, centre));
   }
-  writer->SetFileName(path);
+  const std::string lower = WithLowerCaseExtension(path);
+  writer->SetFileName(lower);
   writer->Update();
+  std::filesystem::rename(lower, path);
 }
 
 }  // namespace cudafilters::cli
