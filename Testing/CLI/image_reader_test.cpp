@@ -1,9 +1,10 @@
 #include "cli/files/image_reader.h"
 
+#include <cstring>
+
+#include "Testing/CLI/files_fixture.h"
 #include "Testing/CLI/stock_files.h"
-#include "Testing/Support/backend_test.h"
-#include "Testing/Support/shell.h"
-#include "cli/files/image_writer.h"
+#include "cli/files/point_file.h"
 #include "cli/files/transform_file.h"
 
 namespace cudafilters {
@@ -78,7 +79,7 @@ TEST(ImageReader, ReadsColourAsLuminance) {
   ExpectSamePhysicalImage(cli::ReadImage({folder / "colour.png"}), StockRead(folder / "colour.png", 2));
 }
 
-class OrdinaryFiles : public testing::Test {
+class OrdinaryFiles : public FilesFixture {
  protected:
   void SetUp() override {
     if (!fs::exists(Path(""))) {
@@ -86,16 +87,21 @@ class OrdinaryFiles : public testing::Test {
     }
   }
   static std::string Path(const std::string& name) { return DataPath("ordinary/" + name); }
+
+  /// The output of `resample`, which has nothing to change.
+  std::string Copy(const std::string& name) const {
+    Succeed({"resample", Path(name), "-o", folder / "copy.nrrd"});
+    return folder / "copy.nrrd";
+  }
 };
 
-TEST_F(OrdinaryFiles, ADicomFolderIsStackedByPosition) {
-  ExpectSamePhysicalImage(cli::ReadImage({Path("dicom_mr_sagittal")}),
+TEST_P(OrdinaryFiles, ADicomFolderIsStackedByPosition) {
+  ExpectSamePhysicalImage(cli::ReadImage({Copy("dicom_mr_sagittal")}),
                           StockRead(Path("nifti/dicom_mr_sagittal_by_dcm2niix.nii")));
 }
 
-TEST_F(OrdinaryFiles, ADicomFolderThatIsNoRegularStackIsRefused) {
-  EXPECT_THAT([] { cli::ReadImage({Path("dicom_ct_gantry_tilt")}); }, RefusesWith("gantry tilt of 18.5 degrees"));
-  const TemporaryFolder folder;
+TEST_P(OrdinaryFiles, ADicomFolderThatIsNoRegularStackIsRefused) {
+  ExpectPromptRefusal({"resample", Path("dicom_ct_gantry_tilt")}, "gantry tilt of 18.5 degrees");
   const auto read = [&] { cli::ReadImage({folder / ""}); };
   EXPECT_THAT(read, RefusesWith("without DICOM images"));
   for (const std::string name : {"1.dcm", "2.dcm", "4.dcm"}) {
@@ -106,9 +112,8 @@ TEST_F(OrdinaryFiles, ADicomFolderThatIsNoRegularStackIsRefused) {
   EXPECT_THAT(read, RefusesWith("2 DICOM series"));
 }
 
-TEST_F(OrdinaryFiles, ATruncatedSliceIsNotDroppedFromItsSeries) {
+TEST_P(OrdinaryFiles, ATruncatedSliceIsNotDroppedFromItsSeries) {
   for (const double kept : {0.99, 0.5, 0.02}) {
-    const TemporaryFolder folder;
     for (const std::string name : {"1.dcm", "2.dcm", "3.dcm"}) {
       const std::string bytes = ReadText(Path("dicom_mr_sagittal/" + name));
       const double share = name == "3.dcm" ? kept : 1;
@@ -120,30 +125,77 @@ TEST_F(OrdinaryFiles, ATruncatedSliceIsNotDroppedFromItsSeries) {
   }
 }
 
-TEST_F(OrdinaryFiles, BigEndianDetachedAndScaledFilesReadAsInStockItk) {
-  ExpectSamePhysicalImage(cli::ReadImage({Path("nifti/anatomical.nii")}), StockRead(Path("nifti/anatomical.nii")));
-  const std::string slice = Path("nrrd/BrainT1SliceBorder20DirectionPlus30.nhdr");
-  ExpectSamePhysicalImage(cli::ReadImage({slice}), StockRead(slice, 2));
-  for (const std::string name : {"nifti/functional.nii", "nifti/example4d.nii.gz"}) {
-    ExpectSamePhysicalImage(cli::ReadImage({Path(name), "It", 1}), StockReadVolume(Path(name), 1));
+TEST_P(OrdinaryFiles, BigEndianDetachedAndScaledFilesReadAsInStockItk) {
+  for (const std::string name : {"nifti/anatomical.nii", "nrrd/BallBinary30x30x30.nhdr", "slicer/CTChest4.nrrd"}) {
+    ExpectSamePhysicalImage(cli::ReadImage({Copy(name)}), StockRead(Path(name)));
+  }
+  const std::string slice = "nrrd/BrainT1SliceBorder20DirectionPlus30.nhdr";
+  ExpectSamePhysicalImage(cli::ReadImage({Copy(slice)}), StockRead(Path(slice), 2));
+  EXPECT_EQ(cli::ReadWholeImage(Copy("nrrd/multishell-DWI-451dir.nhdr")).layout.components, 451);
+}
+
+TEST_P(OrdinaryFiles, ResampleAndSmoothTreatEveryVolume) {
+  for (const auto& [name, last] : {std::pair{"nifti/functional.nii", 19}, {"nifti/example4d.nii.gz", 1}}) {
+    const TestImage volume = StockReadVolume(Path(name), last);
+    ExpectSamePhysicalImage(cli::ReadImage({Copy(name), "It", last}), volume);
+    StockWrite(volume, folder / "one.nrrd");
+    Succeed({"smooth", folder / "one.nrrd", "--sigma", "5", "-o", folder / "smooth one.nrrd"});
+    Succeed({"smooth", Path(name), "--sigma", "5", "-o", folder / "smooth.nrrd"});
+    const TestImage alone = StockRead(folder / "smooth one.nrrd");
+    const float largest = *std::max_element(alone.voxels.begin(), alone.voxels.end());
+    EXPECT_THAT(StockReadVolume(folder / "smooth.nrrd", last).voxels,
+                testing::Pointwise(testing::FloatNear(1e-5F * largest), alone.voxels));
+    ExpectPromptRefusal({"register", Path(name), folder / "one.nrrd"}, "choose one with --fixed-volume");
   }
 }
 
-TEST_F(OrdinaryFiles, ASeriesAsksWhichVolume) {
+TEST_P(OrdinaryFiles, LabelsAndSegmentNamesSurviveResample) {
+  for (const std::string name : {"slicer/Segmentation.seg.nrrd", "slicer/SegmentationOverlapping.seg.nrrd"}) {
+    const cli::Image before = cli::ReadWholeImage(Path(name));
+    const cli::Image after = cli::ReadWholeImage(Copy(name));
+    ASSERT_EQ(after.size(), before.size());
+    EXPECT_EQ(std::memcmp(after.data(), before.data(), before.size()), 0);
+    EXPECT_EQ(after.layout.segments.at("Segment6_Name"), before.layout.segments.at("Segment6_Name"));
+  }
+}
+
+TEST_P(OrdinaryFiles, TransformsAreAppliedAsStockItkAppliesThem) {
+  cli::PointList set;
+  for (int count = 0; count < 200; ++count) {
+    set.points.push_back(random.Uniform(0, 200) * random.Direction());
+  }
+  cli::WritePoints(set, folder / "points.csv");
+  for (const std::string name : {"BSplineLinearCompositeTransform.h5", "Bspline-f-m.tfm", "t1_to_mni.tfm",
+                                 "t1_to_mni_affine.h5", "SubjectToTemplate0GenericAffine.mat"}) {
+    const std::string path = Path("transforms/" + name);
+    Succeed({"transform-points", folder / "points.csv", "--transform", path, "-o", folder / "moved.csv"});
+    const std::vector<Vec3> moved = cli::ReadPoints(folder / "moved.csv").points;
+    const std::vector<Vec3> expected = StockTransformPoints(path, set.points);
+    for (std::size_t index = 0; index < expected.size(); ++index) {
+      ASSERT_LT(Norm(moved.at(index) - expected[index]), 1e-6) << name;
+    }
+    Succeed({"resample", Path("nifti/anatomical.nii"), "--transform", path, "-o", folder / "moved.nii"});
+  }
+  ExpectPromptRefusal({"resample", Path("nifti/anatomical.nii"), "--transform",
+                       Path("transforms/elastix_TransformParameters.3D.affine.txt")},
+                      "elastix parameter file, which is not read; convert it with 'transformix -def all");
+}
+
+TEST_P(OrdinaryFiles, ASeriesAsksWhichVolume) {
   cli::ImageSource source{Path("nifti/example4d.nii.gz"), "It", std::nullopt, "--fixed-volume"};
   EXPECT_THAT([&] { cli::ReadImage(source); }, RefusesWith("2 volumes or components; choose one with --fixed-volume"));
   source.volume = 2;
   EXPECT_THAT([&] { cli::ReadImage(source); }, RefusesWith("from 0 to 1"));
 }
 
-TEST_F(OrdinaryFiles, LinearTransformsAreReadAndOthersRefused) {
+TEST_P(OrdinaryFiles, LinearTransformsAreReadAndOthersRefused) {
   const std::string ants = Path("transforms/SubjectToTemplate0GenericAffine.mat");
   EXPECT_EQ(cli::ReadLinearTransform(ants, 3, "It").offset.entries, StockReadTransform(ants).offset.entries);
   EXPECT_THAT([] { cli::ReadLinearTransform(Path("transforms/BSplineLinearCompositeTransform.h5"), 3, "It"); },
               RefusesWith("not linear"));
-  EXPECT_THAT([] { cli::ReadLinearTransform(Path("transforms/elastix_TransformParameters.3D.affine.txt"), 3, "It"); },
-              RefusesWith("not an ITK transform"));
 }
+
+ON_THE_HOST(OrdinaryFiles);
 
 }  // namespace
 }  // namespace cudafilters

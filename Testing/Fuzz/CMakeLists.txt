@@ -7,6 +7,9 @@ if(NOT CudaFilters_BUILD_FUZZERS)
   return()
 endif()
 
+find_package(ZLIB REQUIRED)
+find_package(ITK REQUIRED COMPONENTS ITKHDF5 ITKIOImageBase ITKNIFTI)
+
 # A target compiles its parsers itself, with the sanitizers, and needs nothing else of ours.
 function(cudafilters_add_fuzzer name)
   list(TRANSFORM ARGN PREPEND "${CudaFilters_MODULE_DIR}/cli/files/")
@@ -16,7 +19,8 @@ function(cudafilters_add_fuzzer name)
   target_compile_options(${name} PRIVATE ${sanitizers} -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS)
   target_link_options(${name} PRIVATE ${sanitizers})
   target_include_directories(${name} PRIVATE "${CudaFilters_MODULE_DIR}" "${PROJECT_SOURCE_DIR}")
-  target_link_libraries(${name} PRIVATE "$<FILTER:$<TARGET_PROPERTY:CudaFiltersFiles,LINK_LIBRARIES>,EXCLUDE,^CudaFilters>")
+  target_include_directories(${name} SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
+  target_link_libraries(${name} PRIVATE ${ITK_LIBRARIES} nlohmann_json::nlohmann_json ZLIB::ZLIB)
 endfunction()
 
 cudafilters_add_fuzzer(text_fuzzer

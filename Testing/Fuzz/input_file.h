@@ -13,7 +13,8 @@ namespace cudafilters {
 struct InputFile {
   InputFile(const std::uint8_t* data, std::size_t size, const std::string& extension)
       : path(std::filesystem::temp_directory_path() / ("cudafilters-fuzz-" + std::to_string(getpid()) + extension)) {
-    std::ofstream(path, std::ios::binary).write(reinterpret_cast<const char*>(data), static_cast<std::streamsize>(size));
+    std::ofstream(path, std::ios::binary)
+        .write(reinterpret_cast<const char*>(data), static_cast<std::streamsize>(size));
   }
   ~InputFile() { unlink(path.c_str()); }
   InputFile(const InputFile&) = delete;

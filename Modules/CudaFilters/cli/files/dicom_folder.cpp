@@ -89,13 +89,13 @@ std::string Listing(const Catalogue& images) {
       const auto matches = [&](const Series& other) { return other.Matches(name); };
       choice = !name.empty() && std::count_if(images.begin(), images.end(), matches) == 1 ? name : choice;
     }
-    list += Concat(list.empty()                ? "@"
-                   : &series == &images.back() ? " or @"
-                                               : ", @",
-                   choice, " (", header.modality, header.description.empty() ? "" : " '" + header.description + "'", ", ",
-                   series.files.size() > 1 ? Concat(series.files.size(), " files")
-                                           : fs::path(header.path).filename().string(),
-                   ")");
+    list += Concat(
+        list.empty()                ? "@"
+        : &series == &images.back() ? " or @"
+                                    : ", @",
+        choice, " (", header.modality, header.description.empty() ? "" : " '" + header.description + "'", ", ",
+        series.files.size() > 1 ? Concat(series.files.size(), " files") : fs::path(header.path).filename().string(),
+        ")");
   }
   return list;
 }
@@ -112,7 +112,8 @@ std::vector<std::string> FilesOfChosenSeries(const DicomFolder& source, const st
   }
   if (others = Matching(others, source.choice); chosen.empty() && !others.empty()) {
     const DicomHeader& header = others.front().header;
-    RequireImageObject(header, Concat(subject, " has no DICOM image: '", fs::path(header.path).filename().string(), "'"));
+    RequireImageObject(header,
+                       Concat(subject, " has no DICOM image: '", fs::path(header.path).filename().string(), "'"));
   }
   if (images.empty()) {
     throw InputError(subject + " is a folder without DICOM images; give the folder that holds the slices, or a file.");
@@ -182,7 +183,8 @@ Image ReadDicomFolder(const DicomFolder& source, const std::string& subject) {
   std::vector<Image> slices;
   for (const std::string& file : files) {
     slices.push_back(ReadImage({file, "The DICOM file"}));
-    RequireWithinLimit(static_cast<double>(slices.front().geometry.Voxels()) * static_cast<double>(files.size()), subject);
+    RequireWithinLimit(static_cast<double>(slices.front().geometry.Voxels()) * static_cast<double>(files.size()),
+                       subject);
   }
   const Mat3 axes = slices.front().geometry.direction;
   const Vec3 normal = Normalized(Cross(Column(axes, 0), Column(axes, 1)));

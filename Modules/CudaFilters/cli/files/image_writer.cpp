@@ -73,7 +73,8 @@ void RequireWritten(const itk::ImageIOBase& io, const Image& image, const fs::pa
     } else if (const StoredVoxels stored(path); stored.expansion == 1 && std::isfinite(stored.Room())) {
       RequireRoom(static_cast<double>(image.size()), stored.Room());
     } else {
-      RequireRoom(static_cast<double>(image.geometry.Voxels()), static_cast<double>(ReadWholeImage(path).geometry.Voxels()));
+      RequireRoom(static_cast<double>(image.geometry.Voxels()),
+                  static_cast<double>(ReadWholeImage(path).geometry.Voxels()));
     }
   } catch (const std::runtime_error&) {
     throw std::runtime_error("the image does not read back whole");

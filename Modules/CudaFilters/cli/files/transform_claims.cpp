@@ -1,6 +1,6 @@
 #include "cli/files/transform_claims.h"
 
-#include <array>
+#include <cmath>
 #include <fstream>
 #include <iterator>
 
@@ -131,7 +131,8 @@ void RefuseOtherPrograms(const std::string& opening, const std::string& path, co
                             "-def all -tp FILE -out DIR' and give the deformationField image that this writes."));
   }
   if (LeadingNumbers(opening).size() == 16) {
-    throw InputError(Concat(subject, " is a bare 4 by 4 matrix, as FSL writes them, which is not in ITK's coordinates; ",
+    throw InputError(Concat(subject,
+                            " is a bare 4 by 4 matrix, as FSL writes them, which is not in ITK's coordinates; ",
                             "convert an FSL matrix with 'c3d_affine_tool -ref FIXED -src MOVING ",
                             std::filesystem::path(path).filename().string(), " -fsl2ras -oitk out.tfm'."));
   }
