@@ -1,3 +1,4 @@
+#include <sys/resource.h>
 #include <zlib.h>
 
 #include <csignal>
@@ -86,8 +87,8 @@ TEST_P(Files, TransformsTakeAnyLetterCaseAndSpacesAndAccents) {
     cli::WriteTransform(pose, {}, 3, path);
     EXPECT_LT(Norm(cli::ReadLinearTransform(path, 3, "It").offset - pose.offset), 1e-9) << extension;
   }
-  cli::Image field(CentredGrid({3, 3, 3}, {{1, 1, 1}}), PixelType::UInt8, {3, itk::IOPixelEnum::VECTOR});
-  std::memset(field.data(), 2, field.size());
+  cli::Image field(CentredGrid({3, 3, 3}, {{1, 1, 1}}), PixelType::Float32, {3, itk::IOPixelEnum::VECTOR});
+  std::fill_n(reinterpret_cast<float*>(field.data()), field.size() / sizeof(float), 2.0F);
   for (const std::string name : {"champ é.NII.gz", "champ é.MHA"}) {
     cli::WriteImage(field, folder / name);
     const std::string points = Put("points é.CSV", "0,0,0\n");
@@ -169,10 +170,28 @@ TEST_P(Files, AFullDiskLeavesAnEarlierImageWholeInEveryFormat) {
 
 TEST_P(Files, AFullDiskLeavesEarlierResultsOfOtherCommandsWhole) {
   const std::string image = Noise("a.nii");
-  ExpectFullDiskToChangeNothing(
-      {"register", image, image, "--initial", "header", "--iterations", "0", "-o", folder / "out"});
+  fs::create_directory(folder / "out");
+  Put("out/transform.h5", "earlier");
+  const Words pair{"register", image, image, "--initial", "header", "--iterations", "0", "-o", folder / "out"};
+  ExpectRefusal(RunUnder({"--ignore-signal=XFSZ", "prlimit", "--fsize=5000"}, pair), 1, "check that the disk has room");
+  EXPECT_THAT(Contents("out"), testing::ElementsAre(testing::Pair("transform.h5", "earlier")));
   ExpectFullDiskToChangeNothing({"histogram", image, "--bins", "200", "-o", folder / "out/a.json"});
   ExpectFullDiskToChangeNothing({"overlap", image, image, "-o", folder / "out/a.csv"});
+}
+
+TEST_P(Files, NoWriterOfTransformsPassesOverAFullDisk) {
+  rlimit before{};
+  getrlimit(RLIMIT_FSIZE, &before);
+  const rlimit full{100, before.rlim_max};
+  for (const std::string name : {"a.h5", "a.tfm", "a.mat"}) {
+    const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &full);
+    const bool refused = testing::Value([&] { cli::WriteTransform(Affine{}, {}, 3, folder / name); },
+                                        testing::Throws<std::system_error>());
+    setrlimit(RLIMIT_FSIZE, &before);
+    std::signal(SIGXFSZ, handler);
+    EXPECT_TRUE(refused) << name;
+  }
 }
 
 // The file-size limit's signal ends the process in the middle of a write, with no chance to tidy up.

@@ -1,7 +1,6 @@
 #include "cli/files/dicom_file.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "cli/files/dicom_length.h"
 #include "cli/files/itk_io.h"
@@ -213,6 +212,11 @@ Image ReadDose(const std::string& path, const std::string& subject) {
   Validate(grid, subject);
 
   const gdcm::PixelFormat& format = pixmap.GetPixelFormat();
+  // Writers disagree on the order of the two halves of such a value.
+  if (format.GetBitsAllocated() == 32 &&
+      reader.GetFile().GetHeader().GetDataSetTransferSyntax() == gdcm::TransferSyntax::ExplicitVRBigEndian) {
+    throw InputError(subject + " is a 32-bit dose in the retired big-endian encoding; export it as little-endian.");
+  }
   const bool isSigned = format.GetPixelRepresentation() != 0;
   Image stored(grid, format.GetBitsAllocated() == 16 ? (isSigned ? PixelType::Int16 : PixelType::UInt16)
                                                      : (isSigned ? PixelType::Int32 : PixelType::UInt32));

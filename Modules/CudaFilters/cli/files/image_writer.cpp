@@ -9,6 +9,7 @@
 #include "cli/files/image_reader.h"
 #include "cli/files/itk_io.h"
 #include "cli/files/nifti_pixels.h"
+#include "cli/files/output_folder.h"
 #include "cli/files/stored_voxels.h"
 #include "core/base/names.h"
 #include "itkImageFileWriter.h"  // Registers ITK's writers.
@@ -100,6 +101,9 @@ void WriteWithItk(const Image& image, const fs::path& path) {
   io->SetUseCompression(IsFormat(*io, {"PNG"}) || image.layout.segmentation);
   io->SetFileName(path.string());
   SelectWholeImage(*io);
+  if (IsFormat(*io, {"HDF5", "JPEG"})) {
+    RequireDiskSpace(path, image.size() + image.size() / 4);  // Noise can grow when it is compressed.
+  }
   io->Write(image.data());
   RequireWritten(*io, image, path);
   if (image.layout.segmentation && image.layout.components == 1 && path.extension() == ".nii") {

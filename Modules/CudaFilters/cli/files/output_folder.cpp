@@ -34,6 +34,12 @@ bool IsPartOf(const fs::path& output, const fs::path& input) {
                      [&](const fs::path& part) { return fs::equivalent(output, part, error); });
 }
 
+void ThrowIfDiskIsFull(int cause) {
+  if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG) {
+    throw std::system_error(cause, std::generic_category());
+  }
+}
+
 // Whatever its writer reported, a file that cannot grow by one byte may have been cut short.
 void RequireRoomToSpare(const fs::path& file) {
   const std::uintmax_t size = fs::file_size(file);
@@ -43,12 +49,25 @@ void RequireRoomToSpare(const fs::path& file) {
   close(descriptor);
   if (grew) {
     fs::resize_file(file, size);
-  } else if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG) {
-    throw std::system_error(cause, std::generic_category());
+  } else {
+    ThrowIfDiskIsFull(cause);
   }
 }
 
 }  // namespace
+
+void RequireDiskSpace(const fs::path& path, std::uintmax_t bytes) {
+  constexpr std::uintmax_t kHeaders = 1U << 16U;
+  const std::string trial = path.string() + ".room";
+  const int descriptor = open(trial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (descriptor < 0) {
+    return ThrowIfDiskIsFull(errno);
+  }
+  unlink(trial.c_str());
+  const int cause = posix_fallocate(descriptor, 0, static_cast<off_t>(bytes + kHeaders));
+  close(descriptor);
+  ThrowIfDiskIsFull(cause);
+}
 
 OutputFolder::OutputFolder(fs::path folder, const std::vector<std::string>& files, std::vector<std::string> inputs)
     : folder_(std::move(folder)), inputs_(std::move(inputs)) {

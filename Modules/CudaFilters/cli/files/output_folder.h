@@ -7,6 +7,10 @@
 
 namespace cudafilters::cli {
 
+/// Throws `std::system_error` unless the disk has room for a new file of `bytes` at `path`. It is for the writers that
+/// end the process when the disk is full.
+void RequireDiskSpace(const std::filesystem::path& path, std::uintmax_t bytes);
+
 /// Makes a set of output files appear whole or not at all. They are written in a hidden folder and then renamed.
 /// Without a `Publish`, the destructor removes that folder and any that the constructor created.
 class OutputFolder {

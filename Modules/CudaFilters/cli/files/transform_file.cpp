@@ -6,6 +6,7 @@
 #include "cli/files/dicom_length.h"
 #include "cli/files/image_reader.h"
 #include "cli/files/itk_io.h"
+#include "cli/files/output_folder.h"
 #include "cli/files/transform_claims.h"
 #include "core/resampling/inverse.h"
 #include "itkBSplineDeformableTransform.h"
@@ -113,6 +114,9 @@ void WriteTransform(const TransformChain& chain, const Vec3& centre, int dimensi
     writer->SetInput(itk::CudaFiltersBridge::ToTransform<3>(chain, centre));
   }
   const std::string lower = WithLowerCaseExtension(path);
+  // The writers of text and MATLAB files do not notice a full disk, and HDF5 does not recover from one.
+  const std::size_t bytesEach = FullExtension(path) == ".tfm" || FullExtension(path) == ".txt" ? 25 : sizeof(double);
+  RequireDiskSpace(path, bytesEach * writer->GetInput()->GetNumberOfParameters());
   writer->SetFileName(lower);
   writer->Update();
   std::filesystem::rename(lower, path);
