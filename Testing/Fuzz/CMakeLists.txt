@@ -3,7 +3,7 @@ option(CudaFilters_BUILD_FUZZERS "Build the libFuzzer targets; needs Clang" OFF)
 if(NOT CudaFilters_BUILD_FUZZERS)
   # Never built. It tells clang-tidy how to compile the sources.
   add_library(cudafilters_fuzz_sources OBJECT EXCLUDE_FROM_ALL header_fuzzer.cpp text_fuzzer.cpp)
-  target_link_libraries(cudafilters_fuzz_sources PRIVATE CudaFiltersFiles)
+  target_link_libraries(cudafilters_fuzz_sources PRIVATE CudaFiltersFiles CudaFiltersTestSupport)
   return()
 endif()
 
