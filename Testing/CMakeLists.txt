@@ -53,6 +53,7 @@ if(CudaFilters_BUILD_CLI)
   endforeach()
   add_dependencies(cudafilters_cli_tests cudafilters)
   add_dependencies(cudafilters_benchmarks cudafilters)
+  add_subdirectory(Fuzz)
 endif()
 
 add_subdirectory(Pipelines)
