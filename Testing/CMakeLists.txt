@@ -40,7 +40,7 @@ if(CudaFilters_BUILD_CLI)
   cudafilters_add_tests(cudafilters_cli_tests CLI CudaFiltersFiles)
   set_source_files_properties(CLI/point_files_test.cpp CLI/point_commands_test.cpp PROPERTIES
     COMPILE_DEFINITIONS "CUDAFILTERS_WITH_VTK=$<IF:$<BOOL:${VTK_FOUND}>,true,false>")
-  set_source_files_properties(CLI/stabilize_command_test.cpp PROPERTIES
+  set_source_files_properties(CLI/recipes_test.cpp CLI/stabilize_command_test.cpp PROPERTIES
     COMPILE_DEFINITIONS "CUDAFILTERS_MANUAL=\"${CudaFilters_SOURCE_DIR}/Documentation\"")
   cudafilters_add_program(cudafilters_benchmarks Benchmarks CudaFiltersFiles ${ITK_LIBRARIES})
   if(CudaFilters_USE_CUDA)

@@ -1,7 +1,6 @@
 #include <cstring>
-#include <iterator>
 
-#include "Testing/CLI/command_fixture.h"
+#include "Testing/CLI/recipe.h"
 #include "Testing/CLI/stock_files.h"
 #include "Testing/Support/moving_series.h"
 #include "cli/files/image_reader.h"
@@ -12,7 +11,7 @@ namespace {
 
 using testing::HasSubstr;
 
-class StabilizeCommand : public CommandFixture {
+class StabilizeCommand : public RecipeFixture {
  protected:
   std::string Write(const std::string& name) {
     cli::Image image(series.geometry, PixelType::Float32, {1, itk::IOPixelEnum::SCALAR, {{series.size(), 2.5, 0}}});
@@ -47,9 +46,8 @@ class StabilizeCommand : public CommandFixture {
 ON_BOTH_BACKENDS(StabilizeCommand);
 
 TEST_P(StabilizeCommand, TheManualsRecipeWorks) {
-  const std::filesystem::path manual(CUDAFILTERS_MANUAL);
-  if (!exists(manual)) {
-    GTEST_SKIP() << "No manual at " << manual;
+  if (!HasManual()) {
+    GTEST_SKIP() << "No manual at " << CUDAFILTERS_MANUAL;
   }
   for (const double shift : {0.0, 2.0, 6.0}) {
     series.AddHead({{}, {{0, shift, 0}}});
@@ -58,19 +56,8 @@ TEST_P(StabilizeCommand, TheManualsRecipeWorks) {
   const TestImage t1 = Head(CentredGrid({60, 72, 60}, {{3, 3, 3}}), Contrast::T1, {{}, {{5, 0, 0}}});
   StockWrite(t1, folder / "t1.nii.gz");
 
-  // Each command of the page's recipe, with its files in our folder.
-  std::istringstream page(ReadText(manual / "stabilize.md"));
-  for (std::string line; std::getline(page, line) && line != "## Options";) {
-    if (line.rfind("cudafilters stabilize ", 0) == 0) {
-      std::istringstream text(line.substr(line.find(' ')));
-      Words words{std::istream_iterator<std::string>(text), {}};
-      for (std::size_t i = 1; i < words.size(); ++i) {
-        words[i] = words[i - 1] == "-o" || words[i].find(".nii") != std::string::npos ? folder / words[i] : words[i];
-      }
-      const Outcome outcome = Run(words);
-      EXPECT_EQ(outcome.status, 0) << line << outcome.err;
-      EXPECT_THAT(outcome.out, HasSubstr("Aligned 3 volumes"));
-    }
+  for (const Outcome& outcome : RunRecipe("stabilize.md", "## Recipe")) {
+    EXPECT_THAT(outcome.out, HasSubstr("Aligned 3 volumes"));
   }
 
   const auto rows = Rows(folder / "steady");

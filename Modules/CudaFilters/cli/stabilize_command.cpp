@@ -8,7 +8,6 @@
 #include "cli/files/image_writer.h"
 #include "cli/files/output_folder.h"
 #include "cli/motion_plot.h"
-#include "cli/parallel_gzip.h"
 #include "cli/terminal.h"
 #include "core/motion/motion_report.h"
 
@@ -60,16 +59,9 @@ Image NewCorrected(const Image& series, std::int64_t volumes, const Geometry& gr
 }
 
 // Returns a warning, or nothing.
-std::string WriteOutputs(const Image& corrected, const StabilizeResult& result, const fs::path& folder,
-                         const Context& context) {
+std::string WriteOutputs(const Image& corrected, const StabilizeResult& result, const fs::path& folder) {
   const Silence silence;
-  const fs::path plain = folder / "corrected.nii";
-  WriteImage(corrected, plain);
-  if (fs::file_size(plain) <= corrected.size()) {
-    throw std::runtime_error("the image was cut short");
-  }
-  GzipInParallel(plain, folder / kCorrected, context);
-  fs::remove(plain);
+  WriteImage(corrected, folder / kCorrected);
   const Picture plot = Plot(result);
   WritePng(plot.rgb, plot.width, folder / kPlot);
   WriteText(MotionTable(result), folder / kTable);
@@ -102,7 +94,7 @@ ExitStatus RunStabilize(const StabilizeOptions& options) {
   const StabilizeResult result = Stabilize(series, settings, SeriesOf(first, series.volumes), context);
   image.reset();
   std::string warning;
-  folder.Publish([&](const fs::path& staging) { warning = WriteOutputs(corrected, result, staging, context); });
+  folder.Publish([&](const fs::path& staging) { warning = WriteOutputs(corrected, result, staging); });
   Say(warning);
 
   ClearProgress();

@@ -1,7 +1,5 @@
 #include "cli/files/image_writer.h"
 
-#include <zlib.h>
-
 #include <cstddef>
 #include <cstring>
 #include <fstream>
@@ -10,6 +8,7 @@
 #include "cli/files/itk_io.h"
 #include "cli/files/nifti_pixels.h"
 #include "cli/files/output_folder.h"
+#include "cli/files/parallel_gzip.h"
 #include "cli/files/stored_voxels.h"
 #include "core/base/names.h"
 #include "itkImageFileWriter.h"  // Registers ITK's writers.
@@ -111,19 +110,6 @@ void WriteWithItk(const Image& image, const fs::path& path) {
   }
 }
 
-void Compress(const fs::path& source, const fs::path& destination) {
-  std::ifstream input(source, std::ios::binary);
-  gzFile output = gzopen(destination.c_str(), "wb1");
-  std::vector<char> block(1U << 20U);
-  bool written = output != nullptr;
-  while (written && input.read(block.data(), static_cast<std::streamsize>(block.size())).gcount() > 0) {
-    written = gzwrite(output, block.data(), static_cast<unsigned>(input.gcount())) > 0;
-  }
-  if (gzclose(output) != Z_OK || !written) {
-    throw std::runtime_error("the compressed image was cut short");
-  }
-}
-
 }  // namespace
 
 void WriteImage(const Image& image, const fs::path& path) {
@@ -140,7 +126,7 @@ void WriteImage(const Image& image, const fs::path& path) {
   // times quicker, for a file that is a few percent larger.
   const fs::path plain = fs::path(path).replace_extension("part.nii");
   WriteWithItk(image, plain);
-  Compress(plain, path);
+  GzipInParallel(plain, path);
   fs::remove(plain);
 }
 

@@ -1,10 +1,11 @@
-#include "cli/parallel_gzip.h"
+#include "cli/files/parallel_gzip.h"
 
 #include <zlib.h>
 
 #include <fstream>
 #include <future>
 
+#include "core/base/context.h"
 #include "core/base/extent.h"
 #include "core/base/host/parallel_for.h"
 
@@ -31,8 +32,7 @@ Block Deflate(const std::filesystem::path& source, std::int64_t begin, std::int6
   const auto length = static_cast<uInt>(plain.size());
   Block block{std::vector<Bytef>(2 * plain.size() + 64), crc32(0, plain.data(), length), length};
   z_stream stream{};
-  // Noisy voxels repeat only in runs of background, so a search for other matches would cost time and save nothing.
-  if (deflateInit2(&stream, 1, Z_DEFLATED, -MAX_WBITS, MAX_MEM_LEVEL, Z_RLE) != Z_OK) {
+  if (deflateInit2(&stream, 1, Z_DEFLATED, -MAX_WBITS, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK) {
     throw std::bad_alloc();
   }
   stream.next_in = plain.data();
@@ -47,8 +47,7 @@ Block Deflate(const std::filesystem::path& source, std::int64_t begin, std::int6
 
 }  // namespace
 
-void GzipInParallel(const std::filesystem::path& source, const std::filesystem::path& destination,
-                    const Context& context) {
+void GzipInParallel(const std::filesystem::path& source, const std::filesystem::path& destination) {
   const auto total = static_cast<std::int64_t>(std::filesystem::file_size(source));
   const std::int64_t count = std::max<std::int64_t>(DivideUp(total, kBlockBytes), 1);
   std::ofstream file;
@@ -59,12 +58,9 @@ void GzipInParallel(const std::filesystem::path& source, const std::filesystem::
   uLong checksum = 0;
   std::future<void> writing = std::async(std::launch::deferred, [] {});
   for (std::int64_t first = 0; first < count; first += kBlocksPerRound) {
-    if (context.cancelled && context.cancelled()) {
-      throw Cancelled();
-    }
     const std::int64_t round = std::min(kBlocksPerRound, count - first);
     std::vector<Block> blocks(round);
-    ParallelFor(Host{ResolveThreads(context.threads)}, round,
+    ParallelFor(Host{ResolveThreads(0)}, round,
                 [&](std::int64_t i) { blocks[i] = Deflate(source, (first + i) * kBlockBytes, total); });
     writing.get();
     writing = std::async(std::launch::async, [&file, &checksum, ready = std::move(blocks)] {

@@ -1,0 +1,67 @@
+#include "Testing/CLI/recipe.h"
+#include "Testing/CLI/stock_files.h"
+#include "Testing/Support/warps.h"
+
+namespace cudafilters {
+namespace {
+
+class Recipes : public RecipeFixture {
+ protected:
+  void SetUp() override {
+    if (!HasManual()) {
+      GTEST_SKIP() << "No manual at " << CUDAFILTERS_MANUAL;
+    }
+    RecipeFixture::SetUp();
+  }
+
+  const Geometry wide = CentredGrid({56, 64, 56}, {{3.6, 3.6, 3.6}});
+};
+ON_BOTH_BACKENDS(Recipes);
+
+TEST_P(Recipes, TheDoseFollowsThePlanningCt) {
+  const auto ct = [](const Geometry& grid, const Affine& pose) {
+    TestImage image = Head(grid, Contrast::T1, pose);
+    const float brightest = *std::max_element(image.voxels.begin(), image.voxels.end());
+    for (float& value : image.voxels) {
+      value = 2000 * value / brightest - 1000;
+    }
+    return image;
+  };
+  const auto dose = [](const Vec3& point) { return 60 * std::exp(-Dot(point, point) / 3000); };
+  const Affine pose = random.Pose(5, 15);
+  const Geometry cone = CentredGrid({40, 40, 80}, {{3, 3, 3}});
+  StockWrite(ct(wide, {}), folder / "planning_ct.nii.gz", true);
+  StockWrite(ct(cone, pose), folder / "cone_beam.nii.gz", true);
+  StockWrite(Generate(wide, [&](auto, const Vec3& point) { return dose(point); }), folder / "dose.nii.gz");
+
+  ASSERT_EQ(RunRecipe("recipes.md", "## Radiotherapy").size(), 2);
+  const TestImage expected = Generate(cone, [&](auto, const Vec3& point) { return dose(Inverse(pose)(point)); });
+  EXPECT_THAT(StockRead(folder / "dose_today.nii.gz").voxels,
+              testing::Pointwise(testing::FloatNear(1), expected.voxels));
+  const std::vector<float> warped = StockRead(folder / "today/warped.nii.gz").voxels;
+  EXPECT_EQ(warped.front(), -1000);
+  EXPECT_EQ(warped.back(), -1000);
+}
+
+TEST_P(Recipes, AnAtlasLabelsBothVisits) {
+  const auto region = [](const Vec3& point) { return Norm(point) > 55 ? 0 : point[1] > 0 ? 1 : 2; };
+  const TestImage atlas = Head(wide, Contrast::T1);
+  const Waves anatomy(random, 100, 5);
+  const TestImage head = Rescan(atlas.view(), anatomy, 0.1, 0.01, random);
+  const Affine visit = random.Pose(20, 15);
+  const TestImage later{Moved(wide, visit), Rescan(atlas.view(), anatomy, 0.1, 0.01, random).voxels};
+  StockWrite(atlas, folder / "atlas.nii.gz");
+  StockWrite(Generate(wide, [&](auto, const Vec3& point) { return region(point); }), folder / "regions.nii.gz", true);
+  StockWrite(head, folder / "head.nii.gz");
+  StockWrite(later, folder / "later.nii.gz");
+
+  ASSERT_EQ(RunRecipe("recipes.md", "## Labelling by an atlas").size(), 3);
+  const TestImage truth = Generate(wide, [&](auto, const Vec3& point) { return region(anatomy(point)); });
+  const double unmoved = MeanDice(truth.view(), StockRead(folder / "regions.nii.gz").view(), {}, 2, context);
+  const double bound = (1 + unmoved) / 2;
+  EXPECT_GT(MeanDice(truth.view(), StockRead(folder / "labelled/warped_regions.nii.gz").view(), {}, 2, context), bound);
+  EXPECT_GT(MeanDice(truth.view(), StockRead(folder / "regions_later.nii.gz").view(), visit, 2, context), bound);
+}
+
+}  // namespace
+}  // namespace cudafilters
