@@ -18,7 +18,8 @@ constexpr double kMostDistortion = 1.6;
 
 // In cells of the coarsest level.
 constexpr double kRivalDistance = 1;
-constexpr double kRivalDistanceToDeform = 3;  // A nearer one is within the deformation's reach.
+// In RMS radii of the probe. A nearer pose is within the deformation's reach.
+constexpr double kRivalDistanceToDeform = 0.35;
 
 // How much longer the most stretched direction becomes than the least, by power iteration on the strain.
 double Distortion(const Mat3& change, bool planar) {
@@ -81,7 +82,7 @@ Verdict Judge(const Executor& executor, const Scene& scene, const Candidate& res
   evidence.sharedInformation = match.Information() / std::max(std::min(match.ownEntropy, match.otherEntropy), 1e-3);
   evidence.meanDrop = judged.front().meanDrop;
   evidence.leastDrop = judged.front().leastDrop;
-  const double reach = (Deforms(model) ? kRivalDistanceToDeform : kRivalDistance) * scene.levels.front().cell;
+  const double reach = Deforms(model) ? kRivalDistanceToDeform : kRivalDistance * scene.levels.front().cell;
   for (const Candidate& rival : rivals) {
     const double distance = scene.Distance(rival.pose, result.pose);
     if (distance > reach && rival.score / score > evidence.rivalRatio) {
