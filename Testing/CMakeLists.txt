@@ -16,8 +16,7 @@ endfunction()
 
 function(cudafilters_add_tests name folder)
   cudafilters_add_program(${name} ${folder} GTest::gmock GTest::gtest_main ${ARGN})
-  # Test code takes longer to compile than to run.
-  target_compile_options(${name} PRIVATE "$<$<AND:$<CXX_COMPILER_ID:GNU,Clang,AppleClang>,$<NOT:$<CONFIG:Debug>>>:-O1>")
+  target_compile_options(${name} PRIVATE "${CudaFilters_QUICK_TO_COMPILE}")
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 900)
 endfunction()
 

@@ -114,7 +114,7 @@ TEST_P(RegistrationFilter, StartsFromALinearCompositeAndRefusesAField) {
   const auto shift = itk::TranslationTransform<double, 2>::New();
   shift->SetOffset(itk::Vector<double, 2>(truth.offset.entries.data()));
   composite->AddTransform(shift);
-  composite->AddTransform(bridge::ToTransform<2>({truth.linear, {}}, {}));
+  composite->AddTransform(bridge::ToTransform<2>(Affine{truth.linear, {}}, {}));
   filter->SetInitialTransform(composite);
   filter->SetNumberOfIterations(0);
   filter->Update();

@@ -17,4 +17,6 @@ target_link_libraries(CudaFiltersFiles PUBLIC CudaFiltersBase ${ITK_LIBRARIES} T
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(cudafilters ${sources})
 cudafilters_configure_target(cudafilters)
+file(GLOB parsers *arguments.cpp)
+set_source_files_properties(${parsers} PROPERTIES COMPILE_OPTIONS "${CudaFilters_QUICK_TO_COMPILE}")
 target_link_libraries(cudafilters PRIVATE CudaFiltersFiles CLI11::CLI11 Threads::Threads)

@@ -22,6 +22,9 @@ else()
   message(STATUS "CudaFilters: building the host back end only")
 endif()
 
+# For code that takes far longer to compile than to run.
+set(CudaFilters_QUICK_TO_COMPILE "$<$<AND:$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,AppleClang>,$<NOT:$<CONFIG:Debug>>>:-O1>")
+
 function(cudafilters_configure_target target)
   target_compile_features(${target} PUBLIC cxx_std_17)
   set_target_properties(${target} PROPERTIES

@@ -20,8 +20,8 @@ endif()
 
 # The factory's list of types takes minutes to compile, and the command has no use for it. So CudaFiltersBase holds
 # everything else, and CudaFilters, which users link, adds the list.
-file(GLOB registration_types CONFIGURE_DEPENDS "${CudaFilters_MODULE_DIR}/src/itkCudaFiltersFactoryRegistration*.cxx")
-set(factory_types "${CudaFilters_MODULE_DIR}/src/itkCudaFiltersFactoryTypes.cxx" ${registration_types})
+file(GLOB factory_types CONFIGURE_DEPENDS "${CudaFilters_MODULE_DIR}/src/itkCudaFiltersFactoryTypes.cxx"
+  "${CudaFilters_MODULE_DIR}/src/itkCudaFiltersFactoryRegistration*.cxx")
 file(GLOB sources CONFIGURE_DEPENDS "${CudaFilters_MODULE_DIR}/src/*.cxx")
 list(REMOVE_ITEM sources ${factory_types})
 add_library(CudaFiltersBase STATIC ${sources})
@@ -39,9 +39,8 @@ add_library(CudaFilters STATIC ${factory_types})
 add_library(CudaFilters::CudaFilters ALIAS CudaFilters)
 cudafilters_configure_target(CudaFilters)
 target_link_libraries(CudaFilters PUBLIC CudaFiltersBase)
-# These hold stock code, of which the linker prefers the program's own copy, so optimising them fully buys nothing.
-set_source_files_properties(${registration_types} PROPERTIES
-  COMPILE_OPTIONS "$<$<AND:$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,AppleClang>,$<NOT:$<CONFIG:Debug>>>:-O1>")
+# The lists hold stock code, of which the linker prefers the program's own copy, so optimising them fully buys nothing.
+target_compile_options(CudaFilters PRIVATE "${CudaFilters_QUICK_TO_COMPILE}")
 
 if(COMMAND itk_module_target)
   itk_module_target(CudaFiltersCore)

@@ -5,6 +5,13 @@
 #include "core/base/host/parallel_for.h"
 #include "core/convolution/fused_filter.h"
 
+// Tells GCC that no iteration of the next loop reads what another writes.
+#if defined(__GNUC__) && !defined(__clang__)
+#define CUDAFILTERS_INDEPENDENT _Pragma("GCC ivdep")
+#else
+#define CUDAFILTERS_INDEPENDENT
+#endif
+
 namespace cudafilters {
 namespace detail {
 
@@ -54,7 +61,7 @@ class FusedBand {
     for (int tap = 0; tap < kRing; ++tap) {
       sources[tap] = input(tap - kRadius);
     }
-#pragma GCC ivdep
+    CUDAFILTERS_INDEPENDENT
     for (std::ptrdiff_t i = 0; i < count; ++i) {
       output[i] = WeightedSum(taps, [&](int offset) { return sources[kRadius + offset][i]; });
     }
@@ -64,7 +71,7 @@ class FusedBand {
     float* const line = line_.data() + kRadius;
     const int width = size_[0];
     const std::ptrdiff_t pitch = pitch_;
-#pragma GCC ivdep
+    CUDAFILTERS_INDEPENDENT
     for (int x = 0; x < width; ++x) {
       const Channels<kChannels> values = op.Load({x, y, z});
       for (int channel = 0; channel < kChannels; ++channel) {
@@ -100,7 +107,7 @@ class FusedBand {
       const auto shifted = [&](int offset) { return Slice(z + offset) + row * length; };
       Filter(2, shifted, line, length);
       const int y = firstRow_ + row;
-#pragma GCC ivdep
+      CUDAFILTERS_INDEPENDENT
       for (int x = 0; x < width; ++x) {
         Channels<kChannels> values;
         for (int channel = 0; channel < kChannels; ++channel) {
