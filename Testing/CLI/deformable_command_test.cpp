@@ -129,6 +129,19 @@ TEST_P(DeformableCommand, AntsStyleFilesGiveBothDirections) {
   EXPECT_LT(Difference(folder / "b.nrrd", folder / "ants.nrrd"), 1e-4);
 }
 
+TEST_P(DeformableCommand, AntsWarpsOfOneSliceStay3DAndGoWithTheirAffineMap) {
+  const TestImage slice = Head(CentredGrid({90, 100, 1}, {{2.2, 2.2, 3}}), Contrast::T1);
+  StockWrite(slice, fixed);
+  StockWrite(Rescan(slice.view(), Waves(random, 90, 2, 2), 0, 0.01, random), moving);
+  Register("deformable", {"--ants", "--initial", "header"});
+  const Outcome outcome = Run({"resample", moving, "--reference", fixed, "-o", folder / "again.nrrd", "--transform",
+                               Out("1Warp.nii.gz"), "--transform", Out("0GenericAffine.mat")});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_LT(Difference(Out("warped.nii.gz"), folder / "again.nrrd"), 1e-4);
+  Run({"register", fixed, moving, "-o", folder / "out", "--ants"});
+  EXPECT_FALSE(std::filesystem::exists(Out("1Warp.nii.gz")));
+}
+
 TEST_P(DeformableCommand, FillsACtWithAirAndRefusesBadExtras) {
   const auto body = [](auto, const Vec3& p) { return Norm(p) < 10 ? 50 : -990; };
   StockWrite(Generate(CentredGrid({30, 30, 30}, {{1, 1, 1}}), body), folder / "ct.nii", true);
@@ -142,6 +155,7 @@ TEST_P(DeformableCommand, FillsACtWithAirAndRefusesBadExtras) {
   expectRefusal({"--labels", moving, "--labels", moving}, "would both be carried to 'warped_moving.nii.gz'");
   expectRefusal({"--labels", folder / "absent.nii"}, "The label map");
   expectRefusal({"--channel", fixed, moving, "1"}, "choose bspline or deformable");
+  expectRefusal({"--smoothness", "2"}, "no effect on a rigid transform");
   expectRefusal({"--transform", "deformable", "--smoothness", "40"}, "choose from 0.5 to 16");
 }
 

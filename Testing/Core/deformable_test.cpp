@@ -130,6 +130,26 @@ TEST_P(Deformable, UnitsAndOriginsChangeNothing) {
             0.2 * SliceGrid().spacing[0]);
 }
 
+TEST_P(Deformable, AMovingImageInOtherUnitsKeepsTheResolution) {
+  const Subject subject = Slice();
+  settings.initial.linear = Diagonal({{10, 10, 1}});
+  Geometry large = SliceGrid();
+  large.spacing = settings.initial.linear * large.spacing;
+  large.origin = settings.initial(large.origin);
+  const RegistrationResult result = Run({subject.fixed.view(), ViewOf(subject.moving.voxels.data(), large)});
+  EXPECT_LT(result.deformation->grid.spacing[0], 1.5 * SliceGrid().spacing[0]);
+  EXPECT_LT(subject.Error(result.chain.Then(Inverse(settings.initial))), 1);
+}
+
+TEST_P(Deformable, AStiffBSplineReportsItsTrueInverseError) {
+  const Subject subject = Slice();
+  settings.transform = TransformModel::BSpline;
+  settings.smoothness = 16;
+  const RegistrationResult result = Run(subject.pair());
+  const Distances back(TransformPoints(result.chain.Then(result.inverse), subject.points), subject.points);
+  EXPECT_NEAR(result.deformation->meanInverseError, back.mean, 0.001);
+}
+
 TEST_P(Deformable, MasksAndNaNKeepALesionFromPulling) {
   Subject subject = Slice();
   const double clean = subject.Error(Run(subject.pair()).chain);
@@ -234,6 +254,8 @@ TEST_P(Deformable, RefusesBadSettingsAndChannels) {
   };
   expectRefusal({{images.fixed, images.moving, -1}}, "Channel 2 has the weight -1");
   expectRefusal({{images.fixed, flat.view()}}, "The channel 2 moving image is constant");
+  const Geometry far = Moved(SliceGrid(), {{}, {{500, 0, 0}}});
+  expectRefusal({{images.fixed, ViewOf(subject.moving.voxels.data(), far)}}, "channel 2 do not overlap");
   expectRefusal({{volume.view(), volume.view()}}, "is 3D but the fixed image is 2D");
   expectRefusal(std::vector<Channel>(8, {images.fixed, images.moving}), "at most 8");
   settings.transform = TransformModel::Affine;
@@ -247,7 +269,7 @@ TEST_P(Deformable, AJobTooLargeIsRefusedBeforeItStartsAndItsCureWorks) {
     GTEST_SKIP() << "Only device memory can be capped.";
   }
   const Subject subject(FixedGrid(), FixedGrid(), true, random);
-  const std::size_t needed = DeformationBytes(subject.pair(), 1);
+  const std::size_t needed = DeformationBytes(subject.pair(), settings);
   SetDeviceMemoryLimit(needed * 3 / 4);
   const std::size_t uploaded = QueryBusTraffic().uploadedBytes;
   EXPECT_THAT([&] { Run(subject.pair()); }, testing::ThrowsMessage<OutOfDeviceMemory>(testing::ContainsRegex(

@@ -22,6 +22,7 @@ ExitStatus RunRegister(const RegisterOptions& options) {
     const Silence silence;
     warning = outputs.Write(result, warped, staging, context);
   });
+  outputs.RemoveOutdated(options.output);
   Say(warning);
 
   ClearProgress();

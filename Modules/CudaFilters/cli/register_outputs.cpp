@@ -50,7 +50,11 @@ Image CarryLabels(const Image& labels, const Geometry& grid, const TransformChai
   return carried;
 }
 
-Image AsVectorImage(const TransformChain& chain, const Geometry& grid, const Context& context) {
+Image AsVectorImage(const TransformChain& chain, Geometry grid, const Context& context) {
+  if (grid.dimension == 3 && grid.size[2] == 1) {  // ITK would read one slice as a 2D field, which ANTs then ignores.
+    grid.size[2] = 3;
+    --grid.start[2];
+  }
   Image field(grid, PixelType::Float32, {grid.dimension, itk::IOPixelEnum::VECTOR});
   MapDisplacements(chain, field.mutableView(), context);
   return field;
@@ -105,6 +109,13 @@ std::vector<std::pair<std::string, Image>> RegisterOutputs::ExtraImages(const Re
                                                         result.deformation->inverseGrid, context));
   }
   return images;
+}
+
+void RegisterOutputs::RemoveOutdated(const fs::path& folder) const {
+  if (options_.ants && !Deforms(inputs_.settings.transform)) {
+    fs::remove(folder / kAntsWarp);
+    fs::remove(folder / kAntsInverseWarp);
+  }
 }
 
 std::string RegisterOutputs::Write(const RegistrationResult& result, const Image& warped, const fs::path& folder,

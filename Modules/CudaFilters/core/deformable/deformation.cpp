@@ -2,8 +2,10 @@
 
 #include <deque>
 
+#include "core/base/quasi_random.h"
 #include "core/convolution/pyramid.h"
 #include "core/deformable/contrast.h"
+#include "core/deformable/limits.h"
 #include "core/deformable/problem.h"
 #include "core/deformable/quality.h"
 #include "core/resampling/inverse.h"
@@ -34,13 +36,28 @@ bool CanFlow(const ChannelSummary& channel) {
   return channel.metric == Metric::LocalCorrelation;
 }
 
+void RequireOverlap(const Channel& channel, const Geometry& region, const Affine& linear, std::size_t number) {
+  constexpr int kDraws = 10000;
+  const Affine toFixed = channel.fixed.geometry.PhysicalToIndex() * region.IndexToPhysical();
+  const Affine toMoving = channel.moving.geometry.PhysicalToIndex() * linear * region.IndexToPhysical();
+  for (int draw = 0; draw < kDraws; ++draw) {
+    const Vec3 index = Diagonal(ToVec3(region.size) - Vec3{{1, 1, 1}}) * HashedPoint(draw);
+    if (IsInside(toFixed(index), channel.fixed.geometry.size) &&
+        IsInside(toMoving(index), channel.moving.geometry.size)) {
+      return;
+    }
+  }
+  throw InputError(Concat("The images of channel ", number,
+                          " do not overlap those of the first pair; give images that lie in the same places."));
+}
+
 }  // namespace
 
 void Deform(const Executor& executor, const ImagePair& images, const ResidentPair& pair, const Geometry& region,
             RegistrationResult& result) {
   const RegistrationSettings& settings = result.settings;
   const Geometry& fixedGrid = images.fixed.geometry;
-  const Geometry& movingGrid = images.moving.geometry;
+  const Geometry movingGrid = InFixedUnits(images.moving.geometry, result.transform);
 
   std::deque<ResidentPair> extras;
   std::vector<ChannelSummary> channels;
@@ -57,6 +74,7 @@ void Deform(const Executor& executor, const ImagePair& images, const ResidentPai
   for (const Channel& channel : images.channels) {
     extras.emplace_back(executor, ImagePair{channel.fixed, channel.moving, images.fixedMask, images.movingMask},
                         Concat("channel ", channels.size() + 1, " "));
+    RequireOverlap(channel, region, result.transform, channels.size() + 1);
     choose(extras.back(), settings.metric, channel.weight);
   }
 
@@ -79,8 +97,10 @@ void Deform(const Executor& executor, const ImagePair& images, const ResidentPai
         settings.smoothness * kKnotSpacing * std::max(MeanSpacing(fixedGrid), MeanSpacing(movingGrid));
     const TransformStep controls = ToChain(executor, FitSpline(problem, fixedGrid, spacing)).steps().front();
     forward = TransformChain::BSpline(controls.field, 3, controls.owner);
+    // A spline that is kept is inverted and judged through this field, so there it has to follow the spline closely.
+    const bool kept = settings.transform == TransformModel::BSpline;
     field = SampleField(executor, forward,
-                        LevelGeometry(settings.transform == TransformModel::BSpline ? fixedGrid : region, cell));
+                        kept ? LevelGeometry(fixedGrid, std::min(cell, 2 * voxel)) : LevelGeometry(region, cell));
   } else {
     field = FitFlow(problem);
   }

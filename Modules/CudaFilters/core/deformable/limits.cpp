@@ -33,7 +33,13 @@ void ValidateDeformation(const ImagePair& images, const RegistrationSettings& se
   }
 }
 
-std::size_t DeformationBytes(const ImagePair& images, double smoothness) {
+Geometry InFixedUnits(Geometry moving, const Affine& linear) {
+  const double doublings = std::round(std::log2(std::abs(Determinant(linear.linear))) / moving.dimension);
+  moving.spacing = std::exp2(-doublings) * moving.spacing;
+  return moving;
+}
+
+std::size_t DeformationBytes(const ImagePair& images, const RegistrationSettings& settings) {
   // A float copy of an image, and the buffers in which it is cropped or coarsened.
   constexpr double kBytesToPrepare = 12;
   // Three fields and Adam's moments; and for each channel two pyramids, the warped image and the correlations.
@@ -49,21 +55,24 @@ std::size_t DeformationBytes(const ImagePair& images, double smoothness) {
     bytes += bytesOf(channel.fixed, kBytesToPrepare) + bytesOf(channel.moving, kBytesToPrepare) +
              bytesOf(images.fixedMask, 0) + bytesOf(images.movingMask, 0);
   }
-  const double voxel = std::max(FinestSpacing(images.fixed.geometry), FinestSpacing(images.moving.geometry));
-  const auto voxels = static_cast<double>(LevelGeometry(images.fixed.geometry, voxel * smoothness).Voxels());
+  const double voxel = std::max(FinestSpacing(images.fixed.geometry),
+                                FinestSpacing(InFixedUnits(images.moving.geometry, settings.initial)));
+  const auto voxels = static_cast<double>(LevelGeometry(images.fixed.geometry, voxel * settings.smoothness).Voxels());
   return static_cast<std::size_t>(bytes + voxels * (kBytesToSolve + kBytesPerChannel * channels.size()));
 }
 
-void RequireRoomToDeform(const Executor& executor, const ImagePair& images, double smoothness) {
+void RequireRoomToDeform(const Executor& executor, const ImagePair& images, const RegistrationSettings& settings) {
   Validate(images.fixed.geometry, Describe("The fixed image", images.fixed));
   Validate(images.moving.geometry, Describe("The moving image", images.moving));
-  const std::size_t needed = DeformationBytes(images, smoothness);
+  const std::size_t needed = DeformationBytes(images, settings);
   if (Fits(executor, needed)) {
     return;
   }
   std::string cure = "crop or shrink the images";
   for (const double larger : {16.0, 8.0, 4.0, 3.0, 2.0, 1.5}) {
-    if (larger > smoothness && Fits(executor, DeformationBytes(images, larger))) {
+    RegistrationSettings smoother = settings;
+    smoother.smoothness = larger;
+    if (larger > settings.smoothness && Fits(executor, DeformationBytes(images, smoother))) {
       cure = Concat("raise the smoothness to ", larger);
     }
   }

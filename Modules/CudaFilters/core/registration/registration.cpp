@@ -142,7 +142,7 @@ RegistrationResult Register(const ImagePair& images, const RegistrationSettings&
   result.backend = executor.backend();
   result.device = executor.DeviceName();
   if (Deforms(settings.transform)) {
-    RequireRoomToDeform(executor, images, settings.smoothness);
+    RequireRoomToDeform(executor, images, settings);
   }
   phases.Progress(0, "load");
 
