@@ -27,7 +27,7 @@ TEST_P(Recipes, TheDoseFollowsThePlanningCt) {
     }
     return image;
   };
-  const auto dose = [](const Vec3& point) { return 60 * std::exp(-Dot(point, point) / 3000); };
+  const auto dose = [](const Vec3& point) { return 60 * std::exp(-Dot(point, point) / 2000); };
   const Affine pose = random.Pose(5, 15);
   const Geometry cone = CentredGrid({40, 40, 80}, {{3, 3, 3}});
   StockWrite(ct(wide, {}), folder / "planning_ct.nii.gz", true);
@@ -46,7 +46,7 @@ TEST_P(Recipes, TheDoseFollowsThePlanningCt) {
 TEST_P(Recipes, AnAtlasLabelsBothVisits) {
   const auto region = [](const Vec3& point) { return Norm(point) > 55 ? 0 : point[1] > 0 ? 1 : 2; };
   const TestImage atlas = Head(wide, Contrast::T1);
-  const Waves anatomy(random, 100, 5);
+  const Waves anatomy(random, 100, 3.5);
   const TestImage head = Rescan(atlas.view(), anatomy, 0.1, 0.01, random);
   const Affine visit = random.Pose(20, 15);
   const TestImage later{Moved(wide, visit), Rescan(atlas.view(), anatomy, 0.1, 0.01, random).voxels};

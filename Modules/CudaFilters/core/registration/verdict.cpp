@@ -49,11 +49,12 @@ std::vector<std::string> DoubtsFrom(const Evidence& evidence, TransformModel mod
   if (evidence.sharedInformation < kLeastSharedInformation) {
     doubts.emplace_back("the images share almost no information, so they may not show the same thing");
   }
-  if (evidence.leastDrop < -kLeastDrop) {
+  // A deformation takes up whatever small motion is left.
+  if (evidence.leastDrop < -kLeastDrop && !Deforms(model)) {
     doubts.emplace_back("a small shift or turn improves the match");
   } else if (evidence.meanDrop < (Deforms(model) ? kLeastMeanDropToDeform : kLeastMeanDrop)) {
     doubts.emplace_back("the match hardly changes under small shifts and turns, so few details agree");
-  } else if (evidence.leastDrop < kLeastDrop) {
+  } else if (evidence.leastDrop < kLeastDrop && !Deforms(model)) {
     doubts.emplace_back("the match does not change along one shift or turn, so the images do not fix the pose");
   }
   if (evidence.rivalRatio > kClosestRival) {
