@@ -141,7 +141,7 @@ void BenchmarkPoints(Table& table) {
   BenchmarkMillion(table);
 }
 
-const BenchmarkGroup points("points", BenchmarkPoints);
+const BenchmarkGroup pointRows("points", BenchmarkPoints);
 
 }  // namespace
 }  // namespace cudafilters

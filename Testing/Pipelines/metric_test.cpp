@@ -118,8 +118,8 @@ struct Scene {
 template <class Pixel, unsigned int D>
 void ExpectParityInSeededScene(Backend backend, Kind kind, Motion motion, unsigned seed) {
   Scene<Pixel, D> scene{Random(seed)};
-  using Pair = MetricPair<itk::Image<Pixel, D>>;
-  const Pair pair(kind, backend, scene.fixed, scene.moving);
+  using Both = MetricPair<itk::Image<Pixel, D>>;
+  const Both pair(kind, backend, scene.fixed, scene.moving);
   const bool isField = motion == Motion::Field || motion == Motion::FieldThenLinear;
   const Geometry domain = scene.Chance() ? scene.Grid() : scene.fixedGrid;
   const auto domainImage = itk::Image<Pixel, D>::New();
@@ -148,9 +148,9 @@ void ExpectParityInSeededScene(Backend backend, Kind kind, Motion motion, unsign
     metric->SetUseVirtualSampledPointSet(samplesAreVirtual);
     metric->SetVirtualSampledPointSet(samples);
     metric->SetFixedSampledPointSet(samples);
-    if (auto* mattes = dynamic_cast<typename Pair::Mattes*>(metric)) {
+    if (auto* mattes = dynamic_cast<typename Both::Mattes*>(metric)) {
       mattes->SetNumberOfHistogramBins(8 + seed % 43);
-    } else if (auto* neighborhood = dynamic_cast<typename Pair::Neighborhood*>(metric)) {
+    } else if (auto* neighborhood = dynamic_cast<typename Both::Neighborhood*>(metric)) {
       auto radius = neighborhood->GetRadius();
       radius[seed % D] = 1 + seed % 3;
       neighborhood->SetRadius(radius);
