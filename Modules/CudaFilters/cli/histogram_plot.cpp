@@ -19,10 +19,6 @@ std::string Number(double value) {
   return Concat(std::uppercase, std::setprecision(4), value);
 }
 
-std::int64_t WidthOf(const std::string& text) {
-  return Picture::kLetterWidth * static_cast<std::int64_t>(text.size());
-}
-
 // A count of 1 is drawn at a third of a decade, so that it shows.
 double Level(double count, double most) {
   return count > 0 ? std::log(2 * count) / std::log(2 * std::max(most, 1.0)) : 0;

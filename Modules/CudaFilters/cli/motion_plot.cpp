@@ -27,10 +27,6 @@ double RoundStep(double least) {
   return decade * (digit <= 1 ? 1 : digit <= 2 ? 2 : digit <= 5 ? 5 : 10);
 }
 
-std::int64_t WidthOf(const std::string& text) {
-  return Picture::kLetterWidth * static_cast<std::int64_t>(text.size());
-}
-
 class MotionChart {
  public:
   explicit MotionChart(const StabilizeResult& result)

@@ -28,4 +28,9 @@ struct Picture {
   std::vector<std::uint8_t> rgb;
 };
 
+/// The pixels across that `Picture::Write` takes for a text.
+inline std::int64_t WidthOf(const std::string& text) {
+  return Picture::kLetterWidth * static_cast<std::int64_t>(text.size());
+}
+
 }  // namespace cudafilters::cli

@@ -71,13 +71,7 @@ class ITK_TEMPLATE_EXPORT CudaJointHistogramImageFilter : public ImageToImageFil
   ~CudaJointHistogramImageFilter() override = default;
 
   void GenerateOutputInformation() override;
-  void GenerateInputRequestedRegion() override {
-    for (const DataObject::Pointer& input : this->GetInputs()) {
-      if (input) {
-        input->SetRequestedRegionToLargestPossibleRegion();
-      }
-    }
-  }
+  void GenerateInputRequestedRegion() override { ProcessObject::GenerateInputRequestedRegion(); }
   void EnlargeOutputRequestedRegion(DataObject* output) override {
     output->SetRequestedRegionToLargestPossibleRegion();
   }

@@ -67,13 +67,7 @@ class ITK_TEMPLATE_EXPORT CudaMahalanobisDistanceImageFilter : public ImageToIma
   ~CudaMahalanobisDistanceImageFilter() override = default;
 
   void VerifyInputInformation() const override;
-  void GenerateInputRequestedRegion() override {
-    for (const DataObject::Pointer& input : this->GetInputs()) {
-      if (input) {
-        input->SetRequestedRegionToLargestPossibleRegion();
-      }
-    }
-  }
+  void GenerateInputRequestedRegion() override { ProcessObject::GenerateInputRequestedRegion(); }
   void EnlargeOutputRequestedRegion(DataObject* output) override {
     output->SetRequestedRegionToLargestPossibleRegion();
   }

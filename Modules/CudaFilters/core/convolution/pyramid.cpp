@@ -79,13 +79,17 @@ double FinestSpacing(const Geometry& geometry) {
   return finest;
 }
 
-double LongestSide(const Geometry& geometry) {
-  double longest = 0;
+Vec3 SidesOf(const Geometry& geometry) {
+  Vec3 sides;
   for (int axis = 0; axis < 3; ++axis) {
-    longest = std::max(longest,
-                       geometry.size[axis] > 1 ? static_cast<double>(geometry.size[axis]) * geometry.spacing[axis] : 0);
+    sides[axis] = geometry.size[axis] > 1 ? static_cast<double>(geometry.size[axis]) * geometry.spacing[axis] : 0;
   }
-  return longest;
+  return sides;
+}
+
+double LongestSide(const Geometry& geometry) {
+  const Vec3 sides = SidesOf(geometry);
+  return std::max({sides[0], sides[1], sides[2]});
 }
 
 Geometry LevelGeometry(const Geometry& geometry, double cell) {

@@ -9,7 +9,8 @@ namespace cudafilters {
 
 /// The smallest spacing along the axes that have more than one voxel.
 double FinestSpacing(const Geometry& geometry);
-/// The physical length of the grid's longest axis.
+/// The physical length of each axis, or 0 if it has one voxel.
+Vec3 SidesOf(const Geometry& geometry);
 double LongestSide(const Geometry& geometry);
 
 /// The grid of a pyramid level: the same field of view, with voxels of about `cell` in physical units. An axis is never

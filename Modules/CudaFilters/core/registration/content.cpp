@@ -77,11 +77,7 @@ Geometry ContentGrid(const Geometry& grid, const Content& content) {
 Content FindContent(const Executor& executor, const Volume& volume, const VoxelStatistics& statistics) {
   constexpr double kOverviewCells = 40000;
   const Geometry& grid = volume.geometry;
-  Vec3 sides;
-  for (int axis = 0; axis < 3; ++axis) {
-    sides[axis] = grid.size[axis] > 1 ? static_cast<double>(grid.size[axis]) * grid.spacing[axis] : 0;
-  }
-  const Volume overview = Coarsen(executor, volume, CellSizeFor(sides, kOverviewCells));
+  const Volume overview = Coarsen(executor, volume, CellSizeFor(SidesOf(grid), kOverviewCells));
   const std::array<std::vector<double>, 3> profiles = EdgeProfiles(overview);
 
   // All in the volume's continuous index.
