@@ -8,8 +8,8 @@ set(CudaFilters_LIBRARIES CudaFilters)
 set(itk_modules ITKCommon ITKConvolution ITKDisplacementField ITKImageGrid ITKMesh ITKMetricsv4 ITKOptimizersv4
   ITKRegistrationMethodsv4 ITKSmoothing ITKStatistics ITKTransform)
 
-if(ITK_SOURCE_DIR)
-  itk_module_impl()
+if(CudaFilters_IN_ITK_TREE)
+  include(CudaFiltersInItkTree)
 else()
   find_package(ITK 5.2 REQUIRED COMPONENTS ${itk_modules})
   if(EXISTS "${ITK_CMAKE_DIR}/ITKModuleExternal.cmake")
@@ -25,6 +25,7 @@ file(GLOB factory_types CONFIGURE_DEPENDS "${CudaFilters_MODULE_DIR}/src/itkCuda
 file(GLOB sources CONFIGURE_DEPENDS "${CudaFilters_MODULE_DIR}/src/*.cxx")
 list(REMOVE_ITEM sources ${factory_types})
 add_library(CudaFiltersBase STATIC ${sources})
+add_library(CudaFilters::Base ALIAS CudaFiltersBase)
 cudafilters_configure_target(CudaFiltersBase)
 target_include_directories(CudaFiltersBase PUBLIC "$<BUILD_INTERFACE:${CudaFilters_MODULE_DIR}/include>")
 target_include_directories(CudaFiltersBase SYSTEM PUBLIC "$<BUILD_INTERFACE:${ITK_INCLUDE_DIRS}>")

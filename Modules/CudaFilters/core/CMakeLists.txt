@@ -3,6 +3,7 @@ find_package(nlohmann_json 3.9 REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(CudaFiltersCore STATIC ${sources})
+add_library(CudaFilters::Core ALIAS CudaFiltersCore)
 cudafilters_configure_target(CudaFiltersCore)
 target_include_directories(CudaFiltersCore PUBLIC "$<BUILD_INTERFACE:${CudaFilters_MODULE_DIR}>")
 target_link_libraries(CudaFiltersCore PRIVATE Threads::Threads "$<BUILD_INTERFACE:nlohmann_json::nlohmann_json>")
@@ -16,7 +17,8 @@ target_compile_options(CudaFiltersCore PRIVATE
 if(CudaFilters_USE_CUDA)
   file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu)
   target_sources(CudaFiltersCore PRIVATE ${kernels})
-  target_link_libraries(CudaFiltersCore PRIVATE CUDA::cudart_static)
+  target_link_libraries(CudaFiltersCore PRIVATE
+    "$<BUILD_INTERFACE:CUDA::cudart_static>" "$<INSTALL_INTERFACE:CudaFilters::CudaRuntime>")
   # cuFFT, cuBLAS and cuSOLVER are not linked. They are loaded on first use, from here if the library path lacks them.
   set_source_files_properties(base/cuda/toolkit_library.cu PROPERTIES
     COMPILE_DEFINITIONS "CUDAFILTERS_TOOLKIT_LIBRARIES=\"${CUDAToolkit_LIBRARY_DIR}\"")

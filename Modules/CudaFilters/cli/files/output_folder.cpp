@@ -64,7 +64,11 @@ void RequireDiskSpace(const fs::path& path, std::uintmax_t bytes) {
     return ThrowIfDiskIsFull(errno);
   }
   unlink(trial.c_str());
+#if defined(__APPLE__)
+  const int cause = fs::space(fs::absolute(path).parent_path()).available < bytes + kHeaders ? ENOSPC : 0;
+#else
   const int cause = posix_fallocate(descriptor, 0, static_cast<off_t>(bytes + kHeaders));
+#endif
   close(descriptor);
   ThrowIfDiskIsFull(cause);
 }

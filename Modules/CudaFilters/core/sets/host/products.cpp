@@ -1,6 +1,7 @@
 #include "core/sets/products.h"
 
 #include <array>
+#include <bitset>
 #include <cstring>
 
 #include "core/base/host/parallel_for.h"
@@ -12,7 +13,11 @@ constexpr int kTile = 16;
 constexpr std::int64_t kChunkWords = 1024;  // A row's chunk stays in the first cache, and a tile's in the second.
 
 constexpr int kLanes = 4;
+#if defined(__GNUC__)
 using Vector = std::uint64_t __attribute__((vector_size(8 * kLanes), aligned(8 * kLanes)));
+#else
+using Vector = std::bitset<64 * kLanes>;
+#endif
 
 // AVX2 cannot count bits. So 16 vectors pass through a tree of carry-save adders, whose level i keeps the bits of
 // weight 2^i, and only what overflows the last level is counted (the Harley-Seal method).
@@ -39,7 +44,11 @@ inline void AddTree(const std::uint64_t* a, const std::uint64_t* b, Vector (&lev
 }
 
 inline std::uint32_t CountLanes(const Vector& vector) {
+#if defined(__GNUC__)
   return CountBits(vector[0]) + CountBits(vector[1]) + CountBits(vector[2]) + CountBits(vector[3]);
+#else
+  return static_cast<std::uint32_t>(vector.count());
+#endif
 }
 
 inline std::uint32_t CountShared(const std::uint64_t* a, const std::uint64_t* b, std::int64_t words) {
