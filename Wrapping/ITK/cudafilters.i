@@ -1,6 +1,6 @@
 // How the arguments and results that are not ITK's own cross into Python.
 
-%{
+%fragment("conversions", "header") %{
 #include "conversions.h"
 %}
 
@@ -11,12 +11,12 @@
 
 // An enumerator is a string, spelled as for the command.
 %define CUDAFILTERS_NAMES(Enum, subject)
-%typemap(in) cudafilters::Enum {
+%typemap(in, fragment="conversions") cudafilters::Enum {
   cudafilters::Enum value{};
   if (!cudafilters::python::ReadName($input, subject, value)) SWIG_fail;
   $1 = value;
 }
-%typemap(out) cudafilters::Enum {
+%typemap(out, fragment="conversions") cudafilters::Enum {
   $result = PyUnicode_FromString(cudafilters::NameOf<cudafilters::Enum>($1).c_str());
 }
 %enddef
@@ -33,7 +33,7 @@ CUDAFILTERS_NAMES(SetMeasure, "The measure")
 CUDAFILTERS_NAMES(TransformModel, "The transform model")
 
 // The rest go by the name of the argument or the method.
-%typemap(in) SWIGTYPE label {
+%typemap(in, fragment="conversions") SWIGTYPE label {
   $1 = $input == Py_None ? std::optional<std::int64_t>() : PyLong_AsLongLong($input);
   if (PyErr_Occurred()) SWIG_fail;
 }
@@ -41,21 +41,22 @@ CUDAFILTERS_NAMES(TransformModel, "The transform model")
   $1 = $input == Py_None || PyIndex_Check($input);
 }
 
-%typemap(in) const SWIGTYPE & covariance ($*1_ltype value), const SWIGTYPE & covariances ($*1_ltype value) {
+%typemap(in, fragment="conversions") const SWIGTYPE & covariance ($*1_ltype value),
+    const SWIGTYPE & covariances ($*1_ltype value) {
   if (!cudafilters::python::ReadCovariance($input, value)) SWIG_fail;
   $1 = &value;
 }
 
-%typemap(out) const SWIGTYPE & GetCovariance, const SWIGTYPE & GetFixedCovariances,
+%typemap(out, fragment="conversions") const SWIGTYPE & GetCovariance, const SWIGTYPE & GetFixedCovariances,
     const SWIGTYPE & GetMovingCovariances, const SWIGTYPE & GetDistribution {
   $result = cudafilters::python::ToPython(*$1);
 }
 
-%typemap(out) SWIGTYPE GetEntries {
+%typemap(out, fragment="conversions") SWIGTYPE GetEntries {
   $result = cudafilters::python::ToPython(static_cast<const std::vector<itk::CudaExecutionLog::Entry>&>($1));
 }
 
-%typemap(in) const SWIGTYPE & starts ($*1_ltype value) {
+%typemap(in, fragment="conversions") const SWIGTYPE & starts ($*1_ltype value) {
   const auto objectOf = [](PyObject* item) {
     void* object = nullptr;
     SWIG_ConvertPtr(item, &object, $descriptor(itkLightObject *), 0);
