@@ -28,9 +28,9 @@ class InterpolatorMatch {
     this->Try<LinearInterpolateImageFunction<TImage, double>>(Interpolation::Linear);
     this->TrySincs(std::make_integer_sequence<unsigned int, cudafilters::kMaxSincRadius>{});
     if constexpr (std::is_arithmetic_v<typename TImage::PixelType>) {
-      using Spline = BSplineInterpolateImageFunction<TImage, double, double>;
-      if (this->Try<Spline>(Interpolation::BSpline)) {
-        m_Settings->splineOrder = static_cast<int>(static_cast<const Spline&>(interpolator).GetSplineOrder());
+      this->TrySpline<double>();
+      if constexpr (std::is_same_v<typename TImage::PixelType, float>) {
+        this->TrySpline<float>();  // The only kind that ITK's Python package has for these images.
       }
 #if __has_include("itkLabelImageGenericInterpolateImageFunction.h")
       this->Try<LabelImageGenericInterpolateImageFunction<TImage, LinearInterpolateImageFunction, double>>(
@@ -55,6 +55,14 @@ class InterpolatorMatch {
       m_Settings = cudafilters::ResampleSettings{{}, interpolation};
     }
     return same;
+  }
+
+  template <typename TCoefficient>
+  void TrySpline() {
+    using Spline = BSplineInterpolateImageFunction<TImage, double, TCoefficient>;
+    if (this->Try<Spline>(Interpolation::BSpline)) {
+      m_Settings->splineOrder = static_cast<int>(static_cast<const Spline&>(m_Interpolator).GetSplineOrder());
+    }
   }
 
   template <unsigned int... VBelowRadius>

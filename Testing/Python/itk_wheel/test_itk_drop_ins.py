@@ -108,7 +108,11 @@ def test_resampling_takes_a_composite_with_a_spline_and_a_field() -> None:
     for i in range(parameters.GetSize()):
         parameters[i] = random.uniform(-2, 2)
     spline.SetParametersByValue(parameters)
-    field = itk.image_from_array(random.uniform(-1, 1, (9, 9, 9, 3)), ttype=itk.Image[itk.Vector[itk.D, 3], 3])
+    field = itk.Image[itk.Vector[itk.D, 3], 3].New()
+    field.SetRegions([9] * 3)
+    field.Allocate()
+    for index in np.ndindex(9, 9, 9):
+        field.SetPixel(index, random.uniform(-1, 1, 3).tolist())
     field.SetSpacing([5.0] * 3)
     chain = itk.CompositeTransform[itk.D, 3].New()
     for link in (turned(3), spline, itk.DisplacementFieldTransform[itk.D, 3].New(displacement_field=field)):
