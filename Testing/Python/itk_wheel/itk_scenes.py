@@ -1,12 +1,12 @@
 """Seeded images and points, and the checks that the tests share."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import itk
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[Any]
+Array: TypeAlias = NDArray[Any]
 
 PIXELS = [np.uint8, np.int16, np.uint16, np.float32, np.float64]
 CORE_BACKENDS = ("cuda", "host")
