@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "Testing/Benchmarks/benchmarks.h"
+#include "Testing/Benchmarks/floors.h"
 #include "Testing/Benchmarks/peers.h"
 #include "Testing/Benchmarks/timing.h"
 #include "Testing/ITK/itk_images.h"
@@ -86,21 +87,25 @@ Peer Cupy(const std::string& row, const Buffer<float>& ours, double stated) {
 
 void BenchmarkKernels(Table& table) {
   Resident job(Backend::Cuda, {512, 512, 512});
+  const auto floor = [](double taps) { return DeviceFloor(8 * kVoxelsOf512Cubed, taps * kVoxelsOf512Cubed); };
   const auto row = [&](int side, const ConvolutionSettings& settings, double stated, double ratio) {
     const double time = job.Time(21, Noise(side), settings);
     table.Faster(Concat("Convolution ", side, "^3, ", settings.method, ", 512^3 on the device"), time, "ms",
-                 Cupy(Concat(side), job.out, stated), ratio);
+                 Cupy(Concat(side), job.out, stated), ratio,
+                 floor(settings.method == Method::Direct ? side * side * side : 0));
     return time;
   };
   const Peer copy = Cupy("copy", job.in, 0.26);
-  Table::Note(copy.measured ? "Device copy, 512^3" : "Device copy, 512^3 (stated)", copy.value, "ms");
-  table.AtMost("  over the device copy", row(3, {Method::Direct}, 2.09, 5) / copy.value, "x", 1.6);
+  table.Note(copy.measured ? "Device copy, 512^3" : "Device copy, 512^3 (stated)", copy.value, "ms");
+  const double smallest = row(3, {Method::Direct}, 2.09, 5);
+  table.AtMost("  over the device copy", smallest / copy.value, "x", 1.6);
   row(7, {Method::Direct}, 22.6, 10);
   row(31, {Method::Fft, ConvolutionBoundary::Zero}, 9.9, 1.5);
   const double smoothing = Milliseconds(21, [&] { SmoothGaussian(job.input(), job.output(), 2, job.context); });
-  table.Faster("Gaussian, sigma 2, 512^3 on the device", smoothing, "ms", Cupy("gaussian", job.out, 4.5), 5);
-  Table::Note("Recursive Gaussian, 512^3 on the device",
-              Milliseconds(9, [&] { RecursiveGaussian(job.input(), job.output(), {}, job.context); }), "ms");
+  table.Faster("Gaussian, sigma 2, 512^3 on the device", smoothing, "ms", Cupy("gaussian", job.out, 4.5), 5,
+               floor(3 * 17));
+  table.Note("Recursive Gaussian, 512^3 on the device",
+             Milliseconds(9, [&] { RecursiveGaussian(job.input(), job.output(), {}, job.context); }), "ms");
 }
 
 // Times `Update()` on a new filter, whose output is therefore new memory.
@@ -137,7 +142,8 @@ void CompareCalls(Table& table, const std::string& name, const std::string& peer
       const double ours = time(9, make, result);
       CheckAgreement(name, result, truth);
       table.Faster(Concat(name, ", 256^3 Update(), ", backend), ours, "ms", stock,
-                   backend == Backend::Cuda ? cudaRatio : hostRatio);
+                   backend == Backend::Cuda ? cudaRatio : hostRatio,
+                   CallFloor(backend, kBytesOf256Cubed, kBytesOf256Cubed));
     }
   }
 }
@@ -164,8 +170,8 @@ void BenchmarkConvolution(Table& table) {
                                                                   [](auto& filter) { filter.SetSigma(2); });
 }
 
-// Each method against the kernel's size. Documentation/plot_convolution.py draws these rows.
-void BenchmarkCrossover(Table& /*table*/) {
+// Each method against the kernel's size. report/plot_convolution.py draws these rows.
+void BenchmarkCrossover(Table& table) {
   for (const Backend backend : {Backend::Cuda, Backend::Host}) {
     if (backend == Backend::Cuda && ResolveBackend(Backend::Auto) != Backend::Cuda) {
       continue;
@@ -179,8 +185,8 @@ void BenchmarkCrossover(Table& /*table*/) {
         for (const Method method : {Method::Direct, Method::Separable, Method::Fft}) {
           if (method != Method::Direct || ones.voxels.size() < 4000) {
             const char* power = flat ? "^2" : "^3";
-            Table::Note(Concat("Crossover ", backend, ' ', length, power, ' ', method, ' ', side, power),
-                        job.Time(3, ones, {method}), "ms");
+            table.Note(Concat("Crossover ", backend, ' ', length, power, ' ', method, ' ', side, power),
+                       job.Time(3, ones, {method}), "ms");
           }
         }
       }

@@ -1,6 +1,8 @@
 #include <numeric>
 
 #include "Testing/Benchmarks/benchmarks.h"
+#include "Testing/Benchmarks/floors.h"
+#include "Testing/Benchmarks/peers.h"
 #include "Testing/Benchmarks/timing.h"
 #include "Testing/Support/shell.h"
 #include "Testing/Support/warps.h"
@@ -52,26 +54,29 @@ void BenchmarkSubjects(Table& table) {
                          Row{"brains/03", "brains/04", 0.812}}) {
     const Timed run(Scan(row.fixed), Scan(row.moving), 5);
     table.Faster("Deformable " + row.moving + " onto " + row.fixed, run.milliseconds, "ms", {"FireANTs", 1100, false},
-                 10);
+                 10,
+                 run.result.backend == Backend::Cuda
+                     ? std::optional(UploadFloor(Scan(row.fixed).view(), Scan(row.moving).view()))
+                     : std::nullopt);
     table.AtLeast("  Dice", dice(row, run.result, 3), "", row.dice);
     CheckSound(table, run.result);
     table.AtMost("  peak device memory", run.gigabytes, "GB", 0.8);
     for (const auto& [phase, seconds] : run.result.seconds) {
-      Table::Note("  phase " + phase, 1000 * seconds, "ms");
+      table.Note("  phase " + phase, 1000 * seconds, "ms");
     }
     const Timed spline(Scan(row.fixed), Scan(row.moving), 1, TransformModel::BSpline);
-    Table::Note("  as a B-spline", spline.milliseconds, "ms");
-    Table::Note("    Dice", dice(row, spline.result, 3), "");
-    Table::Note("    least Jacobian", spline.result.deformation->leastJacobian, "");
+    table.Note("  as a B-spline", spline.milliseconds, "ms");
+    table.Note("    Dice", dice(row, spline.result, 3), "");
+    table.Note("    least Jacobian", spline.result.deformation->leastJacobian, "");
   }
   double mean = 0;
   for (const auto& [fixed, moving] : {std::pair("1", "3"), std::pair("1", "4"), std::pair("3", "4")}) {
     const Row row{Concat("hippocampus/00", fixed), Concat("hippocampus/00", moving), 0};
     const double overlap = dice(row, Timed(Scan(row.fixed), Scan(row.moving), 1).result, 2);
-    Table::Note("Dice, " + row.moving + " onto " + row.fixed, overlap, "");
+    table.Note("Dice, " + row.moving + " onto " + row.fixed, overlap, "");
     mean += overlap / 3;
   }
-  table.AtLeast("  mean", mean, "", 0.785);
+  table.AtLeast("Hippocampi, mean Dice", mean, "", 0.785);
 
   const TemporaryFolder folder;
   const double command = Milliseconds(3, [&] {
@@ -117,9 +122,9 @@ void RecoverWarps(Table& table, const std::string& name, const cli::Image& fixed
     table.AtMost(
         Concat(name, ", warp ", seed, ", by ", result.settings.metric, result.verdict.Doubtful() ? ", doubtful" : ""),
         after.mean, "mm", limit);
-    Table::Note("  95th percentile", after.percentile95, "mm");
+    table.Note("  95th percentile", after.percentile95, "mm");
     table.AtLeast("  mean after the best affine map", before.mean, "mm", 3);
-    Table::Note("  its 95th percentile", before.percentile95, "mm");
+    table.Note("  its 95th percentile", before.percentile95, "mm");
     CheckSound(table, result);
   }
 }
@@ -128,10 +133,8 @@ void BenchmarkWarps(Table& table) {
   constexpr int kEveryNth = 41;
   const cli::Image t1 = Scan("head/t1");
   RecoverWarps(table, "FLAIR onto T1", t1, Scan("head/flair"), BrightPoints(t1.view(), kEveryNth), 0, 0, 1.5);
-  const char* const given = std::getenv("CUDAFILTERS_TEMPLATES");
-  const std::string templates = given != nullptr ? given : "/usr/share/mricron/templates";
-  const cli::Image colin = cli::ReadImage({templates + "/ch2.nii.gz", "Colin27, from the package mricron-data,"});
-  const cli::Image brain = cli::ReadImage({templates + "/ch2bet.nii.gz"});
+  const cli::Image colin = cli::ReadImage({TemplatePath("ch2.nii.gz"), "Colin27, from the package mricron-data,"});
+  const cli::Image brain = cli::ReadImage({TemplatePath("ch2bet.nii.gz")});
   RecoverWarps(table, "Colin27", colin, colin, BrightPoints(brain.view(), kEveryNth), 0.25, 0.05, 0.5);
 }
 

@@ -3,6 +3,7 @@
 
 #include "Testing/Benchmarks/benchmarks.h"
 #include "Testing/Benchmarks/cub_histogram.h"
+#include "Testing/Benchmarks/floors.h"
 #include "Testing/Benchmarks/peers.h"
 #include "Testing/Benchmarks/timing.h"
 #include "Testing/Support/shell.h"
@@ -84,7 +85,7 @@ void BesideCub(Table& table, const Executor& executor, const Buffer<T>& volume, 
     throw Error("The histogram differs from CUB's.");
   }
   table.Faster(Concat("Histogram, 512^3 ", kBytes ? "uint8, " : "float, ", bins, " bins"), ours.milliseconds, "ms",
-               {"CUB", cub, true}, ratio);
+               {"CUB", cub, true}, ratio, DeviceFloor(static_cast<double>(volume.bytes())));
 }
 
 void BesideCupy(Table& table, const Executor& executor, const std::vector<const float*>& volumes) {
@@ -103,7 +104,8 @@ void BesideCupy(Table& table, const Executor& executor, const std::vector<const 
       throw Error("The joint histogram differs from CuPy's.");
     }
   }
-  table.Faster("Joint histogram, 512^3 float, 64 x 64 bins", ours.milliseconds, "ms", cupy, 40);
+  table.Faster("Joint histogram, 512^3 float, 64 x 64 bins", ours.milliseconds, "ms", cupy, 40,
+               DeviceFloor(8 * kVoxelsOf512Cubed));
 }
 
 // The edges of this range are not exact in float, so the kernels have to consult their thresholds.
@@ -118,7 +120,7 @@ void CompareData(Table& table, const Executor& executor) {
   const auto compare = [&](const std::string& name, const auto& time, const auto& even, const auto& flat,
                            const auto& black) {
     const double base = time(even);
-    Table::Note(name + ", uniform", base, "ms");
+    table.Note(name + ", uniform", base, "ms");
     table.AtMost("  constant, over uniform", time(flat) / base, "x", 1.25);
     table.AtMost("  90% black, over uniform", time(black) / base, "x", 1.25);
   };
@@ -142,8 +144,8 @@ void CompareData(Table& table, const Executor& executor) {
   for (const int bins : {256, 4096, 65536}) {
     const auto onEdges =
         VolumeOf<float>(executor, [&](std::int64_t i) { return std::floor(Uniform(i) * bins) * kHigh / bins; });
-    Table::Note(Concat("Float, every value on an edge, ", bins, " bins"),
-                TimeKernel<float>(executor, {onEdges.data()}, bins, kHigh).milliseconds, "ms");
+    table.Note(Concat("Float, every value on an edge, ", bins, " bins"),
+               TimeKernel<float>(executor, {onEdges.data()}, bins, kHigh).milliseconds, "ms");
   }
   compareIntegers("uint8", std::uint8_t{}, 256);
   compareIntegers("int16", std::int16_t{}, 4000);
@@ -188,7 +190,7 @@ void BenchmarkItkCall(Table& table, const std::vector<Backend>& backends) {
       }
     }
     table.Faster(Concat("Histogram, 256^3 float, Update() on ", backend), milliseconds, "ms", peer,
-                 backend == Backend::Cuda ? 15 : 4);
+                 backend == Backend::Cuda ? 15 : 4, CallFloor(backend, kBytesOf256Cubed, 0));
   }
 }
 

@@ -90,7 +90,7 @@ void BenchmarkMahalanobis(Table& table) {
     const Figures ours = Measure(executor, row);
     const std::string name = Concat("Mahalanobis ", row.kind, ", ", row.count, " x ", row.dimension);
     if (Figures cupy{}; !(peer >> cupy.milliseconds >> cupy.mean)) {
-      Table::Note(name, ours.milliseconds, "ms");
+      table.Note(name, ours.milliseconds, "ms");
     } else if (std::abs(ours.mean / cupy.mean - 1) < 1e-8) {
       table.Faster(name, ours.milliseconds, "ms", {"CuPy", cupy.milliseconds, true}, 1);
     } else {

@@ -1,6 +1,7 @@
 #include "Examples/Pipelines/mean_distance.h"
 #include "Examples/head_image.h"
 #include "Testing/Benchmarks/benchmarks.h"
+#include "Testing/Benchmarks/floors.h"
 #include "Testing/Benchmarks/timing.h"
 #include "Testing/Pipelines/factory_on.h"
 #include "itkCudaStockMetricInstances.h"
@@ -54,6 +55,8 @@ Evaluation Evaluate(const Heads& heads, bool gradientFilter, int rounds) {
 void BenchmarkMattes(Table& table) {
   const Heads heads(256, Contrast::T2);
   for (const bool gradientFilter : {true, false}) {
+    // Both images are read for the histogram, and again for the derivative.
+    const double bytes = (gradientFilter ? 7 : 4) * kBytesOf256Cubed;
     const Evaluation stock = Evaluate(heads, gradientFilter, 3);
     for (const Backend backend : Backends()) {
       const FactoryOn factory(backend);
@@ -65,7 +68,8 @@ void BenchmarkMattes(Table& table) {
                            " in its derivative, over ", ours.points, " points for ITK's ", stock.points, "."));
       }
       table.Faster(Concat("Mattes 256^3, ", gradientFilter ? "gradient filter, " : "central differences, ", backend),
-                   ours.milliseconds, "ms", {"ITK", stock.milliseconds, true}, backend == Backend::Cuda ? 1000 : 5);
+                   ours.milliseconds, "ms", {"ITK", stock.milliseconds, true}, backend == Backend::Cuda ? 1000 : 5,
+                   backend == Backend::Cuda ? DeviceFloor(bytes) : CallFloor(backend, bytes, 0));
       table.AtMost("  relative error of the value", valueError, "", 1e-5);
       table.AtMost("  relative error of the derivative", derivativeError, "", 1e-4);
     }
@@ -90,19 +94,21 @@ void ComparePrograms(Table& table, const std::string& name, const Heads& heads, 
     };
     double milliseconds = once();
     if (backend == Backend::Cuda) {
-      Table::Note(name + ", first run", milliseconds, "ms");
+      table.Note(name + ", first run", milliseconds, "ms");
       milliseconds = once();
     }
-    table.Faster(Concat(name, ", ", backend), milliseconds, "ms", peer,
-                 hasTarget ? (backend == Backend::Cuda ? 50 : 3) : 1);
+    table.Faster(
+        Concat(name, ", ", backend), milliseconds, "ms", peer, hasTarget ? (backend == Backend::Cuda ? 50 : 3) : 1,
+        CallFloor(backend,
+                  2 * sizeof(float) * static_cast<double>(heads.fixed->GetBufferedRegion().GetNumberOfPixels()), 0));
     table.AtMost(Concat("  distance from stock, ", ours.iterations, " and ", stock.iterations, " iterations"),
                  pipelines::MeanDistance(*heads.fixed, *ours.transform, *stock.transform) / heads.spacing, "vox", 0.05);
     for (const auto& entry : itk::CudaExecutionLog::GetEntries()) {
-      Table::Note(Concat("  ", entry.calls, " x ", entry.step.empty() ? entry.className : entry.step),
-                  1000 * entry.seconds, "ms");
+      table.Note(Concat("  ", entry.calls, " x ", entry.step.empty() ? entry.className : entry.step),
+                 1000 * entry.seconds, "ms");
       milliseconds -= 1000 * entry.seconds;
     }
-    Table::Note("  left in ITK", milliseconds, "ms");
+    table.Note("  left in ITK", milliseconds, "ms");
   }
 }
 

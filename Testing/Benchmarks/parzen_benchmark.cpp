@@ -44,7 +44,7 @@ void BenchmarkParzen(Table& table) {
   const Executor executor({});
   Random random(1);
   const double uniform = ParzenMilliseconds(executor, [&] { return random.Uniform(0, 1); });
-  Table::Note("Parzen histogram, 256^3, uniform", uniform, "ms");
+  table.Note("Parzen histogram, 256^3, uniform", uniform, "ms");
   const auto compare = [&](const std::string& name, const std::function<double()>& draw) {
     table.AtMost("  " + name + ", over uniform", ParzenMilliseconds(executor, draw) / uniform, "x", 1.25);
   };

@@ -1,4 +1,5 @@
 #include "Testing/Benchmarks/benchmarks.h"
+#include "Testing/Benchmarks/floors.h"
 #include "Testing/Benchmarks/peers.h"
 #include "Testing/Benchmarks/timing.h"
 #include "Testing/Support/real_points.h"
@@ -35,12 +36,12 @@ void BenchmarkLung(Table& table) {
     AlignmentResult result;
     const double milliseconds = Milliseconds(1, [&] { result = lung.Run(settings, {}); });
     table.AtMost(Concat("Lung, ", settings.method, ": inhale landmarks onto exhale"), Lung::ErrorOf(result), "mm", 1.6);
-    Table::Note("  exhale landmarks onto inhale", Lung::ErrorInMovingFrame(result), "mm");
-    Table::Note("  time", milliseconds / 1000, "s");
+    table.Note("  exhale landmarks onto inhale", Lung::ErrorInMovingFrame(result), "mm");
+    table.Note("  time", milliseconds / 1000, "s");
   }
 }
 
-void BenchmarkLiver() {
+void BenchmarkLiver(Table& table) {
   const Points liver = Liver();
   for (AlignmentSettings& settings : BothMethods()) {
     Random random(1);
@@ -49,7 +50,7 @@ void BenchmarkLiver() {
       const PointCase cluttered = ClutteredLiver(random, liver);
       worst = std::max(worst, cluttered.ErrorOf(cluttered.Run(settings, {})));
     }
-    Table::Note(Concat("Liver, cut, 30% outliers, ", settings.method, ": worst of 20"), worst, "mm");
+    table.Note(Concat("Liver, cut, 30% outliers, ", settings.method, ": worst of 20"), worst, "mm");
 
     settings.search = false;
     std::vector<double> errors;
@@ -57,12 +58,12 @@ void BenchmarkLiver() {
       const PointCase patch = LiverPatch(random, liver);
       errors.push_back(patch.ErrorOf(patch.Run(settings, {})));
     }
-    Table::Note("  50 points on 100 random patches: median", Median(errors), "mm");
-    Table::Note("    within 3 mm",
-                static_cast<double>(std::count_if(errors.begin(), errors.end(), [](double e) { return e < 3; })), "%");
+    table.Note("  50 points on 100 random patches: median", Median(errors), "mm");
+    table.Note("    within 3 mm",
+               static_cast<double>(std::count_if(errors.begin(), errors.end(), [](double e) { return e < 3; })), "%");
     const ErrorsByDistance noisy = ErrorsUnderDepthNoise(liver, 30, settings, {});
-    Table::Note("  noise of 0.3, 0.3 and 3 mm: Euclidean", noisy.euclidean, "mm");
-    Table::Note("    Mahalanobis", noisy.mahalanobis, "mm");
+    table.Note("  noise of 0.3, 0.3 and 3 mm: Euclidean", noisy.euclidean, "mm");
+    table.Note("    Mahalanobis", noisy.mahalanobis, "mm");
   }
 }
 
@@ -70,6 +71,7 @@ void BenchmarkLiver() {
 void BenchmarkPass(Table& table) {
   constexpr int kPoints = 40960;
   constexpr double kScale = 0.5;
+  constexpr double kInstructionsPerPair = 12;  // Three differences, their squares, an exponential and five sums.
   ReleaseDeviceMemory();
   const Executor executor({});
   const auto levelOf = [&](int first, double shift) {
@@ -104,8 +106,9 @@ void BenchmarkPass(Table& table) {
       throw Error("The soft correspondences differ from PyTorch's.");
     }
   }
-  table.Faster("One pass over 40,960 x 40,960 pairs", milliseconds, "ms", torch, 25);
-  Table::Note("  live device memory", static_cast<double>(QueryDeviceMemory().liveBytes) / 1e6, "MB");
+  table.Faster("One pass over 40,960 x 40,960 pairs", milliseconds, "ms", torch, 25,
+               OnCuda() ? std::optional(DeviceFloor(0, kInstructionsPerPair * kPoints * kPoints)) : std::nullopt);
+  table.Note("  live device memory", static_cast<double>(QueryDeviceMemory().liveBytes) / 1e6, "MB");
 }
 
 // Two samplings of one surface, of which one is noisy, cut, cluttered and turned.
@@ -124,7 +127,7 @@ void BenchmarkMillion(Table& table) {
       const double milliseconds = Milliseconds(1, [&] { result = million.Run(settings, {}); });
       table.AtMost(Concat("A million onto a million, ", settings.method, ", ", distance), milliseconds / 1000, "s", 2);
       table.AtMost("  peak device memory", PeakGigabytes(), "GB", 1);
-      Table::Note("  error, at a radius of 50 mm", million.ErrorOf(result), "mm");
+      table.Note("  error, at a radius of 50 mm", million.ErrorOf(result), "mm");
     }
   }
 }
@@ -133,7 +136,7 @@ void BenchmarkPoints(Table& table) {
   if (HasRealSurfaces()) {
     BenchmarkBunny(table);
     BenchmarkLung(table);
-    BenchmarkLiver();
+    BenchmarkLiver(table);
   } else {
     std::printf("The rows on real points need VTK, and the data at %s\n", DataPath().c_str());
   }

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "Testing/Benchmarks/benchmarks.h"
+#include "Testing/Benchmarks/floors.h"
 #include "Testing/Benchmarks/peers.h"
 #include "Testing/Benchmarks/timing.h"
 #include "Testing/ITK/itk_images.h"
@@ -80,21 +81,22 @@ void BenchmarkAffine(Table& table, const Executor& executor) {
     const CuPyRun cupy(row, stated);
     const double ours = time(interpolation);
     cupy.Check(output, grid.size, 1e-3);
-    table.Faster("Affine resampling, 512^3, " + row, ours, "ms", cupy.peer, ratio);
+    table.Faster("Affine resampling, 512^3, " + row, ours, "ms", cupy.peer, ratio, DeviceFloor(8 * kVoxelsOf512Cubed));
   };
   compare("linear", Interpolation::Linear, 1.52, 3);
   compare("cubic", Interpolation::BSpline, 19.5, 5);
   for (const Interpolation other :
        {Interpolation::Nearest, Interpolation::Label, Interpolation::Texture, Interpolation::Sinc}) {
-    Table::Note("Affine resampling, 512^3, " + NameOf(other), time(other), "ms");
+    table.Note("Affine resampling, 512^3, " + NameOf(other), time(other), "ms");
   }
 }
 
 void BenchmarkPoints(Table& table, const Executor& executor) {
+  constexpr double kZoom = 0.85;
   Geometry grid;
   grid.dimension = 2;
   grid.size = {8192, 8192, 1};
-  const Affine map = AboutCentre(0.85 * Rotation({{0, 0, 1}}, kAngle), grid.Centre());
+  const Affine map = AboutCentre(kZoom * Rotation({{0, 0, 1}}, kAngle), grid.Centre());
   std::vector<float> indices(2 * grid.Voxels());
   for (std::int64_t at = 0; at < grid.Voxels(); ++at) {
     const Vec3 index = map(ToVec3(IndexAt(at, grid.size)));
@@ -116,7 +118,10 @@ void BenchmarkPoints(Table& table, const Executor& executor) {
       });
       cupy.Check(values, grid.size, interpolation == Interpolation::Texture ? 2.0 / 256 : 1e-3);
       const std::string name = Concat("Bilinear at 8192^2 points, ", kind, ", ", interpolation);
-      cupy.peer.measured ? table.Faster(name, ours, "ms", cupy.peer, 2) : Table::Note(name, ours, "ms");
+      // The points cover only a part of the image.
+      const Floor floor =
+          DeviceFloor(static_cast<double>(points.bytes()) + (1 + kZoom * kZoom) * static_cast<double>(values.bytes()));
+      cupy.peer.measured ? table.Faster(name, ours, "ms", cupy.peer, 2, floor) : table.Note(name, ours, "ms");
     }
   }
 }
@@ -147,7 +152,7 @@ void BenchmarkUpdate(Table& table, bool cubic, bool onGpu) {
       throw Error("Resampling disagrees with stock ITK.");
     }
     table.Faster(Concat("Resampling Update(), 256^3, ", cubic ? "cubic, " : "linear, ", backend), ours, "ms", peer,
-                 ratio);
+                 ratio, CallFloor(backend, kBytesOf256Cubed, kBytesOf256Cubed));
   };
   if (onGpu) {
     compare(Backend::Cuda, cubic ? 200 : 4);

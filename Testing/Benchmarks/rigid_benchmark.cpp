@@ -1,6 +1,7 @@
 #include <map>
 
 #include "Testing/Benchmarks/benchmarks.h"
+#include "Testing/Benchmarks/floors.h"
 #include "Testing/Benchmarks/peers.h"
 #include "Testing/Support/scenes.h"
 #include "Testing/Support/shell.h"
@@ -59,6 +60,7 @@ void BenchmarkRigid(Table& table) {
   cli::Image warped(heads.t1.geometry, heads.flair.type());
   std::vector<Affine> answers;
   std::map<std::string, std::vector<double>> phases;
+  const auto floor = onGpu ? std::optional(UploadFloor(heads.t1.view(), heads.flair.view())) : std::nullopt;
   ReleaseDeviceMemory();
   for (const int degrees : {10, 45, 90, 170}) {
     const Affine truth = heads.Turn(degrees);
@@ -74,9 +76,9 @@ void BenchmarkRigid(Table& table) {
     }
     const std::string name = Concat("Rigid head from ", degrees, " degrees, with the warped image");
     if (onGpu) {
-      table.Faster(name, Median(times), "ms", {"FireANTs", 1200, false}, 20);
+      table.Faster(name, Median(times), "ms", {"FireANTs", 1200, false}, 20, floor);
     } else {
-      Table::Note(name, Median(times), "ms");
+      table.Note(name, Median(times), "ms");
     }
     table.AtMost("  error", MeanDistance(heads.t1.view(), result.transform, truth), "mm", kMostError);
     answers.push_back(Inverse(truth) * result.transform);
@@ -92,7 +94,7 @@ void BenchmarkRigid(Table& table) {
     table.AtMost("Peak device memory", static_cast<double>(QueryDeviceMemory().peakBytes) / 1e9, "GB", 0.5);
   }
   for (const auto& [phase, times] : phases) {
-    Table::Note("  phase " + phase, Median(times), "ms");
+    table.Note("  phase " + phase, Median(times), "ms");
   }
 }
 
@@ -108,10 +110,11 @@ void BenchmarkCommand(Table& table) {
     const CommandRun ours = MedianRun([&] { return RunOurs(fixed, moving, backend, threads); }).value();
     const std::optional<CommandRun> theirs = MedianRun([&] { return runPeer(fixed, moving, threads); });
     peer = theirs ? Peer{peer.name, theirs->seconds, true} : peer;
-    table.Faster(Concat("Command from 10 degrees, ", backend, ", ", threads, " threads"), ours.seconds, "s", peer, 3);
+    table.Faster(Concat("Command from 10 degrees, ", backend, ", ", threads, " threads"), ours.seconds, "s", peer, 3,
+                 CommandFloor(backend));
     table.AtMost("  error", MeanDistance(heads.t1.view(), ours.transform, truth), "mm", kMostError);
     if (theirs) {
-      Table::Note("  error of " + peer.name, MeanDistance(heads.t1.view(), theirs->transform, truth), "mm");
+      table.Note("  error of " + peer.name, MeanDistance(heads.t1.view(), theirs->transform, truth), "mm");
     }
   };
   if (ResolveBackend(Backend::Auto) == Backend::Cuda) {

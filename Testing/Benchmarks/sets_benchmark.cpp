@@ -3,6 +3,7 @@
 #include <random>
 
 #include "Testing/Benchmarks/benchmarks.h"
+#include "Testing/Benchmarks/floors.h"
 #include "Testing/Benchmarks/peers.h"
 #include "Testing/Benchmarks/timing.h"
 #include "Testing/Support/plain_grid.h"
@@ -116,20 +117,21 @@ void Dense(Table& table, Job& job) {
   const std::string name = Concat("Intersections, ", job.count, " dense sets of ", kUniverse);
   const double time = checked(job.Time(bits, {}));
   if (!job.cuda) {
-    return Table::Note(name, time, "ms");
+    return table.Note(name, time, "ms");
   }
   const std::optional<double> cublas = job.RunPeer("dense");
-  table.Faster(name, time, "ms", {"cuBLAS", cublas.value_or(580), cublas.has_value()}, 5);
-  Table::Note("  on tensor cores (1) or popc (0)", job.summary.tensorCores ? 1 : 0, "");
-  Table::Note("  kept to popc", checked(job.Time(bits, {{}, {}, false}, false, 1)), "ms");
-  Table::Note("  from host memory to host memory", checked(job.Time(onHost, {}, true)), "ms");
-  Table::Note("  from host memory to a callback",
-              Milliseconds(3, [&] { StreamIntersections(onHost, {}, [](const CountBlock& /*block*/) {}); }), "ms");
+  table.Faster(name, time, "ms", {"cuBLAS", cublas.value_or(580), cublas.has_value()}, 5,
+               Floor{50, "1-bit mma on an H200, stated"});
+  table.Note("  on tensor cores (1) or popc (0)", job.summary.tensorCores ? 1 : 0, "");
+  table.Note("  kept to popc", checked(job.Time(bits, {{}, {}, false}, false, 1)), "ms");
+  table.Note("  from host memory to host memory", checked(job.Time(onHost, {}, true)), "ms");
+  table.Note("  from host memory to a callback",
+             Milliseconds(3, [&] { StreamIntersections(onHost, {}, [](const CountBlock& /*block*/) {}); }), "ms");
   const auto matches = [&](const MatchRule& rule) {
     return Milliseconds(3, [&] { FindMatches(bits, {}, rule, {SetMeasure::Dice}); });
   };
-  Table::Note("  each set's best 10 by Dice", matches({0, 10}), "ms");
-  Table::Note("  the pairs with a Dice of 0.505 or more", matches({0.505}), "ms");
+  table.Note("  each set's best 10 by Dice", matches({0, 10}), "ms");
+  table.Note("  the pairs with a Dice of 0.505 or more", matches({0.505}), "ms");
 }
 
 void Sparse(Table& table, Job& job) {
@@ -151,15 +153,15 @@ void Sparse(Table& table, Job& job) {
   if (const std::optional<double> scipy = job.RunPeer("sparse")) {
     table.Faster(name, time, "ms", {"SciPy", *scipy, true}, 1);
   } else {
-    Table::Note(name, time, "ms");
+    table.Note(name, time, "ms");
   }
   if (job.cuda) {
-    Table::Note("  result left on the device", job.Time(lists.view(), {}), "ms");
+    table.Note("  result left on the device", job.Time(lists.view(), {}), "ms");
   }
 }
 
 // Cubes of `side` voxels, against the same cubes shifted.
-void Labels(int side) {
+void Labels(Table& table, int side) {
   const Geometry grid = PlainGrid(3, {256, 256, 256});
   std::array<std::vector<std::uint32_t>, 2> maps;
   for (std::int64_t voxel = 0; voxel < grid.Voxels(); ++voxel) {
@@ -172,15 +174,15 @@ void Labels(int side) {
   LabelOverlap overlap;
   const double time = Milliseconds(
       5, [&] { overlap = ComputeLabelOverlap(ViewOf(maps[0].data(), grid), ViewOf(maps[1].data(), grid)); });
-  Table::Note(Concat("Label overlap, 256^3 uint32, ", overlap.first.size(), " labels"), time, "ms");
+  table.Note(Concat("Label overlap, 256^3 uint32, ", overlap.first.size(), " labels"), time, "ms");
 }
 
 const BenchmarkGroup sets("sets", [](Table& table) {
   Job job(50'000, 5'000);
   Dense(table, job);
   Sparse(table, job);
-  Labels(64);
-  Labels(8);
+  Labels(table, 64);
+  Labels(table, 8);
 });
 
 // Both methods around the density where they cross, to which core/sets/cost_model.cpp is fitted.
@@ -192,8 +194,8 @@ const BenchmarkGroup crossover("sets-crossover", [](Table& table) {
     const double dense = time(IntersectionMethod::Dense);
     const double sparse = time(IntersectionMethod::Sparse);
     time(IntersectionMethod::Auto);
-    Table::Note(Concat(job.count, " sets of ", size, " elements, dense"), dense, "ms");
-    Table::Note("  sparse", sparse, "ms");
+    table.Note(Concat(job.count, " sets of ", size, " elements, dense"), dense, "ms");
+    table.Note("  sparse", sparse, "ms");
     const double chosen = job.summary.method == IntersectionMethod::Dense ? dense : sparse;
     table.AtMost("  the chosen one, over the faster", chosen / std::min(dense, sparse), "x", 1.5);
   }

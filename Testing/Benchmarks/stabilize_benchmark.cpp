@@ -72,7 +72,7 @@ struct MovingHead {
 
 // Runs antsMotionCorr on the first few volumes, if it is on PATH. Its table has two metric values and then the
 // parameters of an Euler3DTransform about the origin.
-void TimeAnts(const MovingHead& head) {
+void TimeAnts(Table& table, const MovingHead& head) {
   const TemporaryFolder folder;
   cli::Image few = NewSeries(head.series.geometry, kPeerVolumes);
   std::memcpy(few.data(), head.series.data(), few.size());
@@ -105,20 +105,20 @@ void TimeAnts(const MovingHead& head) {
   if (outcome.status != 0) {
     return;
   }
-  std::istringstream table(ReadText(folder / "antsMOCOparams.csv"));
+  std::istringstream rows(ReadText(folder / "antsMOCOparams.csv"));
   std::string line;
-  std::getline(table, line);
+  std::getline(rows, line);
   double worst = 0;
-  for (std::int64_t volume = 0; volume < kPeerVolumes && std::getline(table, line); ++volume) {
+  for (std::int64_t volume = 0; volume < kPeerVolumes && std::getline(rows, line); ++volume) {
     std::replace(line.begin(), line.end(), ',', ' ');
     std::istringstream row(line);
     const std::vector<double> p{std::istream_iterator<double>(row), {}};
     const Mat3 turn = Rotation({{0, 0, 1}}, p.at(4)) * Rotation({{1, 0, 0}}, p[2]) * Rotation({{0, 1, 0}}, p[3]);
     worst = std::max(worst, head.Error(volume, {turn, {{p[5], p[6], p.at(7)}}}));
   }
-  Table::Note(Concat("antsMotionCorr, ", threads, " threads, for each of ", kPeerVolumes, " volumes"),
-              outcome.seconds / kPeerVolumes, "s");
-  Table::Note("  worst pose", worst, "mm");
+  table.Note(Concat("antsMotionCorr, ", threads, " threads, for each of ", kPeerVolumes, " volumes"),
+             outcome.seconds / kPeerVolumes, "s");
+  table.Note("  worst pose", worst, "mm");
 }
 
 void BenchmarkStabilize(Table& table) {
@@ -139,22 +139,22 @@ void BenchmarkStabilize(Table& table) {
   const std::string name = Concat("Stabilize ", volumes, " volumes of 96x96x60");
   if (onGpu) {
     table.AtMost(name, seconds, "s", 2);
-    Table::Note("  peak device memory", static_cast<double>(QueryDeviceMemory().peakBytes) / 1e9, "GB");
+    table.Note("  peak device memory", static_cast<double>(QueryDeviceMemory().peakBytes) / 1e9, "GB");
   } else {
-    Table::Note(name, seconds, "s");
+    table.Note(name, seconds, "s");
   }
   for (const auto& [phase, times] : phases) {
-    Table::Note("  phase " + phase, Median(times), "s");
+    table.Note("  phase " + phase, Median(times), "s");
   }
   const std::vector<double> errors = head.Errors(result);
   table.AtMost("  worst pose", errors.back(), "mm", 0.1);
-  Table::Note("  median pose", Median(errors), "mm");
+  table.Note("  median pose", Median(errors), "mm");
   table.AtMost("  doubtful volumes", static_cast<double>(result.DoubtfulVolumes().size()), "", 0);
   const MovingHead jumping(volumes / 3, true);
   result = Stabilize(SeriesOf(jumping.series.view(), volumes / 3), {0});
-  Table::Note(Concat("Worst of ", volumes / 3, " poses at 10 mm and 10 degrees"), jumping.Errors(result).back(), "mm");
-  Table::Note("  doubtful volumes", static_cast<double>(result.DoubtfulVolumes().size()), "");
-  Table::Note("  phase search", result.seconds.back().second, "s");
+  table.Note(Concat("Worst of ", volumes / 3, " poses at 10 mm and 10 degrees"), jumping.Errors(result).back(), "mm");
+  table.Note("  doubtful volumes", static_cast<double>(result.DoubtfulVolumes().size()), "");
+  table.Note("  phase search", result.seconds.back().second, "s");
 
   const TemporaryFolder folder;
   cli::WriteImage(head.series, folder / "series.nii");
@@ -166,9 +166,9 @@ void BenchmarkStabilize(Table& table) {
     if (outcome.status != 0) {
       throw Error(outcome.err);
     }
-    Table::Note("The command, from a ." + extension + " file", outcome.seconds, "s");
+    table.Note("The command, from a ." + extension + " file", outcome.seconds, "s");
   }
-  TimeAnts(head);
+  TimeAnts(table, head);
 }
 
 const BenchmarkGroup stabilize("stabilize", BenchmarkStabilize);

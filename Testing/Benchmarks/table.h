@@ -1,7 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdio>
+#include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,45 +14,52 @@ struct Peer {
   bool measured;  ///< In this run. Otherwise the value is a stated baseline, from an H200 with 16 cores.
 };
 
+/// A time that no method can beat on this machine.
+struct Floor {
+  double milliseconds;
+  std::string limit;  ///< What sets it.
+};
+
 inline double Median(std::vector<double> values) {
   std::sort(values.begin(), values.end());
   return values[values.size() / 2];
 }
 
-/// Prints each figure as it arrives.
+/// Prints each figure as it arrives, and keeps it. An indented name belongs to the row above.
 class Table {
  public:
-  static void Note(const std::string& name, double value, const char* unit) {
-    std::printf("%-50s %9.4g %-3s\n", name.c_str(), value, unit);
-  }
+  void StartGroup(const std::string& name) { group_ = name; }
 
-  void AtMost(const std::string& name, double value, const char* unit, double limit) {
-    Bounded(name, value, unit, limit, value <= limit);
-  }
+  void Note(const std::string& name, double value, const char* unit);
+  void AtMost(const std::string& name, double value, const char* unit, double limit,
+              const std::optional<Floor>& floor = {});
+  void AtLeast(const std::string& name, double value, const char* unit, double limit);
+  void Faster(const std::string& name, double value, const char* unit, const Peer& peer, double ratio,
+              const std::optional<Floor>& floor = {});
 
-  void AtLeast(const std::string& name, double value, const char* unit, double limit) {
-    Bounded(name, value, unit, limit, value >= limit);
-  }
-
-  void Faster(const std::string& name, double value, const char* unit, const Peer& peer, double ratio) {
-    std::printf("%-50s %9.4g %-3s %-10s %9.4g %-3s %-10s ratio %7.1fx  target %5.4g x   %s\n", name.c_str(), value,
-                unit, peer.name.c_str(), peer.value, unit, peer.measured ? "(measured)" : "(stated)",
-                peer.value / value, ratio, Judge(peer.value >= ratio * value));
-  }
-
-  int shortRows() const { return shortRows_; }
+  int ShortRows() const;
+  void WriteJson(const std::string& machine, const std::filesystem::path& path) const;
 
  private:
-  void Bounded(const std::string& name, double value, const char* unit, double limit, bool met) {
-    std::printf("%-50s %9.4g %-3s %50s target %5.4g %-3s %s\n", name.c_str(), value, unit, "", limit, unit, Judge(met));
-  }
+  struct Target {
+    const char* kind;
+    double value;
+    bool met;
+  };
+  struct Row {
+    std::string group;
+    std::string name;
+    double value;
+    std::string unit;
+    std::optional<Target> target{};
+    std::optional<Peer> peer{};
+    std::optional<Floor> floor{};
+  };
 
-  const char* Judge(bool met) {
-    shortRows_ += met ? 0 : 1;
-    return met ? "met" : "SHORT";
-  }
+  void Add(const Row& row);
 
-  int shortRows_ = 0;
+  std::string group_;
+  std::vector<Row> rows_;
 };
 
 }  // namespace cudafilters

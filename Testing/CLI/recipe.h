@@ -9,11 +9,11 @@ namespace cudafilters {
 /// Runs the commands that the manual prints, in the test's folder.
 class RecipeFixture : public CommandFixture {
  protected:
-  /// The outcome of each command between a heading and the next, or none where the manual is absent.
-  std::vector<Outcome> RunRecipe(const std::string& page, const std::string& heading) const {
+  /// The outcome of each command between a heading and the next, or without one on the whole page.
+  std::vector<Outcome> RunRecipe(const std::string& page, const std::string& heading = "") const {
     const std::string text = ReadText(std::filesystem::path(CUDAFILTERS_MANUAL) / page);
     const std::size_t begin = std::min(text.find(heading), text.size());
-    std::istringstream lines(text.substr(begin, text.find("\n## ", begin) - begin));
+    std::istringstream lines(text.substr(begin, heading.empty() ? text.size() : text.find("\n## ", begin) - begin));
     std::vector<Outcome> outcomes;
     for (std::string line; std::getline(lines, line);) {
       if (line.rfind("cudafilters ", 0) == 0) {

@@ -1,6 +1,11 @@
 #include "Testing/CLI/recipe.h"
 #include "Testing/CLI/stock_files.h"
+#include "Testing/Support/plain_grid.h"
+#include "Testing/Support/point_scenes.h"
 #include "Testing/Support/warps.h"
+#include "cli/files/image_writer.h"
+#include "cli/files/point_file.h"
+#include "cli/files/transform_file.h"
 
 namespace cudafilters {
 namespace {
@@ -61,6 +66,44 @@ TEST_P(Recipes, AnAtlasLabelsBothVisits) {
   const double bound = (1 + unmoved) / 2;
   EXPECT_GT(MeanDice(truth.view(), StockRead(folder / "labelled/warped_regions.nii.gz").view(), {}, 2, context), bound);
   EXPECT_GT(MeanDice(truth.view(), StockRead(folder / "regions_later.nii.gz").view(), visit, 2, context), bound);
+}
+
+TEST_P(Recipes, TheCommandsOfTheImagePagesRun) {
+  const Geometry grid = CentredGrid({36, 40, 36}, {{5.5, 5.5, 5.5}});
+  const Affine pose = random.Pose(8, 6);
+  const auto write = [&](const TestImage& image, const Words& names) {
+    for (const std::string& name : names) {
+      StockWrite(image, folder / name);
+    }
+  };
+  write(Head(grid, Contrast::T1), {"t1.nii.gz", "subject.nii.gz", "ct.nii.gz", "baseline.nii.gz"});
+  write(Head(grid, Contrast::T1, pose), {"flair.nii.gz", "atlas.nii.gz", "followup.nii.gz"});
+  write(Generate(grid, [](auto, const Vec3& point) { return Norm(point) < 60; }),
+        {"labels.nii.gz", "regions.nii.gz", "brain.nii.gz", "manual.seg.nrrd", "automatic.nii.gz"});
+  write(Generate(PlainGrid(3, {3, 3, 3}), [](auto...) { return 1; }), {"kernel.nii", "ct.nrrd"});
+  cli::WriteTransform(pose, {}, 3, folder / "theirs.mat");
+  for (const char* name : {"patients.csv", "controls.csv"}) {
+    cli::WriteText("age,volume\n50,3\n61,2\n47,4\n70,2.5\n", folder / name);
+  }
+  for (const char* name : {"sets.txt", "atlas.txt"}) {
+    cli::WriteText("1 2 3\n2 3 4\n", folder / name);
+  }
+  for (const char* page : {"register.md", "commands.md", "deformable.md", "mahalanobis.md", "sets.md"}) {
+    EXPECT_FALSE(RunRecipe(page).empty()) << page;
+  }
+}
+
+TEST_P(Recipes, TheCommandsOfThePointPageRun) {
+  if (!std::filesystem::exists(std::filesystem::path(CommandPath()).replace_filename("libcudafilters_surfaces.so"))) {
+    GTEST_SKIP() << "The command was built without VTK.";
+  }
+  cli::PointList list;
+  list.points = Pebble(random, 300);
+  cli::WritePoints(list, folder / "liver.vtk");
+  list.points = Mapped(list.points, random.Pose(20, 10));
+  cli::WritePoints(list, folder / "probe.fcsv");
+  cli::WritePoints(list, folder / "tumour.mrk.json");
+  EXPECT_EQ(RunRecipe("point-files.md").size(), 2);
 }
 
 }  // namespace

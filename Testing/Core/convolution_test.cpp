@@ -272,6 +272,9 @@ TEST_P(Convolution, BadInputIsRefusedByName) {
               RefusesWith("The kernel 'k.nrrd' sums to zero"));
   EXPECT_THAT(convolve({{2, 2, 1}, {1, 0, 0, 1}}, {Method::Separable}), RefusesWith("'k.nrrd' is not separable"));
   EXPECT_THAT(convolve({{2, 1, 1}, {1, kNaN}}, {}), RefusesWith("NaN or infinite"));
+  ImageView huge = image.view();
+  huge.geometry.size = {513, 512, 512};
+  EXPECT_THAT([&] { Convolve(image.view(), huge, out.target(), {}, context); }, RefusesWith("the limit is 134217728"));
   EXPECT_THAT([&] { ValidGeometry(image.grid, {1, 6, 1}); }, RefusesWith("longer than the image along axis 1"));
   EXPECT_THAT([&] { SmoothGaussian(image.view(), out.target(), -1, context); }, RefusesWith("sigma is -1"));
   EXPECT_THAT([&] { SmoothGaussian(image.view(), image.target(), 1, context); }, RefusesWith("in place"));

@@ -194,6 +194,24 @@ TEST_P(MotionCorrection, GivesTheSameBitsForAnyThreadsChunksAndLayout) {
   EXPECT_TRUE(again == corrected);
 }
 
+TEST_P(MotionCorrection, WhatLeavesTheFieldOfACtBecomesAir) {
+  series.geometry = CentredGrid({28, 28, 28}, {{8, 8, 8}});
+  series.AddHead({{}, {{9, 0, 0}}});
+  series.AddHead({});
+  const std::size_t last = series.geometry.size[0] - 1;
+  Run();
+  EXPECT_EQ(corrected[last], 0);
+  const float brightest = *std::max_element(series.voxels.begin(), series.voxels.end());
+  for (float& value : series.voxels) {
+    value = 2000 * value / brightest - 1024;
+  }
+  Run();
+  EXPECT_EQ(corrected[last], -1000);
+  settings.fill = 7;
+  Run();
+  EXPECT_EQ(corrected[last], 7);
+}
+
 TEST_P(MotionCorrection, RefusesWhatItCannotUseAndCanBeCancelled) {
   series.geometry = CentredGrid({20, 20, 20}, {{10, 10, 10}});
   AddSmallMotions(2);

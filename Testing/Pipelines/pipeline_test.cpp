@@ -35,39 +35,35 @@ std::vector<std::string> LoggedSteps(Backend backend) {
 
 class StockPipeline : public BackendTest {
  protected:
-  // Some voxels of `moving` go up by the last bit.
-  Image::Pointer Nudged() {
-    TestImage copy{itk::CudaFiltersBridge::GeometryOf(*moving), {}};
-    for (const double value : ValuesOf(*moving)) {
-      const auto voxel = static_cast<float>(value);
-      copy.voxels.push_back(voxel != 0 && random.Uniform(0, 1) < 0.5 ? std::nextafter(voxel, HUGE_VALF) : voxel);
-    }
-    return ToItk<float, 3>(copy);
-  }
-
-  // Ours has to end within `voxels` of stock. A line search that has not converged can turn a rounding error into more
-  // than that, and ours then has to end as near as stock itself does on an image that differs only by rounding.
+  // Ours has to end within `voxels` of stock, or else as near as stock runs end to each other. Those differ only in
+  // their number of threads, and so in the order of their sums.
   template <class Run>
   void ExpectSameEnd(const Run& run, const pipelines::Settings& settings, double voxels) {
     const pipelines::Result stock = run(*fixed, *moving, settings);
-    const auto distance = [&](const pipelines::Result& other) {
+    const auto distance = [&](const pipelines::Result& a, const pipelines::Result& b) {
       const auto& spacing = fixed->GetSpacing();
-      return pipelines::MeanDistance(*fixed, *other.transform, *stock.transform) /
+      return pipelines::MeanDistance(*fixed, *a.transform, *b.transform) /
              *std::min_element(spacing.begin(), spacing.end());
     };
     const auto accelerated = [&] {
       const FactoryOn factory(GetParam());
       return run(*fixed, *moving, settings);
     };
-    const double ours = distance(accelerated());
-    EXPECT_GT(distance({itk::CudaFiltersBridge::ToTransform<3>({}, {})}), 5 * voxels);
+    const double ours = distance(accelerated(), stock);
+    EXPECT_GT(distance({itk::CudaFiltersBridge::ToTransform<3>({}, {})}, stock), 5 * voxels);
     std::printf("%u iterations; ours ends %.2g voxel from stock\n", stock.iterations, ours);
     double allowed = voxels;
-    for (int rerun = 0; rerun < 8 && ours > allowed; ++rerun) {
-      const double spread = distance(run(*fixed, *Nudged(), settings));
-      std::printf("stock ends %.2g voxel from itself\n", spread);
-      allowed = std::max(allowed, spread);
+    const itk::ThreadIdType threads = itk::MultiThreaderBase::GetGlobalDefaultNumberOfThreads();
+    std::vector<pipelines::Result> reruns{stock};
+    while (ours > allowed && reruns.size() <= 12) {
+      itk::MultiThreaderBase::SetGlobalDefaultNumberOfThreads(2 + reruns.size());
+      reruns.push_back(run(*fixed, *moving, settings));
+      for (const pipelines::Result& earlier : reruns) {
+        allowed = std::max(allowed, distance(earlier, reruns.back()));
+      }
+      std::printf("%zu stock runs allow %.2g voxel\n", reruns.size(), allowed);
     }
+    itk::MultiThreaderBase::SetGlobalDefaultNumberOfThreads(threads);
     EXPECT_LE(ours, allowed);
   }
 

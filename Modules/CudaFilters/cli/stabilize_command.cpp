@@ -76,13 +76,14 @@ ExitStatus RunStabilize(const StabilizeOptions& options) {
   settings.referenceVolume = WholeNumber(options.reference.value_or(""));
   std::optional<Image> image;
   std::optional<Image> reference;
-  const Context context = StartWhileReading(options.backend, [&] {
+  const auto read = [&] {
     if (options.reference && !settings.referenceVolume) {
       reference = ReadImage({*options.reference, "The reference image"});
       settings.referenceImage = reference->view();
     }
     image = ReadWholeImage(options.series, "The series");
-  });
+  };
+  const Context context = StartWhileReading(options.backend, read, true);
   const SeriesView series = VolumesOf(*image);
   OutputFolder folder(options.output, {kCorrected, kTable, kPlot, kReport},
                       {options.series, reference ? reference->name : ""});

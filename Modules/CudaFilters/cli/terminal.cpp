@@ -25,8 +25,10 @@ constexpr const char* kClearLine = "\r\033[K";
 
 }  // namespace
 
-Context StartWhileReading(Backend backend, const std::function<void()>& read) {
-  auto resolved = std::async(std::launch::async, ResolveBackend, backend);
+Context StartWhileReading(Backend backend, const std::function<void()>& read, bool heavy) {
+  // Under `auto`, a small job ends sooner on the host than CUDA starts.
+  const bool mayStayOnHost = !heavy && RequestedBackend(backend) == Backend::Auto;
+  auto resolved = std::async(std::launch::async, ResolveBackend, mayStayOnHost ? Backend::Host : backend);
   {
     const Silence silence;
     read();

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "core/base/backend_choice.h"
 #include "core/base/stopwatch.h"
 #include "core/memory/buffer.h"
 #include "itkCudaExecutionLog.h"
@@ -37,8 +38,11 @@ void CudaExecution::RunInCore(const std::function<void(const cudafilters::Contex
   m_FallbackReason.clear();
   cudafilters::Stopwatch stopwatch;
   Run(this->AsObject(), m_Backend, [&](const cudafilters::Context& context) {
+    const cudafilters::BackendWatch watch;
     job(context);
-    m_BackendUsed = cudafilters::ResolveBackend(m_Backend);
+    // A metric keeps one executor for all its calls.
+    const std::optional<BackendEnum> used = watch.used();
+    m_BackendUsed = used ? *used : cudafilters::ResolveBackend(m_Backend);
   });
   CudaExecutionLog::Add({this->AsObject().GetNameOfClass(), step, m_BackendUsed, {}, 1, stopwatch.Lap()});
 }

@@ -1,5 +1,6 @@
 #include "core/base/context.h"
 
+#include <atomic>
 #include <charconv>
 #include <cstdlib>
 #include <thread>
@@ -8,12 +9,15 @@
 #include <sched.h>
 #endif
 
+#include "core/base/backend_choice.h"
 #include "core/base/executor.h"
 
 namespace cudafilters {
 namespace {
 
 constexpr int kMaxThreads = 256;
+
+std::atomic<bool> cudaHasStarted{false};
 
 std::string Environment(const char* name) {
   const char* value = std::getenv(name);
@@ -33,7 +37,12 @@ int UsableCores() {
 
 }  // namespace
 
+bool CudaHasStarted() {
+  return cudaHasStarted;
+}
+
 CudaStatus QueryCuda() {
+  cudaHasStarted = true;
   if constexpr (kBuiltWithCuda) {
     return QueryCurrentDevice();
   }

@@ -1,5 +1,6 @@
 #include "core/convolution/convolution.h"
 
+#include "core/base/backend_choice.h"
 #include "core/convolution/cost_model.h"
 #include "core/convolution/fft.h"
 #include "core/convolution/taps.h"
@@ -16,6 +17,14 @@ constexpr double kDoubleTolerance = 1e-13;
 
 bool ComputesInFloat(const TiledJob& job) {
   return job.input.pixels.type == PixelType::Float32 && job.output.pixels.type == PixelType::Float32;
+}
+
+// Seconds on one host thread.
+double HostWork(ConvolutionMethod method, const Index3& kernelSize, const ImageView& input,
+                const MutableImageView& output) {
+  constexpr double kThreadsOfModel = 12;  // What the 16 of its fit are worth.
+  const Workload work{Backend::Host, output.geometry.size, kernelSize, ComputesInFloat({input, output})};
+  return 1e-9 * kThreadsOfModel * EstimateCost(method, work) * output.pixels.components;
 }
 
 ConvolutionMethod Cheapest(const Executor& executor, const Workload& work, bool separable) {
@@ -65,8 +74,13 @@ ConvolutionMethod RunDense(const Executor& executor, TiledJob job, const Taps& t
 
 ConvolutionResult Convolve(const ImageView& input, const ImageView& kernel, const MutableImageView& output,
                            const ConvolutionSettings& settings, const Context& context) {
-  const Executor executor(context);
   CheckImages(input, output);
+  CheckKernel(kernel);
+  const auto onHost = [&](ConvolutionMethod method) { return HostWork(method, kernel.geometry.size, input, output); };
+  const double hostWork = settings.method == ConvolutionMethod::Auto
+                              ? std::min(onHost(ConvolutionMethod::Direct), onHost(ConvolutionMethod::Fft))
+                              : onHost(settings.method);
+  const Executor executor(Settle(context, JobCost{hostWork}.With(input).With(kernel).With(output)));
   const Taps taps = ReadTaps(executor, kernel, settings.normalize);
   if (input.geometry.dimension == 2 && taps.size[2] > 1) {
     throw InputError(Describe("The kernel", kernel) + " is 3D and the image is 2D; give a 2D kernel.");
@@ -106,7 +120,6 @@ Geometry ValidGeometry(const Geometry& input, const Index3& kernelSize) {
 
 Backend ConvolveAxes(const ImageView& input, const MutableImageView& output, const AxisConvolutionSettings& settings,
                      const Context& context) {
-  const Executor executor(context);
   CheckImages(input, output);
   AxisTaps rows{settings.kernels};
   for (std::vector<double>& row : rows.weights) {
@@ -122,6 +135,8 @@ Backend ConvolveAxes(const ImageView& input, const MutableImageView& output, con
       return Quantizer{true, static_cast<double>(Limits::lowest()), static_cast<double>(Limits::max())};
     });
   }
+  const double hostWork = HostWork(ConvolutionMethod::Separable, rows.Size(), input, output);
+  const Executor executor(Settle(context, JobCost{hostWork}.With(input).With(output)));
   const TiledJob job{input, output, rows.Size(), settings.boundaries, settings.outside, settings.truncate};
   (ComputesInFloat(job) ? RunSeparable<float> : RunSeparable<double>)(executor, job, rows);
   return executor.backend();

@@ -3,6 +3,7 @@
 #include <complex>
 #include <numeric>
 
+#include "core/base/backend_choice.h"
 #include "core/convolution/deriche.h"
 #include "core/convolution/tiles.h"
 #include "core/memory/buffer.h"
@@ -100,7 +101,7 @@ Backend SmoothGaussian(const ImageView& input, const MutableImageView& output, d
 
 Backend RecursiveGaussian(const ImageView& input, const MutableImageView& output,
                           const RecursiveGaussianSettings& settings, const Context& context) {
-  const Executor executor(context);
+  const Executor executor(Settle(context, JobCost{18e-9 * ValuesIn(input)}.With(input).With(output)));
   CheckImages(input, output);
   const Geometry& grid = input.geometry;
   if (output.geometry.size != grid.size) {

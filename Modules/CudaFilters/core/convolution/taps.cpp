@@ -20,7 +20,7 @@ std::vector<double> ReadWeights(const Executor& executor, const ImageView& kerne
 
 }  // namespace
 
-Taps ReadTaps(const Executor& executor, const ImageView& kernel, bool normalize) {
+void CheckKernel(const ImageView& kernel) {
   const std::string subject = Describe("The kernel", kernel);
   Geometry extent;  // Only its size matters.
   extent.size = kernel.geometry.size;
@@ -31,7 +31,15 @@ Taps ReadTaps(const Executor& executor, const ImageView& kernel, bool normalize)
   if (kernel.pixels.components != 1) {
     throw InputError(Concat(subject, " has ", kernel.pixels.components, " components; give a scalar image."));
   }
-  Taps taps{extent.size, ReadWeights(executor, kernel)};
+  if (extent.Voxels() > kMostKernelWeights) {
+    throw InputError(Concat(subject, " has ", extent.Voxels(), " weights, and the limit is ", kMostKernelWeights,
+                            "; crop it, or check that the image and the kernel are not swapped."));
+  }
+}
+
+Taps ReadTaps(const Executor& executor, const ImageView& kernel, bool normalize) {
+  const std::string subject = Describe("The kernel", kernel);
+  Taps taps{kernel.geometry.size, ReadWeights(executor, kernel)};
   std::reverse(taps.weights.begin(), taps.weights.end());
   double sum = 0;
   double magnitude = 0;

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/base/backend_choice.h"
 #include "core/histogram/tiled_voxels.h"
 
 namespace cudafilters {
 namespace {
+
+constexpr double kSecondsPerVoxel = 3e-9;  // On one host thread.
 
 constexpr double kRangeShare = 0.4;  // Of the progress.
 
@@ -145,7 +148,7 @@ std::vector<double> EvenEdges(std::int64_t bins, ValueRange range) {
 
 Histogram ComputeHistogram(const ImageView& image, const Binning& binning, const std::optional<ImageView>& mask,
                            const Context& context) {
-  const Executor executor(context);
+  const Executor executor(Settle(context, JobCost{kSecondsPerVoxel * ValuesIn(image)}.With(image).With(mask)));
   Tally tally = Count(executor, {image}, {binning}, mask);
   Histogram histogram;
   histogram.edges = std::move(tally.edges[0]);
@@ -164,7 +167,8 @@ Histogram ComputeHistogram(const ImageView& image, const Binning& binning, const
 JointHistogram ComputeJointHistogram(const ImageView& first, const ImageView& second,
                                      const std::array<Binning, 2>& binnings, const std::optional<ImageView>& mask,
                                      const Context& context) {
-  const Executor executor(context);
+  const Executor executor(
+      Settle(context, JobCost{2 * kSecondsPerVoxel * ValuesIn(first)}.With(first).With(second).With(mask)));
   Tally tally = Count(executor, {first, second}, {binnings[0], binnings[1]}, mask);
   JointHistogram histogram;
   histogram.edges = {std::move(tally.edges[0]), std::move(tally.edges[1])};

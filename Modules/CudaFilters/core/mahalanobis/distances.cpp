@@ -1,3 +1,4 @@
+#include "core/base/backend_choice.h"
 #include "core/base/launch.h"
 #include "core/image/resident_image.h"
 #include "core/mahalanobis/pair_kernels.h"
@@ -95,6 +96,11 @@ std::size_t StagedBytes(const MutableImageView& output) {
   return output.location == Location::Host ? SizeOf(output.pixels.type) : 0;
 }
 
+JobCost CostOfPairs(const ImageView& queries, const ImageView& references) {
+  const double terms = ValuesIn(queries) * ValuesIn(references) / std::max(1, references.pixels.components);
+  return JobCost{1e-9 * terms, 5e-4}.With(queries).With(references);
+}
+
 }  // namespace
 
 void MahalanobisDistances(const ImageView& samples, const Distribution& distribution, const MutableImageView& distances,
@@ -103,7 +109,8 @@ void MahalanobisDistances(const ImageView& samples, const Distribution& distribu
   if (distances.geometry.size != samples.geometry.size || distances.pixels.components != 1) {
     throw InputError("The output does not have one value for each sample; give a scalar image of their size.");
   }
-  const Executor executor(context);
+  const double work = 1e-9 * ValuesIn(samples) * (5 + samples.pixels.components / 4.0);
+  const Executor executor(Settle(context, JobCost{work, 5e-4}.With(samples).With(distances)));
   const Whitening whitening(executor, distribution, distribution.mean, samples, kQuery);
   mahalanobis::ForEachSlab(executor, samples, StagedBytes(distances), {"distances", 0, 1},
                            [&](auto& first, auto& size) {
@@ -123,7 +130,7 @@ void MahalanobisPairDistances(const ImageView& queries, const ImageView& referen
     throw InputError(Concat("The output cannot hold the pairs' distances; give a float or double image of ", size[0],
                             " by ", size[1], "."));
   }
-  const Executor executor(context);
+  const Executor executor(Settle(context, CostOfPairs(queries, references).With(distances)));
   const WhitenedSets sets(executor, queries, references, metric);
   sets.ForEachBatch(size[0] * StagedBytes(distances), "pairs", [&](std::int64_t first, const Block& batch) {
     const ResidentOutput output(executor, Crop(distances, {0, first, 0}, {size[0], batch.count, 1}), "The output");
@@ -134,7 +141,7 @@ void MahalanobisPairDistances(const ImageView& queries, const ImageView& referen
 
 std::vector<MahalanobisNeighbour> MahalanobisNeighbours(const ImageView& queries, const ImageView& references,
                                                         const Distribution& metric, int count, const Context& context) {
-  const Executor executor(context);
+  const Executor executor(Settle(context, CostOfPairs(queries, references)));
   const WhitenedSets sets(executor, queries, references, metric);
   const Block all = sets.References();
   if (const std::int64_t most = std::min<std::int64_t>(all.count, kMostNeighbours); count < 1 || count > most) {

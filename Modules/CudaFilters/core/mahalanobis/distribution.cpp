@@ -1,3 +1,4 @@
+#include "core/base/backend_choice.h"
 #include "core/base/launch.h"
 #include "core/image/resident_image.h"
 #include "core/mahalanobis/whitening.h"
@@ -97,7 +98,8 @@ Distribution EstimateDistribution(const ImageView& samples, const std::optional<
   if (mask && (mask->geometry.size != samples.geometry.size || mask->pixels.components != 1)) {
     throw InputError(Describe("The mask", *mask) + " does not have one value for each sample; give one of their size.");
   }
-  const Executor executor(context);
+  const double work = 1e-9 * ValuesIn(samples) * (10 + samples.pixels.components / 4.0);
+  const Executor executor(Settle(context, JobCost{work, 5e-4}.With(samples).With(mask)));
   const int size = samples.pixels.components;
   const mahalanobis::Products sums(executor, samples, mask, role,
                                    mahalanobis::MaskedMean(executor, samples, mask, role, {"mean", 0, 0.5}), size + 1,

@@ -64,44 +64,72 @@ struct CentralGradient {
   /// Near the rim it asks `endsAreInside(axis)`, and the component is 0 if they are not, or if it is not finite.
   template <class EndsAreInside>
   CUDAFILTERS_HD Vec3 At(const Vec3& index, const EndsAreInside& endsAreInside) const {
+    std::array<T, 3> differences = oblique ? std::array<T, 3>{} : AlongGrid(index);
+    if (oblique || !std::isfinite(differences[0] + differences[1] + differences[2])) {
+      differences = AlongSteps(index);
+    }
+    const bool deep = lattice.Depth(index) > reach;
+    const auto along = [&](int axis) -> T {
+      const bool defined = axis < lattice.dimension && (deep || endsAreInside(axis));
+      return defined && std::isfinite(differences[axis]) ? differences[axis] : 0;
+    };
+    return {{along(0), along(1), along(2)}};
+  }
+
+  /// When the steps are half a voxel along the grid, the six ends share 20 voxels: the index's cell, and on each axis
+  /// the four beyond its nearer face. Unlike `AlongSteps`, this reads voxels of weight 0.
+  CUDAFILTERS_HD std::array<T, 3> AlongGrid(const Vec3& index) const {
+    std::array<std::array<int, 3>, 3> offsets{};  // For each axis: of the lower face, the upper one, and beyond.
+    std::array<T, 3> fractions{};
+    for (int axis = 0; axis < 3; ++axis) {
+      const double lower = std::floor(index[axis]);
+      const int whole = static_cast<int>(lower);
+      fractions[axis] = static_cast<T>(index[axis] - lower);
+      const auto at = [&](int i) { return std::min(std::max(i, 0), lattice.last[axis]) * lattice.strides[axis]; };
+      offsets[axis] = {at(whole), at(whole + 1), at(2 * fractions[axis] < 1 ? whole - 1 : whole + 2)};
+    }
+    const auto mix = [](T lower, T upper, T fraction) { return lower + (upper - lower) * fraction; };
+    const auto along = [&](int axis, int u, int v) {
+      const auto face = [&](int which) {
+        const auto row = [&](int j) {
+          const int start = offsets[axis][which] + offsets[v][j];
+          return mix(image[start + offsets[u][0]], image[start + offsets[u][1]], fractions[u]);
+        };
+        return mix(row(0), row(1), fractions[v]);
+      };
+      const T lower = face(0);
+      const T upper = face(1);
+      const T beyond = face(2);
+      const T offCentre = fractions[axis] - T{0.5};
+      return 2 * halfSteps[axis][axis] *
+             mix(upper - lower, offCentre < 0 ? lower - beyond : beyond - upper, std::abs(offCentre));
+    };
+    return {along(0, 1, 2), along(1, 0, 2), along(2, 0, 1)};
+  }
+
+  CUDAFILTERS_HD std::array<T, 3> AlongSteps(const Vec3& index) const {
     // Measured from a voxel nearby, positions keep their precision in float.
     const T* origin = image;
     std::array<T, 3> position{};
     std::array<T, 3> low{};
-    std::array<T, 3> high{};
     for (int axis = 0; axis < 3; ++axis) {
       const int whole = static_cast<int>(index[axis]);
       origin += whole * lattice.strides[axis];
       position[axis] = static_cast<T>(index[axis] - whole);
       low[axis] = static_cast<T>(-whole);
-      high[axis] = low[axis] + last[axis];
     }
-    const auto tapAt = [&](int axis, T shift) {
-      const T clamped = std::min(std::max(position[axis] + shift, low[axis]), high[axis]);
-      const T lower = std::floor(clamped);
-      return std::pair(static_cast<int>(lower), clamped - lower);
-    };
-    // Unless the image is oblique, a step along one axis leaves the taps along the others as they are.
-    const std::array<std::pair<int, T>, 3> unmoved{tapAt(0, 0), tapAt(1, 0), tapAt(2, 0)};
-    const auto valueAt = [&](int physicalAxis, T sign, bool moveAll) {
+    const auto valueAt = [&](int physicalAxis, T sign) {
       Cell<T> cell;
       for (int axis = 0; axis < 3; ++axis) {
-        const std::pair<int, T> tap =
-            moveAll || axis == physicalAxis ? tapAt(axis, sign * halfSteps[physicalAxis][axis]) : unmoved[axis];
-        cell.Set(axis, tap.first, tap.second, lattice.strides[axis]);
+        const T moved = position[axis] + sign * halfSteps[physicalAxis][axis];
+        const T clamped = std::min(std::max(moved, low[axis]), low[axis] + last[axis]);
+        const T lower = std::floor(clamped);
+        cell.Set(axis, static_cast<int>(lower), clamped - lower, lattice.strides[axis]);
       }
       return cell.Blend(origin);
     };
-    const bool deep = lattice.Depth(index) > reach;
-    const auto along = [&](int axis) -> T {
-      if (axis >= lattice.dimension || !(deep || endsAreInside(axis))) {
-        return 0;
-      }
-      const T difference = oblique ? valueAt(axis, 1, true) - valueAt(axis, -1, true)
-                                   : valueAt(axis, 1, false) - valueAt(axis, -1, false);
-      return std::isfinite(difference) ? difference : 0;
-    };
-    return {{along(0), along(1), along(2)}};
+    const auto along = [&](int axis) { return axis < lattice.dimension ? valueAt(axis, 1) - valueAt(axis, -1) : 0; };
+    return {along(0), along(1), along(2)};
   }
 
   const T* image;

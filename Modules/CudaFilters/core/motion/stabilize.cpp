@@ -1,7 +1,9 @@
 #include "core/motion/stabilize.h"
 
+#include "core/base/backend_choice.h"
 #include "core/base/launch.h"
 #include "core/base/stopwatch.h"
+#include "core/image/fill.h"
 #include "core/image/masked_image.h"
 #include "core/motion/placement.h"
 #include "core/motion/resident_series.h"
@@ -62,8 +64,8 @@ void ValidateInputs(const SeriesView& series, const StabilizeSettings& settings,
     throw InputError(Concat("The corrected series has ", corrected->volumes, " volumes and the input ", series.volumes,
                             "; give both the same number."));
   }
-  if (!Holds(corrected->first.pixels.type, settings.fill)) {
-    throw InputError(Concat("The fill value ", settings.fill,
+  if (settings.fill && !Holds(corrected->first.pixels.type, *settings.fill)) {
+    throw InputError(Concat("The fill value ", *settings.fill,
                             " does not fit the corrected series' pixel type; choose a value that the type can hold."));
   }
 }
@@ -188,12 +190,18 @@ std::vector<std::int64_t> StabilizeResult::DoubtfulVolumes() const {
 StabilizeResult Stabilize(const SeriesView& series, const StabilizeSettings& settings,
                           const std::optional<MutableSeriesView>& corrected, const Context& context) {
   motion::ValidateInputs(series, settings, corrected);
-  const Executor executor(context);
+  const auto volumes = static_cast<double>(series.volumes);
+  JobCost cost{2e-7 * volumes * ValuesIn(series.first) + (settings.referenceImage ? 1 : 0), 5e-3};
+  cost.With(series.first).With(settings.referenceImage).With(corrected ? corrected->first : MutableImageView{});
+  cost.busBytes *= volumes;
+  const Context settled = Settle(context, cost);
+  const Executor executor(settled);
   StabilizeResult result;
   result.seriesName = series.first.name;
   result.geometry = series.first.geometry;
   result.interpolation = settings.interpolation;
-  result.fill = settings.fill;
+  const bool holdsAir = corrected && Holds(corrected->first.pixels.type, kHounsfieldAir);
+  result.fill = settings.fill ? *settings.fill : (holdsAir ? DefaultFill(series.first, settled) : 0);
   result.backend = executor.backend();
   result.device = executor.DeviceName();
   Stopwatch stopwatch;
@@ -209,7 +217,7 @@ StabilizeResult Stabilize(const SeriesView& series, const StabilizeSettings& set
   const std::vector<motion::Fit> fits = motion::FitAll(executor, aligner, series);
   finish("align");
 
-  const motion::Placer placer(executor, context, aligner, series, result.referenceVolume, fits);
+  const motion::Placer placer(executor, settled, aligner, series, result.referenceVolume, fits);
   motion::PlaceAll(executor, placer, series, fits, result);
   if (settings.referenceImage) {
     result.referenceName = settings.referenceImage->name;

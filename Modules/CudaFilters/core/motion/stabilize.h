@@ -16,7 +16,7 @@ struct StabilizeSettings {
   /// An image of any grid and contrast. The reference volume is aligned to it, and takes the others along.
   std::optional<ImageView> referenceImage{};
   Interpolation interpolation = Interpolation::BSpline;
-  double fill = 0;  ///< For corrected voxels that fall outside their volume.
+  std::optional<double> fill{};  ///< For corrected voxels outside their volume. By default air for a CT, and else 0.
 };
 
 /// `None` is for a volume that could not be aligned. It has the pose of the last one before it that could, or else of

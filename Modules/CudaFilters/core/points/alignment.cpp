@@ -1,5 +1,6 @@
 #include "core/points/alignment.h"
 
+#include "core/base/backend_choice.h"
 #include "core/base/launch.h"
 #include "core/base/stopwatch.h"
 #include "core/points/alignment_verdict.h"
@@ -237,6 +238,19 @@ PointSetSummary Summarize(const PointSetView& view, const PointInput& input) {
   return {view.name, view.count, bulk.centre, bulk.radius};
 }
 
+// The search thins both sets out, so it costs the same for any but the smallest.
+JobCost CostOf(const PointSetView& fixed, const PointSetView& moving, const AlignmentSettings& settings) {
+  const double points = static_cast<double>(fixed.count) + static_cast<double>(moving.count);
+  JobCost cost;
+  if (!settings.paired) {
+    cost = {std::min(1.0, 1e-3 * points) + 5e-5 * points, 30e-3};
+  }
+  if (settings.transform == PointMotion::Deformable) {
+    cost.work += 1e-3 * points;
+  }
+  return cost.With(fixed.location, 0).With(moving.location, 0);
+}
+
 }  // namespace
 }  // namespace matching
 
@@ -244,7 +258,8 @@ AlignmentResult Align(const PointSetView& fixed, const PointSetView& moving, con
                       const Context& context) {
   Stopwatch stopwatch;
   // A second search starts its count again, and callers expect a fraction that never falls.
-  Context rising = context;
+  const Context settled = Settle(context, matching::CostOf(fixed, moving, settings));
+  Context rising = settled;
   if (context.progress) {
     rising.progress = [&context, most = 0.0](double fraction, const std::string& stage) mutable {
       most = std::max(most, fraction);
@@ -273,7 +288,7 @@ AlignmentResult Align(const PointSetView& fixed, const PointSetView& moving, con
   result.centre = result.fixed.centre;
   result.backend = executor.backend();
   result.device = executor.DeviceName();
-  matching::Aligner aligner(context, executor, inputs[0], inputs[1], result, stopwatch);
+  matching::Aligner aligner(settled, executor, inputs[0], inputs[1], result, stopwatch);
   if (settings.paired) {
     aligner.SolvePairs();
   } else {

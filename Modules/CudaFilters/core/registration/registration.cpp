@@ -1,5 +1,6 @@
 #include "core/registration/registration.h"
 
+#include "core/base/backend_choice.h"
 #include "core/base/stopwatch.h"
 #include "core/deformable/deformation.h"
 #include "core/deformable/limits.h"
@@ -128,6 +129,20 @@ Geometry AlignLinearly(const Executor& executor, const ResidentPair& pair, Phase
   return scene.fixedRegion;
 }
 
+// The search costs the same for any but the smallest images, and the linear stages sample at most so many voxels.
+JobCost CostOf(const ImagePair& images, const RegistrationSettings& settings) {
+  const double voxels = ValuesIn(images.fixed);
+  JobCost cost{std::min(1.0, 4e-6 * voxels) + 2e-7 * voxels, 8e-3};
+  if (Deforms(settings.transform)) {
+    cost.work += 5e-6 * voxels * static_cast<double>(1 + images.channels.size());
+    cost.latency += 20e-3;
+  }
+  for (const Channel& channel : images.channels) {
+    cost.With(channel.fixed).With(channel.moving);
+  }
+  return cost.With(images.fixed).With(images.moving).With(images.fixedMask).With(images.movingMask);
+}
+
 }  // namespace
 
 RegistrationResult Register(const ImagePair& images, const RegistrationSettings& settings,
@@ -137,7 +152,7 @@ RegistrationResult Register(const ImagePair& images, const RegistrationSettings&
   RegistrationResult result;
   result.settings = settings;
 
-  const Executor executor(context);
+  const Executor executor(Settle(context, CostOf(images, settings).With(warped)));
   Phases phases(executor, result);
   result.backend = executor.backend();
   result.device = executor.DeviceName();

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "core/base/launch.h"
+#include "core/resampling/cost.h"
 #include "core/resampling/prefilter.h"
 #include "core/resampling/resident_resample.h"
 #include "core/resampling/tile.h"
@@ -258,8 +259,19 @@ void RunResident(const Executor& executor, Request request) {
   Tiler(executor, request, [&](double /*fraction*/) { executor.ThrowIfCancelled(); }).Run();
 }
 
+JobCost CostOf(const Request& request) {
+  // Nanoseconds for a value, in the order of `Interpolation`.
+  constexpr std::array<double, 6> kRates{10, 10, 30, 35, 400, 60};
+  constexpr double kPrefilterRate = 10;
+  const Interpolation interpolation = request.settings.interpolation;
+  JobCost cost = resampling::CostOf(request.settings.transform, ValuesIn(request.output));
+  cost.work += 1e-9 * (kRates.at(static_cast<std::size_t>(interpolation)) * ValuesIn(request.output) +
+                       (interpolation == Interpolation::BSpline ? kPrefilterRate * ValuesIn(request.input) : 0));
+  return cost.With(request.input).With(request.output).With(request.points);
+}
+
 Backend Run(const Request& request, const Context& context) {
-  const Executor executor(context);
+  const Executor executor(Settle(context, CostOf(request)));
   const auto progress = [&](double fraction) { executor.Progress(fraction, "resample"); };
   progress(0);
   Tiler(executor, request, progress).Run();

@@ -1,6 +1,7 @@
 #include "core/resampling/transform_points.h"
 
 #include "core/base/launch.h"
+#include "core/resampling/cost.h"
 #include "core/resampling/field_kernels.h"
 
 namespace cudafilters {
@@ -8,7 +9,7 @@ namespace {
 
 template <class Store>
 void MapVoxels(const TransformChain& chain, const MutableImageView& output, const char* role, const Context& context) {
-  const Executor executor(context);
+  const Executor executor(Settle(context, resampling::CostOf(chain, 3 * ValuesIn(output)).With(output)));
   const ResidentChain resident(executor, chain);
   const ResidentOutput map(executor, output, role);
   ForEachVoxel(executor, output.geometry.size, Store{resident.view(), output.geometry.IndexToPhysical(), map.pixels()});
@@ -19,7 +20,7 @@ void MapVoxels(const TransformChain& chain, const MutableImageView& output, cons
 
 std::vector<Vec3> TransformPoints(const TransformChain& chain, const std::vector<Vec3>& points,
                                   const Context& context) {
-  const Executor executor(context);
+  const Executor executor(Settle(context, resampling::CostOf(chain, static_cast<double>(points.size()))));
   const ResidentChain resident(executor, chain);
   Buffer<Vec3> moved(executor, points);
   ForEach(executor, static_cast<std::int64_t>(points.size()), MovePoint{resident.view(), moved.data()});

@@ -19,7 +19,42 @@ constexpr Rates kTensorRates{0.02, 5, 9, 50, 3000};
 constexpr Rates kPopcRates{0.32, 5, 9, 50, 3000};
 constexpr Rates kHostRates{16, 200, 50, 6000, 3000};
 
+// Counts a collection's memory, and returns its size in bits.
+struct CountMemory {
+  double operator()(const SetLists& lists) const {
+    const bool readable = lists.location == Location::Host && lists.offsets != nullptr && lists.count > 0;
+    const double members = readable ? static_cast<double>(lists.offsets[lists.count]) : 0;
+    cost.With(lists.location, members * static_cast<double>(SizeOf(lists.type)));
+    return 8 * members;  // A member costs about as much as a byte of bits.
+  }
+  double operator()(const SetBits& bits) const {
+    const double size = static_cast<double>(bits.count) * static_cast<double>(bits.universe);
+    cost.With(bits.location, size / 8);
+    return size;
+  }
+  double operator()(const SetRows& rows) const { return (*this)(SetMasks{{rows.image}}); }
+  double operator()(const SetMasks& masks) const {
+    double size = 0;
+    for (const ImageView& mask : masks.masks) {
+      cost.With(mask);
+      size += ValuesIn(mask);
+    }
+    return size;
+  }
+
+  JobCost& cost;
+};
+
 }  // namespace
+
+JobCost CostOf(const SetsView& first, const std::optional<SetsView>& second) {
+  JobCost cost{0, 5e-4};
+  const double bits = std::visit(CountMemory{cost}, first);
+  const double otherBits = second ? std::visit(CountMemory{cost}, *second) : 0;
+  const auto columns = static_cast<double>(CountOf(second ? *second : first));
+  cost.work = 1e-9 * (bits + otherBits) + columns * (2e-12 * bits + 2e-9 * static_cast<double>(CountOf(first)));
+  return cost;
+}
 
 IntersectionMethod ChooseMethod(const Executor& executor, bool tensorCores, Collection& first, Collection& second) {
   const Rates& rates = executor.backend() == Backend::Host ? kHostRates : tensorCores ? kTensorRates : kPopcRates;

@@ -2,6 +2,7 @@
 
 #include "core/base/launch.h"
 #include "core/image/resident_image.h"
+#include "core/sets/cost_model.h"
 #include "core/sets/count_matrix.h"
 
 namespace cudafilters {
@@ -31,7 +32,7 @@ IntersectionSummary ComputeIntersections(const SetsView& first, const std::optio
     throw InputError(Concat(Describe(role, matrix), " has integer pixels, which cannot hold the measure ",
                             settings.measure, "; give it float or double."));
   }
-  const Executor executor(context);
+  const Executor executor(Settle(context, sets::CostOf(first, second).With(matrix)));
   sets::CountMatrix counts(executor, first, second, settings);
   const std::size_t bytes = Product(size) * SizeOf(type);
   if (matrix.location == Location::Host && !Fits(executor, bytes + bytes / 2)) {
@@ -51,7 +52,7 @@ IntersectionSummary ComputeIntersections(const SetsView& first, const std::optio
 IntersectionSummary StreamIntersections(const SetsView& first, const std::optional<SetsView>& second,
                                         const std::function<void(const CountBlock&)>& receive,
                                         const IntersectionSettings& settings, const Context& context) {
-  const Executor executor(context);
+  const Executor executor(Settle(context, sets::CostOf(first, second)));
   sets::CountMatrix counts(executor, first, second, settings);
   counts.ForEachHostBlock([&](const sets::ScoredBlock& scores) { receive(scores.block); });
   return counts.Summary();

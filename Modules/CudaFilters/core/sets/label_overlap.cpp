@@ -1,5 +1,6 @@
 #include "core/sets/label_overlap.h"
 
+#include "core/base/backend_choice.h"
 #include "core/image/resident_image.h"
 #include "core/sets/label_pairs.h"
 #include "core/sets/slabs.h"
@@ -103,7 +104,8 @@ LabelOverlap ComputeLabelOverlap(const ImageView& first, const ImageView& second
     throw InputError(Describe("The second label map", second) +
                      " has another size than the first; resample it to the first one's grid.");
   }
-  const Executor executor(context);
+  const Executor executor(
+      Settle(context, JobCost{4e-9 * ValuesIn(first) * second.pixels.components}.With(first).With(second)));
   const std::vector<std::vector<PairCount>> tables = CountLayers(executor, first, second);
   LabelOverlap overlap{
       {}, {}, {}, static_cast<std::uint64_t>(first.geometry.Voxels()), executor.backend(), executor.DeviceName()};

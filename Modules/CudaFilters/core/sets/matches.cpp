@@ -1,4 +1,5 @@
 #include "core/base/launch.h"
+#include "core/sets/cost_model.h"
 #include "core/sets/count_matrix.h"
 
 namespace cudafilters {
@@ -83,7 +84,7 @@ MatchesBySet Best(const Executor& executor, sets::CountMatrix& matrix, const Mat
 SetMatches FindMatches(const SetsView& first, const std::optional<SetsView>& second, const MatchRule& rule,
                        const IntersectionSettings& settings, const Context& context) {
   Validate(rule, settings.measure);
-  const Executor executor(context);
+  const Executor executor(Settle(context, sets::CostOf(first, second)));
   sets::CountMatrix matrix(executor, first, second, settings);
   MatchesBySet bySet = rule.best ? Best(executor, matrix, rule) : AboveMinimum(executor, matrix, rule);
   SetMatches result{matrix.Summary(), {}};

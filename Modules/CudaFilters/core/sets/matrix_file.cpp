@@ -4,6 +4,7 @@
 #include <iomanip>
 
 #include "core/base/launch.h"
+#include "core/sets/cost_model.h"
 #include "core/sets/count_matrix.h"
 
 // ITK writes NRRD only from a whole image in memory. The raw form is a header and then the rows, so blocks can go
@@ -77,7 +78,7 @@ IntersectionSummary WriteIntersections(const SetsView& first, const std::optiona
     throw InputError(Concat("The output '", path.string(), "' is not the name of a file; choose another."));
   }
   RequireRoom(path, CountOf(first), CountOf(second ? *second : first));
-  const Executor executor(context);
+  const Executor executor(Settle(context, sets::CostOf(first, second)));
   sets::CountMatrix matrix(executor, first, second, settings);
   std::ofstream file(path, std::ios::binary);
   if (!file) {

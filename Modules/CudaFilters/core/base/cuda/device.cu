@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <cstdlib>
+
 #include "core/base/cuda/runtime.cuh"
 
 namespace cudafilters {
@@ -24,8 +27,20 @@ std::string Explain(cudaError_t status) {
   }
 }
 
+// An environment variable can lower a figure as far as `least`, so that one card runs the paths meant for smaller ones.
+int Capped(int figure, const char* variable, int least) {
+  const char* cap = std::getenv(variable);
+  return cap == nullptr || *cap == 0 ? figure : std::min(figure, std::max(least, std::atoi(cap)));
+}
+
 struct DeviceFacts {
-  explicit DeviceFacts(int device) { Check(cudaGetDeviceProperties(&properties, device), "describe the device"); }
+  explicit DeviceFacts(int device) {
+    Check(cudaGetDeviceProperties(&properties, device), "describe the device");
+    constexpr int kSharedBytesOfTuring = 64 << 10;
+    properties.sharedMemPerBlockOptin = Capped(static_cast<int>(properties.sharedMemPerBlockOptin),
+                                               "CUDAFILTERS_MOST_SHARED_BYTES", kSharedBytesOfTuring);
+    properties.multiProcessorCount = Capped(properties.multiProcessorCount, "CUDAFILTERS_MOST_MULTIPROCESSORS", 1);
+  }
   cudaDeviceProp properties{};
 };
 

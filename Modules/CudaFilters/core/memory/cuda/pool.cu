@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "core/base/cuda/runtime.cuh"
+#include "core/memory/allocation_fault.h"
 #include "core/memory/launchers.h"
 
 namespace cudafilters {
@@ -65,7 +66,9 @@ void* Allocate(const Cuda& cuda, std::size_t bytes) {
     ThrowOutOfMemory(bytes, available);
   }
   void* memory = nullptr;
-  const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool.handle, StreamOf(cuda));
+  const cudaError_t status = AllocationFault::Strikes()
+                                 ? cudaErrorMemoryAllocation
+                                 : cudaMallocFromPoolAsync(&memory, bytes, pool.handle, StreamOf(cuda));
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
     Check(cudaMemPoolTrimTo(pool.handle, 0), "trim the memory pool");

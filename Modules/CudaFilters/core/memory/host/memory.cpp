@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #endif
 
+#include "core/memory/allocation_fault.h"
 #include "core/memory/launchers.h"
 
 namespace cudafilters {
@@ -28,6 +29,9 @@ void AdviseHugePages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t
 }
 
 void* Allocate(const Host& /*host*/, std::size_t bytes) {
+  if (AllocationFault::Strikes()) {
+    throw std::bad_alloc();
+  }
   void* memory = ::operator new(bytes, AlignmentFor(bytes));
   AdviseHugePages(memory, bytes);
   return memory;

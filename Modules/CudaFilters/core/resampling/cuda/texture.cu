@@ -1,3 +1,4 @@
+#include "core/memory/allocation_fault.h"
 #include "core/memory/buffer.h"
 #include "core/resampling/cuda/convert.cuh"
 #include "core/resampling/cuda/samplers.cuh"
@@ -31,8 +32,16 @@ void SampleByTexture(const Cuda& cuda, const Job& job) {
   cudaResourceDesc resource{};
   resource.resType = cudaResourceTypeArray;
   const cudaChannelFormatDesc format = cudaCreateChannelDesc<float>();
-  Check(cudaMalloc3DArray(&resource.res.array.array, &format, make_cudaExtent(size[0], size[1], flat ? 0 : size[2])),
-        "allocate a texture");
+  const cudaExtent extent = make_cudaExtent(size[0], size[1], flat ? 0 : size[2]);
+  const cudaError_t status = AllocationFault::Strikes() ? cudaErrorMemoryAllocation
+                                                        : cudaMalloc3DArray(&resource.res.array.array, &format, extent);
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    throw OutOfDeviceMemory(
+        Concat("A texture of ", dense.bytes(),
+               " bytes does not fit in the GPU's memory; free some, or choose linear interpolation."));
+  }
+  Check(status, "allocate a texture");
   const std::unique_ptr<cudaArray, decltype(&cudaFreeArray)> array(resource.res.array.array, cudaFreeArray);
   cudaMemcpy3DParms copy{};
   copy.srcPtr = make_cudaPitchedPtr(dense.data(), size[0] * sizeof(float), size[0], size[1]);

@@ -1,29 +1,24 @@
-"""Draws convolution.svg from the benchmarks' output.
+"""Draws the time of each method of convolution against the kernel's size."""
 
-Usage: cudafilters_benchmarks convolution crossover | python3 plot_convolution.py convolution.svg
-"""
-
-import re
-import sys
 from collections import defaultdict
+from pathlib import Path
 
 from matplotlib import pyplot, ticker
-
-CROSSOVER = re.compile(r"^Crossover (\w+) (\d+\^\d) (\w+) (\d+)\^\d +(\S+) ms", re.MULTILINE)
-AGAINST_FFTW = re.compile(
-    r"^Convolution 31\^3, fft, 256\^3 Update\(\), (\w+) +(\S+) ms +(ITK, \w+) +(\S+)", re.MULTILINE
-)
+from rows import Row, label
 
 
-def main(report: str, path: str) -> None:
+def plot_convolution(machine: str, rows: list[Row], path: Path) -> None:
+    """Draws nothing unless the groups convolution and crossover both ran."""
     panels: dict[str, dict[str, list[tuple[int, float]]]] = defaultdict(lambda: defaultdict(list))
-    for backend, size, method, side, time in CROSSOVER.findall(report):
-        panels[f"{backend}, {size.replace('^3', '³').replace('^2', '²')} float"][method].append(
-            (int(side), float(time))
-        )
     bars: dict[str, float] = {}
-    for backend, time, peer, peer_time in AGAINST_FFTW.findall(report):
-        bars = {peer: float(peer_time), **bars, backend: float(time)}
+    for row in rows:
+        if row["group"] == "crossover":
+            _, backend, size, method, side = label(row).split()
+            panels[f"{backend}, {size} float"][method].append((int(side[:-1]), row["value"]))
+        elif row["name"].startswith("Convolution 31^3, fft, 256^3"):
+            bars = {row["peer"]["name"]: row["peer"]["value"], **bars, row["name"].split()[-1]: row["value"]}
+    if not panels or not bars:
+        return
 
     pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "convolution", "font.size": 9})
     names = list(panels)
@@ -44,9 +39,5 @@ def main(report: str, path: str) -> None:
     axes[names[0]].legend()
     axes["fftw"].bar_label(axes["fftw"].barh(list(bars), list(bars.values())), fmt=" %.4g ms")
     axes["fftw"].set(title="Update() by FFT: 31³ kernel, 256³ float", xlabel="ms", xlim=(0, 1.12 * max(bars.values())))
-    figure.suptitle(report.splitlines()[0])
+    figure.suptitle(machine)
     figure.savefig(path, metadata={"Date": None})
-
-
-if __name__ == "__main__":
-    main(sys.stdin.read(), sys.argv[1])

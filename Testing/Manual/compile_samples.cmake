@@ -1,0 +1,32 @@
+# Compiles each C++ sample of the manual as the body of a function, beside the names in given.h. Whole programs are left
+# to the tests that run them.
+
+set(includes "#include \"Testing/Manual/given.h\"\n")
+set(count 0)
+file(GLOB pages "${ROOT}/README.md" "${ROOT}/Documentation/*.md")
+foreach(page IN LISTS pages)
+  file(READ "${page}" text)
+  while(text MATCHES "```cpp\n([^`]*(`[^`]+)*)```(.*)")
+    set(sample "${CMAKE_MATCH_1}")
+    set(text "${CMAKE_MATCH_3}")
+    if(sample MATCHES "int main\\(" OR (NOT WITH_VTK AND sample MATCHES "vtk"))
+      continue()
+    endif()
+    string(REGEX MATCHALL "#include [^\n]*\n" lines "${sample}")
+    string(JOIN "" includes "${includes}" ${lines})
+    string(REGEX REPLACE "#include [^\n]*\n" "" sample "${sample}")
+    math(EXPR count "${count} + 1")
+    string(APPEND bodies "namespace given {\nvoid Sample${count}() {\n${sample}}\n}\n")
+  endwhile()
+endforeach()
+if(count EQUAL 0)
+  message(FATAL_ERROR "The manual has no C++ samples.")
+endif()
+
+file(WRITE samples.cpp "${includes}${bodies}")
+list(REMOVE_ITEM INCLUDES "")
+list(TRANSFORM INCLUDES PREPEND -I)
+list(TRANSFORM DEFINITIONS PREPEND -D)
+execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND "${COMPILER}" -std=c++17 -fsyntax-only -w "-I${ROOT}" ${INCLUDES}
+  ${DEFINITIONS} -DCUDAFILTERS_WITH_VTK=${WITH_VTK} samples.cpp)
+message(STATUS "${count} samples compile.")
