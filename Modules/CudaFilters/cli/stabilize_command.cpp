@@ -83,7 +83,7 @@ ExitStatus RunStabilize(const StabilizeOptions& options) {
     }
     image = ReadWholeImage(options.series, "The series");
   };
-  const Context context = StartWhileReading(options.backend, read, true);
+  const Context context = StartWhileReading(options.backend, read, options.series);
   const SeriesView series = VolumesOf(*image);
   OutputFolder folder(options.output, {kCorrected, kTable, kPlot, kReport},
                       {options.series, reference ? reference->name : ""});

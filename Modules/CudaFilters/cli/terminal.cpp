@@ -7,6 +7,7 @@
 #include <cmath>
 #include <csignal>
 #include <cstdio>
+#include <filesystem>
 #include <future>
 #include <iostream>
 
@@ -25,8 +26,11 @@ constexpr const char* kClearLine = "\r\033[K";
 
 }  // namespace
 
-Context StartWhileReading(Backend backend, const std::function<void()>& read, bool heavy) {
+Context StartWhileReading(Backend backend, const std::function<void()>& read, const std::string& heavyInput) {
   // Under `auto`, a small job ends sooner on the host than CUDA starts.
+  constexpr std::uintmax_t kHeavyBytes = 1 << 18;
+  std::error_code notAFile;  // The size of a folder, or of a DICOM series in one, is then the largest number.
+  const bool heavy = !heavyInput.empty() && std::filesystem::file_size(heavyInput, notAFile) > kHeavyBytes;
   const bool mayStayOnHost = !heavy && RequestedBackend(backend) == Backend::Auto;
   auto resolved = std::async(std::launch::async, ResolveBackend, mayStayOnHost ? Backend::Host : backend);
   {

@@ -11,9 +11,9 @@ void Say(const std::string& sentence);
 void ClearProgress();
 
 /// Runs `read` in `Silence`. Meanwhile it starts CUDA, which takes longer than reading most images, if that back end is
-/// demanded or the job is known to be `heavy`. Returns a context that Ctrl-C or SIGTERM cancels, and that shows
-/// progress if stderr is a terminal.
-Context StartWhileReading(Backend backend, const std::function<void()>& read, bool heavy = false);
+/// demanded or `heavyInput`, a file that is to be registered, is not small. Returns a context that Ctrl-C or SIGTERM
+/// cancels, and that shows progress if stderr is a terminal.
+Context StartWhileReading(Backend backend, const std::function<void()>& read, const std::string& heavyInput = {});
 
 /// While it lives, nothing reaches stdout or stderr. The libraries behind ITK's readers print their own diagnostics,
 /// which would bury our one sentence.

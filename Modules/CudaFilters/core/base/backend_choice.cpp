@@ -14,15 +14,15 @@ thread_local BackendWatch* innermostWatch = nullptr;
 
 double JobCost::HostSeconds(int threads) const {
   constexpr double kScaling = 0.9;
-  constexpr double kShortestShare = 5e-5;  // Waking a thread for less work than this gains nothing.
-  return work / std::clamp(work / kShortestShare, 1.0, std::pow(threads, kScaling));
+  constexpr double kWakeSeconds = 1.5e-4;
+  return std::min(work, kWakeSeconds + work / std::pow(threads, kScaling));
 }
 
 double JobCost::CudaSeconds(int threads) const {
   constexpr double kHostThreadsPerCard = 500;
-  constexpr double kBytesPerLane = 7e9;  // A second, through the staging ring. A lane takes a thread and a megabyte.
-  const double lanes = std::clamp<double>(busBytes / 4e6, 1, std::min(threads, 4));
-  return latency + work / kHostThreadsPerCard + busBytes / (lanes * kBytesPerLane);
+  // Several threads share a large copy.
+  const double bytesPerSecond = busBytes > 8e6 && threads > 1 ? 22e9 : 10e9;
+  return latency + work / kHostThreadsPerCard + busBytes / bytesPerSecond;
 }
 
 bool StartUpLedger::PrefersHost(double hostSeconds, double cudaSeconds, bool cudaHasStarted) {

@@ -49,7 +49,7 @@ struct JobCost {
 /// the start costs, so a program of one job or of thousands never pays much more than twice the least that it could.
 class StartUpLedger {
  public:
-  static constexpr double kStartSeconds = 0.35;
+  static constexpr double kStartSeconds = 0.2;
 
   bool PrefersHost(double hostSeconds, double cudaSeconds, bool cudaHasStarted);
 

@@ -101,7 +101,7 @@ Backend SmoothGaussian(const ImageView& input, const MutableImageView& output, d
 
 Backend RecursiveGaussian(const ImageView& input, const MutableImageView& output,
                           const RecursiveGaussianSettings& settings, const Context& context) {
-  const Executor executor(Settle(context, JobCost{18e-9 * ValuesIn(input)}.With(input).With(output)));
+  const Executor executor(Settle(context, JobCost{20e-9 * ValuesIn(input)}.With(input).With(output)));
   CheckImages(input, output);
   const Geometry& grid = input.geometry;
   if (output.geometry.size != grid.size) {

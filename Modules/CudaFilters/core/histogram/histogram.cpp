@@ -9,7 +9,7 @@
 namespace cudafilters {
 namespace {
 
-constexpr double kSecondsPerVoxel = 3e-9;  // On one host thread.
+constexpr double kSecondsPerVoxel = 4e-9;  // On one host thread.
 
 constexpr double kRangeShare = 0.4;  // Of the progress.
 

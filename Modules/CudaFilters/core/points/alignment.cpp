@@ -243,7 +243,7 @@ JobCost CostOf(const PointSetView& fixed, const PointSetView& moving, const Alig
   const double points = static_cast<double>(fixed.count) + static_cast<double>(moving.count);
   JobCost cost;
   if (!settings.paired) {
-    cost = {std::min(1.0, 1e-3 * points) + 5e-5 * points, 30e-3};
+    cost = {std::min(1.3, 1.3e-3 * points) + 1.6e-5 * points, 45e-3};
   }
   if (settings.transform == PointMotion::Deformable) {
     cost.work += 1e-3 * points;

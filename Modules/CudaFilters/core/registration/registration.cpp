@@ -129,12 +129,12 @@ Geometry AlignLinearly(const Executor& executor, const ResidentPair& pair, Phase
   return scene.fixedRegion;
 }
 
-// The search costs the same for any but the smallest images, and the linear stages sample at most so many voxels.
+// The search and the coarse levels cost the same for any but the smallest images.
 JobCost CostOf(const ImagePair& images, const RegistrationSettings& settings) {
   const double voxels = ValuesIn(images.fixed);
-  JobCost cost{std::min(1.0, 4e-6 * voxels) + 2e-7 * voxels, 8e-3};
+  JobCost cost{0.3 + std::min(2.7, 1e-5 * voxels) + 2e-7 * voxels, 8e-3};
   if (Deforms(settings.transform)) {
-    cost.work += 5e-6 * voxels * static_cast<double>(1 + images.channels.size());
+    cost.work += (std::min(8.0, 3e-5 * voxels) + 1.2e-5 * voxels) * static_cast<double>(1 + images.channels.size());
     cost.latency += 20e-3;
   }
   for (const Channel& channel : images.channels) {

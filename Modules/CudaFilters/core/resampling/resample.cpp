@@ -261,7 +261,7 @@ void RunResident(const Executor& executor, Request request) {
 
 JobCost CostOf(const Request& request) {
   // Nanoseconds for a value, in the order of `Interpolation`.
-  constexpr std::array<double, 6> kRates{10, 10, 30, 35, 400, 60};
+  constexpr std::array<double, 6> kRates{12, 12, 30, 40, 400, 60};
   constexpr double kPrefilterRate = 10;
   const Interpolation interpolation = request.settings.interpolation;
   JobCost cost = resampling::CostOf(request.settings.transform, ValuesIn(request.output));

@@ -9,10 +9,9 @@ namespace {
 
 constexpr int kPointsPerLane = 2;
 constexpr int kPointsPerBlock = kPointsPerLane * kWarpSize;
-constexpr int kWarps = 8;
 constexpr int kSums = 5;
 
-template <bool kBiased>
+template <bool kBiased, int kWarps>
 __global__ void __launch_bounds__(kWarps* kWarpSize) DensePassKernel(const Pass pass, int blocksPerPose) {
   __shared__ float partials[kWarps][kSums][kPointsPerBlock];
   const int pose = blockIdx.x / blocksPerPose;
@@ -28,7 +27,7 @@ __global__ void __launch_bounds__(kWarps* kWarpSize) DensePassKernel(const Pass 
   for (int k = 0; k < kPointsPerLane; ++k) {
     points[k] = from.At(min(first + k * kWarpSize + lane, from.shape.count - 1));
   }
-#pragma unroll 4
+#pragma unroll(32 / kWarps)
   for (int index = warp; index < to.shape.leaves; index += kWarps) {
     const Leaf leaf = to.leaves[index];
     const Packed<1> bias = kBiased ? pass.BiasOf(pose, index) : Packed<1>{};
@@ -54,12 +53,18 @@ __global__ void __launch_bounds__(kWarps* kWarpSize) DensePassKernel(const Pass 
   }
 }
 
+template <int kWarps>
+void LaunchDensePass(const Cuda& cuda, const Pass& pass, int poses) {
+  const auto blocksPerPose = static_cast<int>(DivideUp(pass.from.shape.count, kPointsPerBlock));
+  Launch(cuda, pass.toBias != nullptr ? DensePassKernel<true, kWarps> : DensePassKernel<false, kWarps>,
+         blocksPerPose * poses, kWarps * kWarpSize, 0, pass, blocksPerPose);
+}
+
 }  // namespace
 
 void RunDensePass(const Cuda& cuda, const Pass& pass, int poses) {
-  const auto blocksPerPose = static_cast<int>(DivideUp(pass.from.shape.count, kPointsPerBlock));
-  Launch(cuda, pass.toBias != nullptr ? DensePassKernel<true> : DensePassKernel<false>, blocksPerPose * poses,
-         kWarps * kWarpSize, 0, pass, blocksPerPose);
+  // More warps hide more latency, once each has enough leaves to pay for merging its sums.
+  (pass.to.shape.leaves >= 1024 ? LaunchDensePass<16> : LaunchDensePass<8>)(cuda, pass, poses);
 }
 
 }  // namespace cudafilters::matching

@@ -14,8 +14,8 @@ template <class Pixel>
 struct PlaneJob {
   const float2* points;
   Pixel* values;
-  std::int64_t count;
-  std::int64_t width;
+  unsigned count;
+  unsigned width;
   unsigned blocksAcross;
   int2 size;
   Pixel fill;
@@ -35,13 +35,30 @@ __device__ float2 WithoutInfinity(float2 value) {
   return {WithoutInfinity(value.x), WithoutInfinity(value.y)};
 }
 
+// A miss brings in 256 bytes, where the card can, which the points of the next rows are about to ask for.
+template <class Pixel>
+__device__ Pixel LoadWidely(const Pixel* address) {
+  Pixel value;
+#if __CUDA_ARCH__ >= 800
+  if constexpr (std::is_same_v<Pixel, float>) {
+    asm("ld.global.nc.L2::256B.f32 %0, [%1];" : "=f"(value) : "l"(address));
+  } else {
+    asm("ld.global.nc.L2::256B.v2.f32 {%0, %1}, [%2];" : "=f"(value.x), "=f"(value.y) : "l"(address));
+  }
+#else
+  value = __ldg(address);
+#endif
+  return value;
+}
+
 template <class Pixel>
 struct FromMemory {
   __device__ Pixel operator()(float2 point, int2 size) const {
     const LinearTaps<float, int> xs(point.x, size.x);
     const LinearTaps<float, int> ys(point.y, size.y);
     const auto inRow = [&](int y) {
-      return Blend(__ldg(pixels + (y * size.x + xs.lower)), __ldg(pixels + (y * size.x + xs.upper)), xs.fraction);
+      return Blend(LoadWidely(pixels + (y * size.x + xs.lower)), LoadWidely(pixels + (y * size.x + xs.upper)),
+                   xs.fraction);
     };
     return Blend(inRow(ys.lower), inRow(ys.upper), ys.fraction);
   }
@@ -60,12 +77,12 @@ struct FromTexture {
 
 template <class Pixel, class Fetch>
 __global__ void __launch_bounds__(kWarpSize* kWarps) PlaneKernel(const PlaneJob<Pixel> job, const Fetch fetch) {
-  const std::int64_t x = std::int64_t{blockIdx.x % job.blocksAcross} * kWarpSize + threadIdx.x;
-  const std::int64_t y = (std::int64_t{blockIdx.x / job.blocksAcross} * kWarps + threadIdx.y) * kPerThread;
+  const unsigned x = blockIdx.x % job.blocksAcross * kWarpSize + threadIdx.x;
+  const unsigned y = (blockIdx.x / job.blocksAcross * kWarps + threadIdx.y) * kPerThread;
   if (x >= job.width) {
     return;
   }
-  const std::int64_t first = y * job.width + x;
+  const unsigned first = y * job.width + x;
   float2 points[kPerThread];
   Pixel values[kPerThread];
   for (int k = 0; k < kPerThread; ++k) {
@@ -75,7 +92,7 @@ __global__ void __launch_bounds__(kWarpSize* kWarps) PlaneKernel(const PlaneJob<
     values[k] = fetch(points[k], job.size);
   }
   for (int k = 0; k < kPerThread; ++k) {
-    if (const std::int64_t at = first + k * job.width; at < job.count) {
+    if (const unsigned at = first + k * job.width; at < job.count) {
       const bool inside = IsInside(points[k].x, job.size.x) & IsInside(points[k].y, job.size.y);
       __stcs(job.values + at, !inside ? job.fill : job.castLikeItk ? WithoutInfinity(values[k]) : values[k]);
     }
@@ -109,8 +126,8 @@ bool SamplePlane(const Cuda& cuda, const Job& job, Pixel fill, bool byTexture) {
   const std::int64_t width = count / job.size[0] >= kRows && job.size[0] >= kWarpSize ? job.size[0] : kWarpSize;
   const PlaneJob<Pixel> plane{static_cast<const float2*>(job.locator.points.data),
                               static_cast<Pixel*>(job.output.data),
-                              count,
-                              width,
+                              static_cast<unsigned>(count),
+                              static_cast<unsigned>(width),
                               static_cast<unsigned>(DivideUp(width, kWarpSize)),
                               {static_cast<int>(size[0]), static_cast<int>(size[1])},
                               fill,
@@ -145,8 +162,9 @@ bool TrySamplePlane(const Cuda& cuda, const Job& job, const std::vector<double>&
   const Index3& size = locator.target.size;
   if (!locator.pointsAreIndices || locator.points.components != 2 || job.input.components > 2 || job.extrapolate ||
       Norm(locator.target.start) != 0 || std::max(size[0], size[1]) > kLongestInFloat ||
-      Product(size) > std::numeric_limits<int>::max() || !IsDenseFloat(locator.points, job.size) ||
-      !IsDenseFloat(job.input, size) || !IsDenseFloat(job.output, job.size)) {
+      std::max(Product(size), Product(job.size)) > std::numeric_limits<int>::max() ||
+      !IsDenseFloat(locator.points, job.size) || !IsDenseFloat(job.input, size) ||
+      !IsDenseFloat(job.output, job.size)) {
     return false;
   }
   const float2 fill{static_cast<float>(fills.front()), static_cast<float>(fills.back())};

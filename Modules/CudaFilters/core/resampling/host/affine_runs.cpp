@@ -1,7 +1,9 @@
 #include "core/resampling/affine_runs.h"
 
 #include <atomic>
+#include <optional>
 
+#include "core/base/host/flush_to_zero.h"
 #include "core/base/host/parallel_for.h"
 
 namespace cudafilters::resampling {
@@ -27,6 +29,10 @@ bool Fill(const Host& host, const AffineJob& job) {
   const std::int64_t perTask = DivideUp(16384, job.size[0]);
   std::atomic<bool> gaps{false};
   ParallelFor(host, DivideUp(rows, perTask), [&](std::int64_t task) {
+    std::optional<FlushToZero> flush;
+    if (job.cubic) {
+      flush.emplace();
+    }
     if (FillRows(runs, task * perTask, std::min(rows, (task + 1) * perTask))) {
       gaps = true;
     }

@@ -1,5 +1,6 @@
 #include "core/resampling/prefilter.h"
 
+#include "core/base/host/flush_to_zero.h"
 #include "core/base/host/parallel_for.h"
 
 namespace cudafilters::resampling {
@@ -43,6 +44,7 @@ void FilterAxis(const Host& host, Real* coefficients, const Index3& size, int ax
   const std::int64_t bundles = perGroup * (Product(size) / length / lines);
   const std::int64_t perTask = DivideUp(4096, length);
   ParallelFor(host, DivideUp(bundles, perTask), [&](std::int64_t task) {
+    const FlushToZero flush;
     std::vector<Real> scratch(length * kLanes);
     for (std::int64_t bundle = task * perTask; bundle < std::min(bundles, (task + 1) * perTask); ++bundle) {
       const std::int64_t line = bundle % perGroup * kLanes;
