@@ -38,32 +38,10 @@ Image Filtered(const Image& input, const FilterOptions& options) {
   return {input.geometry, options.outputType.value_or(PixelType::Float32), WithoutSegments(input.layout)};
 }
 
-// The field of view is kept as nearly as whole voxels can, about its centre.
-Geometry WithSpacing(const Image& image, const std::vector<double>& spacing) {
-  Geometry grid = image.geometry;
-  if (spacing.size() != 1 && static_cast<int>(spacing.size()) != grid.dimension) {
-    throw InputError(Concat("--spacing has ", spacing.size(), " values; give one, or ", grid.dimension, "."));
-  }
-  auto values = static_cast<double>(image.layout.Volumes() * image.layout.components);
-  for (int axis = 0; axis < grid.dimension; ++axis) {
-    const double step = spacing[axis % spacing.size()];
-    if (!(step > 0) || !std::isfinite(step)) {
-      throw InputError(Concat("--spacing cannot be ", step, "; give a size above zero."));
-    }
-    const double count = std::max(std::round(static_cast<double>(grid.size[axis]) * grid.spacing[axis] / step), 1.0);
-    if (values *= count; values > kMostValues) {
-      throw InputError(Concat("--spacing ", step, " makes more than ", kMostValues, " values; give a larger size."));
-    }
-    grid.size[axis] = static_cast<std::int64_t>(count);
-    grid.spacing[axis] = step;
-  }
-  grid.origin = grid.origin + image.geometry.Centre() - grid.Centre();
-  return grid;
-}
-
 Geometry OutputGrid(const Image& input, const ResampleOptions& options) {
   if (!options.reference) {
-    return options.spacing.empty() ? input.geometry : WithSpacing(input, options.spacing);
+    const std::int64_t values = input.layout.Volumes() * input.layout.components;
+    return options.spacing.empty() ? input.geometry : WithSpacing(input.geometry, options.spacing, values, "--spacing");
   }
   const Geometry grid = ReadWholeImage(*options.reference, "The reference image").geometry;
   if (grid.dimension != input.geometry.dimension) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cli/picture.h"
 #include "core/histogram/histogram.h"
+#include "core/pictures/picture.h"
 
 namespace cudafilters::cli {
 

@@ -6,7 +6,7 @@
 #include "cli/same_grid.h"
 #include "cli/sets_commands.h"
 #include "cli/terminal.h"
-#include "core/sets/label_overlap.h"
+#include "core/sets/segments.h"
 
 namespace cudafilters::cli {
 namespace {
@@ -18,41 +18,6 @@ Image ReadLabels(const std::string& path) {
     throw InputError(Describe(role, map.view()) + " is a series or in colour; give one volume of whole numbers.");
   }
   return map;
-}
-
-// Segment names by layer and label, both as the header spells them.
-using SegmentNames = std::map<std::pair<std::string, std::string>, std::string>;
-
-SegmentNames SegmentsOf(const Layout& layout) {
-  SegmentNames names;
-  for (int segment = 0; layout.segments.count(Concat("Segment", segment, "_ID")) != 0; ++segment) {
-    const auto field = [&](const char* name, const std::string& otherwise) {
-      const auto found = layout.segments.find(Concat("Segment", segment, "_", name));
-      return found != layout.segments.end() && !found->second.empty() ? found->second : otherwise;
-    };
-    // Before Slicer 4.11 each segment had a layer of its own, and the header did not say so.
-    names[{field("Layer", layout.components > 1 ? std::to_string(segment) : "0"), field("LabelValue", "1")}] =
-        field("Name", field("ID", ""));
-  }
-  return names;
-}
-
-// A region is called by its segment's name or else by its label, and by its place too where that alone is ambiguous.
-std::vector<std::string> NamesOf(const std::vector<LabelRegion>& regions, const Layout& layout) {
-  const SegmentNames segments = SegmentsOf(layout);
-  std::vector<std::string> names;
-  std::map<std::string, int> uses;
-  for (const LabelRegion& region : regions) {
-    const std::string label = std::to_string(region.label);
-    const auto segment = segments.find({std::to_string(region.layer), label});
-    ++uses[names.emplace_back(segment != segments.end() ? segment->second : label)];
-  }
-  for (std::size_t i = 0; i < regions.size(); ++i) {
-    if (uses[names[i]] > 1) {
-      names[i] += Concat(" (layer ", regions[i].layer, " label ", regions[i].label, ")");
-    }
-  }
-  return names;
 }
 
 }  // namespace
@@ -72,8 +37,10 @@ ExitStatus RunOverlap(const OverlapOptions& options) {
   OutputFile output(options.output, {options.first, options.second});
 
   const LabelOverlap overlap = ComputeLabelOverlap(first.view(), second.view(), context);
-  const std::vector<std::string> firstNames = NamesOf(overlap.first, first.layout);
-  const std::vector<std::string> secondNames = NamesOf(overlap.second, second.layout);
+  const std::vector<std::string> firstNames =
+      RegionNames(overlap.first, first.layout.segments, first.layout.components);
+  const std::vector<std::string> secondNames =
+      RegionNames(overlap.second, second.layout.segments, second.layout.components);
   output.Publish([&](const std::filesystem::path& path) {
     PairTable table(path, "label");
     for (const RegionPair& pair : overlap.pairs) {

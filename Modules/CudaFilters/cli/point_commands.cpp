@@ -8,8 +8,8 @@
 #include "cli/files/output_folder.h"
 #include "cli/files/point_file.h"
 #include "cli/moved_points.h"
-#include "cli/point_overlay.h"
 #include "cli/terminal.h"
+#include "core/pictures/point_overlay.h"
 #include "core/registration/report.h"
 
 namespace cudafilters::cli {

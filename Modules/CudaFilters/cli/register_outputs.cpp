@@ -5,8 +5,8 @@
 #include "cli/files/image_writer.h"
 #include "cli/files/point_file.h"
 #include "cli/moved_points.h"
-#include "cli/overlay.h"
 #include "cli/segments.h"
+#include "core/pictures/overlay.h"
 #include "core/registration/report.h"
 #include "core/resampling/transform_points.h"
 

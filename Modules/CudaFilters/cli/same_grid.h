@@ -7,8 +7,7 @@ namespace cudafilters::cli {
 
 /// Voxels that are paired by their index have to lie at the same places. `options` is for the cure's `resample`.
 inline void RequireSameGrid(const Image& first, const Image& other, const std::string& options = "--reference") {
-  constexpr double kTolerance = 0.01;  // Of a voxel.
-  if (first.geometry.size != other.geometry.size || GridMismatch(first.geometry, other.geometry) > kTolerance) {
+  if (!IsSameGrid(first.geometry, other.geometry)) {
     throw InputError(Concat("'", other.name, "' is not on the grid of '", first.name,
                             "'; put it there with 'cudafilters resample ", options, "'."));
   }

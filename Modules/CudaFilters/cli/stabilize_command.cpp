@@ -7,9 +7,9 @@
 #include "cli/files/image_reader.h"
 #include "cli/files/image_writer.h"
 #include "cli/files/output_folder.h"
-#include "cli/motion_plot.h"
 #include "cli/terminal.h"
 #include "core/motion/motion_report.h"
+#include "core/pictures/motion_plot.h"
 
 namespace cudafilters::cli {
 namespace {

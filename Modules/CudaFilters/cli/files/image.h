@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/image/grids.h"
 #include "core/image/image_view.h"
 #include "itkCommonEnums.h"
 
@@ -84,16 +85,6 @@ class Image {
   PixelType type_;
   std::unique_ptr<std::byte, Release> bytes_;
 };
-
-/// The most values that an image may have.
-constexpr double kMostValues = 1ULL << 33U;
-
-/// About how far apart, in voxels, two grids put the same index at most.
-inline double GridMismatch(const Geometry& a, const Geometry& b) {
-  const Affine map = a.PhysicalToIndex() * b.IndexToPhysical();
-  const Mat3 drift = (map.linear - Mat3{}) * Diagonal(ToVec3(a.size) - Vec3{{1, 1, 1}});
-  return Norm(map.offset) + std::sqrt(Trace(drift * Transposed(drift)));
-}
 
 /// A scalar image of `type` on `geometry`, with `value(index)` in each voxel.
 template <class Value>

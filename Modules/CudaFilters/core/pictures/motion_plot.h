@@ -1,11 +1,11 @@
 #pragma once
 
-#include "cli/picture.h"
 #include "core/motion/stabilize.h"
+#include "core/pictures/picture.h"
 
-namespace cudafilters::cli {
+namespace cudafilters {
 
 /// The shifts, the turns and the framewise displacement of each volume, with doubtful volumes shaded.
 Picture Plot(const StabilizeResult& result);
 
-}  // namespace cudafilters::cli
+}  // namespace cudafilters

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "cli/picture.h"
+#include "core/pictures/picture.h"
 #include "core/points/alignment.h"
 
-namespace cudafilters::cli {
+namespace cudafilters {
 
 /// The fixed points with the moving ones before and after alignment, seen along each axis.
 Picture DrawPointOverlay(const std::vector<Vec3>& fixed, const std::vector<Vec3>& moving,
                          const std::vector<Vec3>& aligned, const AlignmentResult& result);
 
-}  // namespace cudafilters::cli
+}  // namespace cudafilters

@@ -1,8 +1,8 @@
-#include "cli/point_overlay.h"
+#include "core/pictures/point_overlay.h"
 
 #include <algorithm>
 
-namespace cudafilters::cli {
+namespace cudafilters {
 namespace {
 
 constexpr std::int64_t kSide = 360;
@@ -98,4 +98,4 @@ Picture DrawPointOverlay(const Points& fixed, const Points& moving, const Points
   return picture;
 }
 
-}  // namespace cudafilters::cli
+}  // namespace cudafilters

@@ -1,10 +1,10 @@
-#include "cli/overlay.h"
+#include "core/pictures/overlay.h"
 
 #include <algorithm>
 
 #include "core/resampling/resample.h"
 
-namespace cudafilters::cli {
+namespace cudafilters {
 namespace {
 
 constexpr std::int64_t kSide = 360;
@@ -147,4 +147,4 @@ Picture DrawOverlay(const ImageView& fixed, const ImageView& moving, const Regis
   return picture;
 }
 
-}  // namespace cudafilters::cli
+}  // namespace cudafilters

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace cudafilters::cli {
+namespace cudafilters {
 
 /// Red, green and blue, each from 0 to 1.
 using Colour = std::array<float, 3>;
@@ -33,4 +33,4 @@ inline std::int64_t WidthOf(const std::string& text) {
   return Picture::kLetterWidth * static_cast<std::int64_t>(text.size());
 }
 
-}  // namespace cudafilters::cli
+}  // namespace cudafilters

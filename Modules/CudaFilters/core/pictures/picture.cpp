@@ -1,10 +1,10 @@
-#include "cli/picture.h"
+#include "core/pictures/picture.h"
 
 #include <algorithm>
 #include <cmath>
 #include <string_view>
 
-namespace cudafilters::cli {
+namespace cudafilters {
 namespace {
 
 constexpr int kGlyphWidth = 5;
@@ -55,4 +55,4 @@ std::int64_t Picture::Write(std::int64_t x, std::int64_t y, const std::string& t
   return x;
 }
 
-}  // namespace cudafilters::cli
+}  // namespace cudafilters

@@ -1,8 +1,8 @@
-#include "cli/motion_plot.h"
+#include "core/pictures/motion_plot.h"
 
 #include <algorithm>
 
-namespace cudafilters::cli {
+namespace cudafilters {
 namespace {
 
 constexpr std::int64_t kLeft = 110;
@@ -114,4 +114,4 @@ Picture Plot(const StabilizeResult& result) {
   return std::move(chart.picture);
 }
 
-}  // namespace cudafilters::cli
+}  // namespace cudafilters
