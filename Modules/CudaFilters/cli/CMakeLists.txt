@@ -14,9 +14,19 @@ target_include_directories(CudaFiltersFiles SYSTEM PUBLIC ${ITK_INCLUDE_DIRS})
 target_link_libraries(CudaFiltersFiles PUBLIC CudaFiltersBase ${ITK_LIBRARIES} TIFF::TIFF ZLIB::ZLIB
   PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
+# The commands without their options, which the Slicer modules use too.
+file(GLOB parsers CONFIGURE_DEPENDS *arguments.cpp)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(cudafilters ${sources})
+list(REMOVE_ITEM sources ${parsers} "${CMAKE_CURRENT_SOURCE_DIR}/main.cpp")
+add_library(CudaFiltersCommands STATIC ${sources})
+cudafilters_configure_target(CudaFiltersCommands)
+target_link_libraries(CudaFiltersCommands PUBLIC CudaFiltersFiles Threads::Threads)
+
+add_executable(cudafilters main.cpp ${parsers})
 cudafilters_configure_target(cudafilters)
-file(GLOB parsers *arguments.cpp)
 set_source_files_properties(${parsers} PROPERTIES COMPILE_OPTIONS "${CudaFilters_QUICK_TO_COMPILE}")
-target_link_libraries(cudafilters PRIVATE CudaFiltersFiles CLI11::CLI11 Threads::Threads)
+target_link_libraries(cudafilters PRIVATE CudaFiltersCommands CLI11::CLI11)
+
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_subdirectory(slicer)
+endif()

@@ -1,3 +1,5 @@
+#include "cli/filter_commands.h"
+
 #include "cli/commands.h"
 #include "cli/files/image_writer.h"
 #include "cli/files/output_folder.h"
@@ -10,14 +12,28 @@
 namespace cudafilters::cli {
 namespace {
 
-// Applies `filter` to each volume of `input`, and writes `output`. `otherInputs` are files that it must not replace.
-ExitStatus FilterAndWrite(const FilterOptions& options, std::vector<std::string> otherInputs, const Image& input,
-                          Image output, const std::function<void(const ImageView&, const MutableImageView&)>& filter) {
+// Fills each volume of `output` by `filter(from, to, context)`.
+template <class Filter>
+Image ByVolume(const Image& input, Image output, const Context& context, const Filter& filter) {
+  const std::int64_t volumes = input.layout.Volumes();
+  for (std::int64_t volume = 0; volume < volumes; ++volume) {
+    Context part = context;
+    if (context.progress) {
+      part.progress = [&](double fraction, const std::string& stage) {
+        context.progress((static_cast<double>(volume) + fraction) / static_cast<double>(volumes), stage);
+      };
+    }
+    filter(input.view(volume), output.mutableView(volume), part);
+  }
+  return output;
+}
+
+// `otherInputs` are files that the output must not replace.
+ExitStatus FilterAndWrite(const FilterOptions& options, std::vector<std::string> otherInputs,
+                          const std::function<Image()>& filter) {
   otherInputs.push_back(options.input);
   OutputFile file(options.output, std::move(otherInputs));
-  for (std::int64_t volume = 0; volume < input.layout.Volumes(); ++volume) {
-    filter(input.view(volume), output.mutableView(volume));
-  }
+  const Image output = filter();
   ClearProgress();
   std::string loss;
   file.Publish([&](const std::filesystem::path& path) {
@@ -34,10 +50,6 @@ Layout WithoutSegments(const Layout& layout) {
   return {layout.components, layout.kind, layout.series};
 }
 
-Image Filtered(const Image& input, const FilterOptions& options) {
-  return {input.geometry, options.outputType.value_or(PixelType::Float32), WithoutSegments(input.layout)};
-}
-
 Geometry OutputGrid(const Image& input, const ResampleOptions& options) {
   if (!options.reference) {
     const std::int64_t values = input.layout.Volumes() * input.layout.components;
@@ -52,6 +64,29 @@ Geometry OutputGrid(const Image& input, const ResampleOptions& options) {
 }
 
 }  // namespace
+
+Image Resampled(const Image& input, const Geometry& grid, const ResampleSettings& settings, PixelType type,
+                const Context& context) {
+  const bool keepsLabels =
+      settings.interpolation == Interpolation::Label || settings.interpolation == Interpolation::Nearest;
+  return ByVolume(input, {grid, type, keepsLabels ? WithSegmentsOn(grid, input.layout) : WithoutSegments(input.layout)},
+                  context,
+                  [&](const auto& from, const auto& to, const Context& part) { Resample(from, to, settings, part); });
+}
+
+Image Convolved(const Image& input, const Image& kernel, const ConvolutionSettings& settings, PixelType type,
+                const Context& context) {
+  return ByVolume(input, {input.geometry, type, WithoutSegments(input.layout)}, context,
+                  [&](const auto& from, const auto& to, const Context& part) {
+                    Convolve(from, kernel.view(), to, settings, part);
+                  });
+}
+
+Image Smoothed(const Image& input, double sigma, PixelType type, const Context& context) {
+  return ByVolume(
+      input, {input.geometry, type, WithoutSegments(input.layout)}, context,
+      [&](const auto& from, const auto& to, const Context& part) { SmoothGaussian(from, to, sigma, part); });
+}
 
 ExitStatus RunResample(const ResampleOptions& options) {
   std::optional<Image> input;
@@ -70,16 +105,11 @@ ExitStatus RunResample(const ResampleOptions& options) {
     throw InputError(Concat("--fill ", *options.fill, " does not fit the pixel type ", type,
                             "; choose another value, or another --output-type."));
   }
-  const bool keepsLabels =
-      settings.interpolation == Interpolation::Label || settings.interpolation == Interpolation::Nearest;
   std::vector<std::string> others{options.reference.value_or("")};
   for (const TransformFile& transform : options.transforms) {
     others.push_back(transform.path);
   }
-  return FilterAndWrite(
-      options, others, *input,
-      {grid, type, keepsLabels ? WithSegmentsOn(grid, input->layout) : WithoutSegments(input->layout)},
-      [&](const ImageView& from, const MutableImageView& to) { Resample(from, to, settings, context); });
+  return FilterAndWrite(options, others, [&] { return Resampled(*input, grid, settings, type, context); });
 }
 
 ExitStatus RunConvolve(const ConvolveOptions& options) {
@@ -89,18 +119,16 @@ ExitStatus RunConvolve(const ConvolveOptions& options) {
     input = ReadWholeImage(options.input);
     kernel = ReadImage({options.kernel, "The kernel"});
   });
-  return FilterAndWrite(options, {options.kernel}, *input, Filtered(*input, options),
-                        [&](const ImageView& from, const MutableImageView& to) {
-                          Convolve(from, kernel->view(), to, options.settings, context);
-                        });
+  const PixelType type = options.outputType.value_or(PixelType::Float32);
+  return FilterAndWrite(options, {options.kernel},
+                        [&] { return Convolved(*input, *kernel, options.settings, type, context); });
 }
 
 ExitStatus RunSmooth(const SmoothOptions& options) {
   std::optional<Image> input;
   const Context context = StartWhileReading(options.backend, [&] { input = ReadWholeImage(options.input); });
-  return FilterAndWrite(
-      options, {}, *input, Filtered(*input, options),
-      [&](const ImageView& from, const MutableImageView& to) { SmoothGaussian(from, to, options.sigma, context); });
+  const PixelType type = options.outputType.value_or(PixelType::Float32);
+  return FilterAndWrite(options, {}, [&] { return Smoothed(*input, options.sigma, type, context); });
 }
 
 }  // namespace cudafilters::cli

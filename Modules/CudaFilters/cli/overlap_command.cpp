@@ -1,3 +1,5 @@
+#include "cli/overlap_command.h"
+
 #include <iostream>
 
 #include "cli/files/image_reader.h"
@@ -9,7 +11,6 @@
 #include "core/sets/segments.h"
 
 namespace cudafilters::cli {
-namespace {
 
 Image ReadLabels(const std::string& path) {
   const std::string role = "The label map";
@@ -20,7 +21,26 @@ Image ReadLabels(const std::string& path) {
   return map;
 }
 
-}  // namespace
+void WriteOverlapTable(const LabelOverlap& overlap, const Image& first, const Image& second, bool background,
+                       const std::filesystem::path& path) {
+  const std::vector<std::string> firstNames =
+      RegionNames(overlap.first, first.layout.segments, first.layout.components);
+  const std::vector<std::string> secondNames =
+      RegionNames(overlap.second, second.layout.segments, second.layout.components);
+  PairTable table(path, "label");
+  for (const RegionPair& pair : overlap.pairs) {
+    if (background || (overlap.first[pair.first].label != 0 && overlap.second[pair.second].label != 0)) {
+      table.Add(firstNames[pair.first], secondNames[pair.second], pair.voxels, overlap.ScoreOf(pair, SetMeasure::Dice),
+                overlap.ScoreOf(pair, SetMeasure::Jaccard));
+    }
+  }
+  table.Close();
+}
+
+std::optional<OverlapMeasures> PooledOverlap(const LabelOverlap& overlap, const Image& first, const Image& second) {
+  const auto isPlain = [](const Image& map) { return map.layout.components == 1 && map.layout.segments.empty(); };
+  return isPlain(first) && isPlain(second) ? std::optional(MeasureOverlap(overlap)) : std::nullopt;
+}
 
 ExitStatus RunOverlap(const OverlapOptions& options) {
   if (LowerCase(std::filesystem::path(options.output).extension()) != ".csv") {
@@ -37,26 +57,11 @@ ExitStatus RunOverlap(const OverlapOptions& options) {
   OutputFile output(options.output, {options.first, options.second});
 
   const LabelOverlap overlap = ComputeLabelOverlap(first.view(), second.view(), context);
-  const std::vector<std::string> firstNames =
-      RegionNames(overlap.first, first.layout.segments, first.layout.components);
-  const std::vector<std::string> secondNames =
-      RegionNames(overlap.second, second.layout.segments, second.layout.components);
-  output.Publish([&](const std::filesystem::path& path) {
-    PairTable table(path, "label");
-    for (const RegionPair& pair : overlap.pairs) {
-      if (options.background || (overlap.first[pair.first].label != 0 && overlap.second[pair.second].label != 0)) {
-        table.Add(firstNames[pair.first], secondNames[pair.second], pair.voxels,
-                  overlap.ScoreOf(pair, SetMeasure::Dice), overlap.ScoreOf(pair, SetMeasure::Jaccard));
-      }
-    }
-    table.Close();
-  });
+  output.Publish(
+      [&](const std::filesystem::path& path) { WriteOverlapTable(overlap, first, second, options.background, path); });
   ClearProgress();
-  // Slicer hands out label values as it goes, so equal values in two of its files need not mean the same thing.
-  const auto isPlain = [](const Image& map) { return map.layout.components == 1 && map.layout.segments.empty(); };
-  if (isPlain(first) && isPlain(second)) {
-    const OverlapMeasures pooled = MeasureOverlap(overlap);
-    std::cout << "Pooled over equal labels: Dice " << pooled.dice << ", Jaccard " << pooled.jaccard << '\n';
+  if (const std::optional<OverlapMeasures> pooled = PooledOverlap(overlap, first, second)) {
+    std::cout << "Pooled over equal labels: Dice " << pooled->dice << ", Jaccard " << pooled->jaccard << '\n';
   }
   return ExitStatus::Done;
 }

@@ -3,6 +3,7 @@
 #include <iomanip>
 #include <iostream>
 
+#include "cli/align_command.h"
 #include "cli/files/covariance_file.h"
 #include "cli/files/image_writer.h"
 #include "cli/files/output_folder.h"
@@ -20,18 +21,6 @@ constexpr const char* kInverse = "inverse.h5";
 constexpr const char* kOverlay = "overlay.png";
 constexpr const char* kReport = "report.json";
 
-struct AlignInput {
-  AlignInput(const std::string& path, const char* role, const std::optional<std::string>& covariance)
-      : set(ReadPoints(path, role)), view(ViewOf(set.points, set.dimension, set.name)) {
-    if (covariance) {
-      view.covariances = ReadCovariances(*covariance, set);
-    }
-  }
-
-  PointList set;
-  PointSetView view;
-};
-
 AlignmentSettings SettingsOf(const AlignOptions& options, int dimension) {
   AlignmentSettings settings = options.settings;
   const bool noisy = options.fixedCovariance || options.movingCovariance;
@@ -48,42 +37,53 @@ AlignmentSettings SettingsOf(const AlignOptions& options, int dimension) {
 
 }  // namespace
 
-ExitStatus RunAlign(const AlignOptions& options) {
-  std::optional<AlignInput> fixed;
-  std::optional<AlignInput> moving;
-  AlignmentSettings settings;
-  const Context context = StartWhileReading(options.backend, [&] {
-    fixed.emplace(options.fixed, "The fixed point set", options.fixedCovariance);
-    moving.emplace(options.moving, "The moving point set", options.movingCovariance);
-    settings = SettingsOf(options, fixed->set.dimension);
-  });
-  if (settings.paired && fixed->set.unplaced != moving->set.unplaced) {
+AlignInputs::Side::Side(const std::string& path, const char* role, const std::optional<std::string>& covariance)
+    : set(ReadPoints(path, role)), view(ViewOf(set.points, set.dimension, set.name)) {
+  if (covariance) {
+    view.covariances = ReadCovariances(*covariance, set);
+  }
+}
+
+AlignInputs::AlignInputs(const AlignOptions& options)
+    : fixed(options.fixed, "The fixed point set", options.fixedCovariance),
+      moving(options.moving, "The moving point set", options.movingCovariance),
+      settings(SettingsOf(options, fixed.set.dimension)) {
+  if (settings.paired && fixed.set.unplaced != moving.set.unplaced) {
     throw InputError(Concat("'", options.fixed, "' and '", options.moving, "' leave different points unplaced, so ",
                             "the rest do not pair up; place those points, or delete them from both lists."));
   }
+}
+
+std::string Summary(const AlignmentResult& result) {
+  const MotionSummary motion = SummarizeMotion(result.linear, result.centre);
+  return Concat(std::setprecision(4), "Moved by ", Norm(motion.translation), " and turned ", motion.degrees,
+                " degrees, with a residual of ", result.residual, " and ", std::lround(100 * result.inlierShare),
+                "% inliers, on ", result.backend, " (", result.device, ").");
+}
+
+ExitStatus RunAlign(const AlignOptions& options) {
+  std::optional<AlignInputs> inputs;
+  const Context context = StartWhileReading(options.backend, [&] { inputs.emplace(options); });
   const std::string alignedName = "aligned" + PointExtension(options.moving);
   OutputFolder folder(options.output, {kTransform, kInverse, alignedName, kOverlay, kReport},
                       {options.fixed, options.moving, options.fixedCovariance.value_or(""),
                        options.movingCovariance.value_or(""), options.initial});
 
-  const AlignmentResult result = Align(fixed->view, moving->view, settings, context);
-  const PointList aligned = Moved(moving->set, result.inverse, context);
+  const AlignmentResult result = Align(inputs->fixed.view, inputs->moving.view, inputs->settings, context);
+  const PointList aligned = Moved(inputs->moving.set, result.inverse, context);
   ClearProgress();
   folder.Publish([&](const std::filesystem::path& staging) {
     const Silence silence;
     WritePoints(aligned, staging / alignedName);
-    const Picture overlay = DrawPointOverlay(fixed->set.points, moving->set.points, aligned.points, result);
+    const Picture overlay =
+        DrawPointOverlay(inputs->fixed.set.points, inputs->moving.set.points, aligned.points, result);
     WritePng(overlay.rgb, overlay.width, staging / kOverlay);
     WriteTransform(result.transform, result.centre, result.dimension, staging / kTransform);
     WriteTransform(result.inverse, result.linear(result.centre), result.dimension, staging / kInverse);
     WriteText(ReportJson(result), staging / kReport);
   });
 
-  const MotionSummary motion = SummarizeMotion(result.linear, result.centre);
-  std::cout << std::setprecision(4) << "Moved by " << Norm(motion.translation) << " and turned " << motion.degrees
-            << " degrees, with a residual of " << result.residual << " and " << std::lround(100 * result.inlierShare)
-            << "% inliers, on " << result.backend << " (" << result.device << "). The results are in '"
-            << options.output << "'." << std::endl;
+  std::cout << Summary(result) << " The results are in '" << options.output << "'." << std::endl;
   if (result.verdict.Doubtful()) {
     Say(Describe(result.verdict));
     return ExitStatus::Doubtful;

@@ -8,6 +8,19 @@
 
 namespace cudafilters::cli {
 
+std::string Summary(const RegistrationResult& result) {
+  const MotionSummary motion = SummarizeMotion(result.transform, result.centre);
+  std::ostringstream text;
+  text << std::fixed << std::setprecision(2) << "Moved " << Norm(motion.translation) << " mm and turned "
+       << motion.degrees << " degrees, ";
+  if (result.deformation) {
+    text << "then deformed " << result.deformation->meanDisplacement << " mm on average by " << result.settings.metric
+         << ", ";
+  }
+  text << "on " << result.backend << " (" << result.device << ").";
+  return text.str();
+}
+
 ExitStatus RunRegister(const RegisterOptions& options) {
   std::optional<RegisterInputs> inputs;
   Context context = StartWhileReading(options.backend, [&] { inputs.emplace(options); });
@@ -26,15 +39,7 @@ ExitStatus RunRegister(const RegisterOptions& options) {
   Say(warning);
 
   ClearProgress();
-  const MotionSummary motion = SummarizeMotion(result.transform, result.centre);
-  std::cout << std::fixed << std::setprecision(2) << "Moved " << Norm(motion.translation) << " mm and turned "
-            << motion.degrees << " degrees, ";
-  if (result.deformation) {
-    std::cout << "then deformed " << result.deformation->meanDisplacement << " mm on average by "
-              << result.settings.metric << ", ";
-  }
-  std::cout << "on " << result.backend << " (" << result.device << "). The results are in '" << options.output << "'."
-            << std::endl;
+  std::cout << Summary(result) << " The results are in '" << options.output << "'." << std::endl;
   if (result.verdict.Doubtful()) {
     Say(Describe(result.verdict));
     return ExitStatus::Doubtful;

@@ -6,6 +6,9 @@
 
 namespace cudafilters::cli {
 
+/// The motion and the back end, as one sentence.
+std::string Summary(const RegistrationResult& result);
+
 /// Everything that `register` writes.
 class RegisterOutputs {
  public:

@@ -33,6 +33,7 @@ struct Layout {
   std::vector<Axis> series{};                     ///< The axes after the third, such as time.
   bool segmentation = false;                      ///< The header says that the values are labels.
   std::map<std::string, std::string> segments{};  ///< The header fields in which Slicer describes its segments.
+  bool diffusion = false;                         ///< The values are tensors, or belong to gradient directions.
 
   bool IsColour() const { return components >= 3 && (kind == itk::IOPixelEnum::RGB || kind == itk::IOPixelEnum::RGBA); }
 

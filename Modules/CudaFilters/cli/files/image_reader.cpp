@@ -83,6 +83,9 @@ Layout LayoutOf(const itk::ImageIOBase& io) {
     layout.series.push_back(
         {static_cast<std::int64_t>(io.GetDimensions(axis)), io.GetSpacing(axis), io.GetOrigin(axis)});
   }
+  layout.diffusion = layout.kind == itk::IOPixelEnum::DIFFUSIONTENSOR3D ||
+                     layout.kind == itk::IOPixelEnum::SYMMETRICSECONDRANKTENSOR ||
+                     io.GetMetaDataDictionary().HasKey("DWMRI_b-value");
   for (const std::string& key : io.GetMetaDataDictionary().GetKeys()) {
     std::string value;
     itk::ExposeMetaData(io.GetMetaDataDictionary(), key, value);

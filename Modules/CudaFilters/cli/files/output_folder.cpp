@@ -69,10 +69,11 @@ void RequireDiskSpace(const fs::path& path, std::uintmax_t bytes) {
   ThrowIfDiskIsFull(cause);
 }
 
-OutputFolder::OutputFolder(fs::path folder, const std::vector<std::string>& files, std::vector<std::string> inputs)
-    : folder_(std::move(folder)), inputs_(std::move(inputs)) {
+OutputFolder::OutputFolder(fs::path folder, const std::vector<std::string>& files, std::vector<std::string> inputs,
+                           std::string option)
+    : folder_(std::move(folder)), inputs_(std::move(inputs)), option_(std::move(option)) {
   if (folder_.empty()) {
-    throw InputError("The output folder has no name; give one after -o.");
+    throw InputError("The output folder has no name; give one after " + option_ + ".");
   }
   for (const std::string& file : files) {
     RequireReplaceable(folder_ / file);
@@ -87,19 +88,20 @@ OutputFolder::OutputFolder(fs::path folder, const std::vector<std::string>& file
     staging_.clear();
     CleanUp();
     throw InputError(Concat("The output folder '", folder_.string(), "' cannot be written (", error.message(),
-                            "); choose another -o."));
+                            "); choose another ", option_, "."));
   }
 }
 
 void OutputFolder::RequireReplaceable(const fs::path& output) const {
   std::error_code error;
   if (!output.has_filename() || (fs::exists(output, error) && !fs::is_regular_file(output, error))) {
-    throw InputError(
-        Concat("The output '", output.string(), "' is a folder or a device, not a file; choose another -o."));
+    throw InputError(Concat("The output '", output.string(), "' is a folder or a device, not a file; choose another ",
+                            option_, "."));
   }
   for (const std::string& input : inputs_) {
     if (IsPartOf(output, input)) {
-      throw InputError(Concat("The output '", output.string(), "' would replace an input; choose another -o."));
+      throw InputError(
+          Concat("The output '", output.string(), "' would replace an input; choose another ", option_, "."));
     }
   }
 }

@@ -16,7 +16,9 @@ void RequireDiskSpace(const std::filesystem::path& path, std::uintmax_t bytes);
 class OutputFolder {
  public:
   /// Throws `InputError` if the folder cannot be written, or if one of `files` would replace one of `inputs`.
-  OutputFolder(std::filesystem::path folder, const std::vector<std::string>& files, std::vector<std::string> inputs);
+  /// `option` is the one that named the folder.
+  OutputFolder(std::filesystem::path folder, const std::vector<std::string>& files, std::vector<std::string> inputs,
+               std::string option = "-o");
   ~OutputFolder() { CleanUp(); }
   OutputFolder(const OutputFolder&) = delete;
   OutputFolder& operator=(const OutputFolder&) = delete;
@@ -30,6 +32,7 @@ class OutputFolder {
 
   std::filesystem::path folder_;
   std::vector<std::string> inputs_;
+  std::string option_;
   std::filesystem::path staging_;
   std::vector<std::filesystem::path> created_;  ///< Innermost first.
 };
@@ -37,9 +40,9 @@ class OutputFolder {
 /// An `OutputFolder` for one file, and for any data file that its format puts beside it.
 class OutputFile {
  public:
-  OutputFile(const std::filesystem::path& path, std::vector<std::string> inputs)
+  OutputFile(const std::filesystem::path& path, std::vector<std::string> inputs, std::string option = "-o")
       : name_(path.filename()),
-        folder_(path.has_parent_path() ? path.parent_path() : ".", {name_}, std::move(inputs)) {}
+        folder_(path.has_parent_path() ? path.parent_path() : ".", {name_}, std::move(inputs), std::move(option)) {}
 
   /// Calls `write` with the path to create.
   void Publish(const std::function<void(const std::filesystem::path&)>& write) {

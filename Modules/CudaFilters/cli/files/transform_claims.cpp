@@ -18,7 +18,13 @@ struct StoredTransform {
   std::optional<std::vector<double>> fixed{};  ///< The fixed parameters. Those of a grid open with its size.
 };
 
+// Slicer stores the inverse of a warp as the warp itself, under a class name of its own.
+struct InvertedBySlicer : std::exception {};
+
 void Check(const StoredTransform& transform) {
+  if (transform.type.rfind("Inverse", 0) == 0) {
+    throw InvertedBySlicer();
+  }
   if (transform.type.empty() || transform.type.rfind("Composite", 0) == 0) {
     return;
   }
@@ -160,6 +166,9 @@ void CheckTransformFile(const std::string& path, const std::string& subject) {
     } else if (opening.rfind("\x89HDF", 0) == 0) {
       CheckHdf5(path, size);
     }
+  } catch (const InvertedBySlicer&) {
+    throw InputError(subject + " is a warp that Slicer has inverted, which only Slicer can apply; invert it back and " +
+                     "ask for its inverse here, or convert it to a displacement field in Slicer.");
   } catch (const std::runtime_error& error) {
     refuse(error.what());
   } catch (const H5::Exception&) {

@@ -40,7 +40,9 @@ TransformChain ToChain(const Reader::TransformListType& stored, const std::strin
   return itk::CudaFiltersBridge::ToChain(*transform, subject);
 }
 
-TransformChain ReadField(const std::string& path, int dimension, const std::string& role) {
+}  // namespace
+
+TransformChain ReadDisplacementField(const std::string& path, int dimension, const std::string& role) {
   const auto field = std::make_shared<const Image>(ReadWholeImage(path, role));
   if (field->geometry.dimension != dimension || field->layout.Volumes() != 1 || field->layout.components != dimension) {
     throw InputError(Concat(Describe(role, field->view()), " is an image but no ", dimension,
@@ -48,8 +50,6 @@ TransformChain ReadField(const std::string& path, int dimension, const std::stri
   }
   return TransformChain::Displacement(field->view(), field);
 }
-
-}  // namespace
 
 TransformChain ReadTransform(const std::string& path, int dimension, const std::string& role) {
   const std::string subject = role + " '" + path + "'";
@@ -69,7 +69,7 @@ TransformChain ReadTransform(const std::string& path, int dimension, const std::
     reader->Update();
   } catch (...) {  // HDF5's exceptions do not derive from std::exception.
     if (NamesImage(path)) {
-      return ReadField(path, dimension, role);
+      return ReadDisplacementField(path, dimension, role);
     }
     throw InputError(subject + " is damaged or is not an ITK transform; give an .h5, .tfm or .mat file as ITK, " +
                      "Slicer or ANTs write them.");

@@ -11,7 +11,10 @@ namespace cudafilters::cli {
 /// `role` opens error messages.
 TransformChain ReadTransform(const std::string& path, int dimension, const std::string& role);
 
-/// The same for a transform that has to be linear and invertible.
+/// Reads only a displacement field that is stored as a vector image.
+TransformChain ReadDisplacementField(const std::string& path, int dimension, const std::string& role);
+
+/// Reads a transform that has to be linear and invertible.
 Affine ReadLinearTransform(const std::string& path, int dimension, const std::string& role);
 
 struct TransformFile {

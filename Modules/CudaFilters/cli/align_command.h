@@ -1,0 +1,28 @@
+#pragma once
+
+#include "cli/files/point_list.h"
+#include "cli/point_commands.h"
+
+namespace cudafilters::cli {
+
+/// Everything that `align` reads.
+struct AlignInputs {
+  struct Side {
+    Side(const std::string& path, const char* role, const std::optional<std::string>& covariance);
+
+    PointList set;
+    PointSetView view;
+  };
+
+  /// Throws `InputError`.
+  explicit AlignInputs(const AlignOptions& options);
+
+  Side fixed;
+  Side moving;
+  AlignmentSettings settings;
+};
+
+/// The motion, the fit and the back end, as one sentence.
+std::string Summary(const AlignmentResult& result);
+
+}  // namespace cudafilters::cli

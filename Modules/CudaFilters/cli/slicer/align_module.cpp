@@ -1,0 +1,71 @@
+#include "cli/align_command.h"
+#include "cli/files/image_writer.h"
+#include "cli/files/point_file.h"
+#include "cli/moved_points.h"
+#include "cli/slicer/run.h"
+#include "core/pictures/point_overlay.h"
+
+namespace cudafilters::cli::slicer {
+namespace {
+
+AlignOptions OptionsOf(const Parameters& parameters, bool landmarks) {
+  const bool ontoLandmarks = landmarks && !parameters.File("fixedModel");
+  if (!ontoLandmarks && parameters.File("fixedLandmarks")) {
+    parameters.Refuse("fixedModel", "takes the place of --fixedLandmarks; give only one of them.");
+  }
+  AlignOptions options;
+  options.fixed = parameters.RequiredFile(ontoLandmarks ? "fixedLandmarks" : "fixedModel");
+  options.moving = parameters.RequiredFile(landmarks ? "movingLandmarks" : "movingModel");
+  options.fixedCovariance = parameters.File("fixedCovariance");
+  options.movingCovariance = parameters.File("movingCovariance");
+  if (parameters.Changed("distance")) {
+    options.distance = parameters.Choice<PointDistance>("distance");
+  }
+  options.settings.method = parameters.Choice<AlignmentMethod>("method");
+  options.settings.transform = parameters.Choice<PointMotion>("transformType");
+  if (options.settings.transform == PointMotion::Deformable) {
+    RequireHoldsDeformation(parameters, "outputTransform");
+  }
+  options.settings.stiffness = parameters.Number("stiffness");
+  options.settings.paired = parameters.Text("pairing") == "byOrder" && landmarks == ontoLandmarks;
+  if (options.settings.paired && parameters.File("initialTransform")) {
+    parameters.Refuse("initialTransform",
+                      "has no use when points are paired; leave it out, or give --pairing unknown.");
+  }
+  options.initial = parameters.File("initialTransform").value_or(parameters.On("noSearch") ? "none" : "search");
+  return options;
+}
+
+}  // namespace
+
+void RunAlignModule(const Parameters& parameters) {
+  using Path = std::filesystem::path;
+  const bool landmarks = parameters.Declares("movingLandmarks");
+  const char* output = landmarks ? "outputLandmarks" : "outputModel";
+  const AlignOptions options = OptionsOf(parameters, landmarks);
+  RequireAnOutput(parameters);
+  Run run(parameters);
+  std::optional<AlignInputs> inputs;
+  run.Start([&] { inputs.emplace(options); });
+  const PointList& moving = inputs->moving.set;
+  if (const std::optional<std::string> path = parameters.File(output)) {
+    RequireWritable(moving, *path);
+  }
+
+  const AlignmentResult result = Align(inputs->fixed.view, inputs->moving.view, inputs->settings, run.Until(0.95));
+  const PointList aligned = Moved(moving, result.inverse, run.Until());
+  run.ReturnVerdict(result.verdict.Doubtful(), Describe(result.verdict), Summary(result));
+  run.Return("residual", result.residual);
+  run.Return("inlierShare", result.inlierShare);
+  run.Finish({{output, [&](const Path& path) { WritePoints(aligned, path); }},
+              {"outputTransform",
+               [&](const Path& path) { WriteTransform(result.transform, result.centre, result.dimension, path); }},
+              {"report", [&](const Path& path) { WriteText(ReportJson(result), path); }},
+              {"overlay", [&](const Path& path) {
+                 const Picture overlay =
+                     DrawPointOverlay(inputs->fixed.set.points, moving.points, aligned.points, result);
+                 WritePng(overlay.rgb, overlay.width, path);
+               }}});
+}
+
+}  // namespace cudafilters::cli::slicer

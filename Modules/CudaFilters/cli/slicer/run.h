@@ -1,0 +1,62 @@
+#pragma once
+
+#include <forward_list>
+
+#include "cli/files/image.h"
+#include "cli/files/output_folder.h"
+#include "cli/slicer/parameters.h"
+#include "core/base/context.h"
+#include "core/base/stopwatch.h"
+
+namespace cudafilters::cli::slicer {
+
+/// One run of a module: the progress that Slicer shows, the outputs that it loads, and the values that it gets back.
+class Run {
+ public:
+  using Writer = std::function<void(const std::filesystem::path&)>;
+
+  explicit Run(const Parameters& parameters) : parameters_(parameters) {}
+
+  /// Calls `read` while the back end starts, and makes sure that every output can be written. An output may replace
+  /// an input, because Slicer gives a node one file for both roles.
+  void Start(const std::function<void()>& read, int threads = 0);
+  /// A context for a part of the work, which ends at the fraction `end` of the whole.
+  Context Until(double end = 1);
+
+  void Return(const std::string& name, const std::string& value);
+  void Return(const std::string& name, double value);
+  /// Doubt does not fail the run, or Slicer would load nothing.
+  void ReturnVerdict(bool doubtful, const std::string& reasons, const std::string& summary);
+
+  /// `image` has to live until `Finish`.
+  Writer WriterOf(const Image& image);
+  /// Writes those of the outputs that were asked for, by their parameters' names. They appear whole or not at all.
+  void Finish(std::map<std::string, Writer> writers);
+
+ private:
+  void Show(double fraction);
+
+  const Parameters& parameters_;
+  Context context_;
+  /// The latest is cleaned up first, because it may lie in a folder that an earlier one has made.
+  std::forward_list<std::pair<std::string, OutputFile>> outputs_;
+  double shown_ = 0;
+  double assigned_ = 0;
+  std::string returned_;
+  std::vector<std::string> warnings_;
+  Stopwatch stopwatch_;
+};
+
+/// Throws `InputError` if none of the outputs was asked for.
+void RequireAnOutput(const Parameters& parameters);
+/// Throws `InputError` if the output transform `name` is in a format that has no composites.
+void RequireHoldsDeformation(const Parameters& parameters, const std::string& name);
+
+void RunRegisterModule(const Parameters& parameters);
+void RunResampleModule(const Parameters& parameters);
+void RunSmoothModule(const Parameters& parameters);
+void RunConvolveModule(const Parameters& parameters);
+void RunAlignModule(const Parameters& parameters);
+void RunOverlapModule(const Parameters& parameters);
+
+}  // namespace cudafilters::cli::slicer
