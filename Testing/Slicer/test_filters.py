@@ -8,11 +8,24 @@ from typing import Any
 import numpy as np
 import pytest
 import SimpleITK as sitk
-from driver import NEW, Driver, assert_same_image, command, data, execute, voxels
+from driver import NEW, Driver, assert_same_image, command, data, execute, largest_gap, mapped, voxels
 
 TURN = sitk.Euler3DTransform((0, 30, 20), 0.1, -0.05, 0.2, (1.5, -1, 0.5))
 MATRIX = [0.9, 0.1, 0, -0.1, 1.1, 0.05, 0, 0.02, 1]
 SHIFT = [1.3, -2.1, 0.7]
+TENSOR_HEADER = b"""NRRD0005
+type: float
+dimension: 4
+space: left-posterior-superior
+sizes: 9 2 2 2
+space directions: none (1,0,0) (0,1,0) (0,0,1)
+kinds: 3D-matrix domain domain domain
+endian: little
+encoding: raw
+space origin: (0,0,0)
+measurement frame: (1,0,0) (0,1,0) (0,0,1)
+
+"""
 
 
 def assert_resamples(slicer: Driver, image: Any, expected: Any, **given: Any) -> None:
@@ -85,11 +98,12 @@ def test_each_grid_setting_replaces_only_its_own(slicer: Driver, blob: Any) -> N
 
 def test_the_manual_matrix(slicer: Driver, blob: Any) -> None:
     reference = blob[4:, :20, 2:]
-    for about, given in [
+    cases: list[tuple[Any, dict[str, Any]]] = [
         ((-3, 30, 20), {"rotationPoint": (-3, 30, 20)}),
         (centre(blob), {"centeredTransform": True}),
         (centre(reference), {"centeredTransform": True, "imageCenter": "output", "inverseITKTransformation": True}),
-    ]:
+    ]
+    for about, given in cases:
         transform = sitk.AffineTransform(MATRIX, SHIFT, about)
         expected = sitk.Resample(blob, reference, transform.GetInverse() if "imageCenter" in given else transform)
         assert_resamples(slicer, blob, expected, referenceVolume=reference, transformMatrix=MATRIX + SHIFT, **given)
@@ -117,6 +131,22 @@ def test_a_field_acts_before_the_transform(slicer: Driver, blob: Any, kind: str)
     assert_resamples(slicer, blob, expected, deffield=field, typeOfField=kind, transformationFile=TURN)
 
 
+def test_the_inverse_of_a_warp(slicer: Driver, blob: Any) -> None:
+    """An image of its own coordinates shows where each output voxel came from."""
+    places = sitk.PhysicalPointSource(sitk.sitkVectorFloat64, blob.GetSize(), blob.GetOrigin(), blob.GetSpacing())
+    spline = sitk.BSplineTransformInitializer(places, (2, 2, 2))
+    spline.SetParameters(np.random.default_rng(7).uniform(-3, 3, spline.GetNumberOfParameters()))
+    given = {
+        "transformationFile": spline,
+        "inverseITKTransformation": True,
+        "referenceVolume": places[6:-6, 6:-6, 6:-6],
+    }
+    sources = voxels(slicer.run("CudaResample", inputVolume=places, outputVolume=NEW, **given).files["outputVolume"])
+    targets = voxels(given["referenceVolume"]).reshape(-1, 3)
+    assert largest_gap(sources.reshape(-1, 3), targets) > 0.5
+    assert largest_gap(mapped(spline, sources.reshape(-1, 3)), targets) < 0.1
+
+
 def test_short_flags_and_a_vector_volume(slicer: Driver, blob: Any, tmp_path: Path) -> None:
     vectors = sitk.Compose(blob, -blob)
     sitk.WriteImage(vectors, tmp_path / "in.mha")
@@ -142,8 +172,11 @@ def test_what_resampling_cannot_do_is_refused(slicer: Driver, blob: Any, tmp_pat
     inverted.write_text(inverted.read_text().replace("BSplineTransform", "InverseBSplineTransform"))
     diffusion = sitk.Compose(blob, blob)
     diffusion.SetMetaData("DWMRI_b-value", "1000")
+    tensors = tmp_path / "tensors.nrrd"
+    tensors.write_bytes(TENSOR_HEADER + bytes(9 * 8 * 4))
     cases: list[tuple[dict[str, Any], str]] = [
         ({"inputVolume": diffusion}, "diffusion"),
+        ({"inputVolume": tensors}, "diffusion"),
         ({"transformationFile": inverted}, "Slicer has inverted"),
         ({"transformationFile": TURN, "centeredTransform": True}, "--centered_transform"),
         ({"transformMatrix": MATRIX}, "--transform_matrix"),

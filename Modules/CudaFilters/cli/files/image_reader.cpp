@@ -83,12 +83,14 @@ Layout LayoutOf(const itk::ImageIOBase& io) {
     layout.series.push_back(
         {static_cast<std::int64_t>(io.GetDimensions(axis)), io.GetSpacing(axis), io.GetOrigin(axis)});
   }
+  // Slicer stores a tensor as all nine entries, which ITK reads as any other vector.
+  const itk::MetaDataDictionary& header = io.GetMetaDataDictionary();
   layout.diffusion = layout.kind == itk::IOPixelEnum::DIFFUSIONTENSOR3D ||
-                     layout.kind == itk::IOPixelEnum::SYMMETRICSECONDRANKTENSOR ||
-                     io.GetMetaDataDictionary().HasKey("DWMRI_b-value");
-  for (const std::string& key : io.GetMetaDataDictionary().GetKeys()) {
+                     layout.kind == itk::IOPixelEnum::SYMMETRICSECONDRANKTENSOR || header.HasKey("DWMRI_b-value") ||
+                     (layout.components == 9 && header.HasKey("NRRD_measurement frame"));
+  for (const std::string& key : header.GetKeys()) {
     std::string value;
-    itk::ExposeMetaData(io.GetMetaDataDictionary(), key, value);
+    itk::ExposeMetaData(header, key, value);
     if (key.rfind("Segment", 0) == 0) {
       layout.segments[key] = value;
     }

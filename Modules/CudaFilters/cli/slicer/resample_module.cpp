@@ -56,7 +56,7 @@ Geometry OutputGrid(const Parameters& parameters, const Image& input) {
 
 // An h-field holds continuous indices of its own grid.
 TransformChain ReadField(const Parameters& parameters, const std::string& path) {
-  const TransformChain stored = ReadDisplacementField(path, 3, "The deformation field");
+  TransformChain stored = ReadDisplacementField(path, 3, "The deformation field");
   if (parameters.Text("typeOfField") == "displacement") {
     return stored;
   }
