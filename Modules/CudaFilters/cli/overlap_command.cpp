@@ -1,3 +1,5 @@
+#include "cli/overlap_command.h"
+
 #include <iostream>
 
 #include "cli/files/image_reader.h"
@@ -6,10 +8,9 @@
 #include "cli/same_grid.h"
 #include "cli/sets_commands.h"
 #include "cli/terminal.h"
-#include "core/sets/label_overlap.h"
+#include "core/sets/segments.h"
 
 namespace cudafilters::cli {
-namespace {
 
 Image ReadLabels(const std::string& path) {
   const std::string role = "The label map";
@@ -20,42 +21,26 @@ Image ReadLabels(const std::string& path) {
   return map;
 }
 
-// Segment names by layer and label, both as the header spells them.
-using SegmentNames = std::map<std::pair<std::string, std::string>, std::string>;
-
-SegmentNames SegmentsOf(const Layout& layout) {
-  SegmentNames names;
-  for (int segment = 0; layout.segments.count(Concat("Segment", segment, "_ID")) != 0; ++segment) {
-    const auto field = [&](const char* name, const std::string& otherwise) {
-      const auto found = layout.segments.find(Concat("Segment", segment, "_", name));
-      return found != layout.segments.end() && !found->second.empty() ? found->second : otherwise;
-    };
-    // Before Slicer 4.11 each segment had a layer of its own, and the header did not say so.
-    names[{field("Layer", layout.components > 1 ? std::to_string(segment) : "0"), field("LabelValue", "1")}] =
-        field("Name", field("ID", ""));
-  }
-  return names;
-}
-
-// A region is called by its segment's name or else by its label, and by its place too where that alone is ambiguous.
-std::vector<std::string> NamesOf(const std::vector<LabelRegion>& regions, const Layout& layout) {
-  const SegmentNames segments = SegmentsOf(layout);
-  std::vector<std::string> names;
-  std::map<std::string, int> uses;
-  for (const LabelRegion& region : regions) {
-    const std::string label = std::to_string(region.label);
-    const auto segment = segments.find({std::to_string(region.layer), label});
-    ++uses[names.emplace_back(segment != segments.end() ? segment->second : label)];
-  }
-  for (std::size_t i = 0; i < regions.size(); ++i) {
-    if (uses[names[i]] > 1) {
-      names[i] += Concat(" (layer ", regions[i].layer, " label ", regions[i].label, ")");
+void WriteOverlapTable(const LabelOverlap& overlap, const Image& first, const Image& second, bool background,
+                       const std::filesystem::path& path) {
+  const std::vector<std::string> firstNames =
+      RegionNames(overlap.first, first.layout.segments, first.layout.components);
+  const std::vector<std::string> secondNames =
+      RegionNames(overlap.second, second.layout.segments, second.layout.components);
+  PairTable table(path, "label");
+  for (const RegionPair& pair : overlap.pairs) {
+    if (background || (overlap.first[pair.first].label != 0 && overlap.second[pair.second].label != 0)) {
+      table.Add(firstNames[pair.first], secondNames[pair.second], pair.voxels, overlap.ScoreOf(pair, SetMeasure::Dice),
+                overlap.ScoreOf(pair, SetMeasure::Jaccard));
     }
   }
-  return names;
+  table.Close();
 }
 
-}  // namespace
+std::optional<OverlapMeasures> PooledOverlap(const LabelOverlap& overlap, const Image& first, const Image& second) {
+  const auto isPlain = [](const Image& map) { return map.layout.components == 1 && map.layout.segments.empty(); };
+  return isPlain(first) && isPlain(second) ? std::optional(MeasureOverlap(overlap)) : std::nullopt;
+}
 
 ExitStatus RunOverlap(const OverlapOptions& options) {
   if (LowerCase(std::filesystem::path(options.output).extension()) != ".csv") {
@@ -72,24 +57,11 @@ ExitStatus RunOverlap(const OverlapOptions& options) {
   OutputFile output(options.output, {options.first, options.second});
 
   const LabelOverlap overlap = ComputeLabelOverlap(first.view(), second.view(), context);
-  const std::vector<std::string> firstNames = NamesOf(overlap.first, first.layout);
-  const std::vector<std::string> secondNames = NamesOf(overlap.second, second.layout);
-  output.Publish([&](const std::filesystem::path& path) {
-    PairTable table(path, "label");
-    for (const RegionPair& pair : overlap.pairs) {
-      if (options.background || (overlap.first[pair.first].label != 0 && overlap.second[pair.second].label != 0)) {
-        table.Add(firstNames[pair.first], secondNames[pair.second], pair.voxels,
-                  overlap.ScoreOf(pair, SetMeasure::Dice), overlap.ScoreOf(pair, SetMeasure::Jaccard));
-      }
-    }
-    table.Close();
-  });
+  output.Publish(
+      [&](const std::filesystem::path& path) { WriteOverlapTable(overlap, first, second, options.background, path); });
   ClearProgress();
-  // Slicer hands out label values as it goes, so equal values in two of its files need not mean the same thing.
-  const auto isPlain = [](const Image& map) { return map.layout.components == 1 && map.layout.segments.empty(); };
-  if (isPlain(first) && isPlain(second)) {
-    const OverlapMeasures pooled = MeasureOverlap(overlap);
-    std::cout << "Pooled over equal labels: Dice " << pooled.dice << ", Jaccard " << pooled.jaccard << '\n';
+  if (const std::optional<OverlapMeasures> pooled = PooledOverlap(overlap, first, second)) {
+    std::cout << "Pooled over equal labels: Dice " << pooled->dice << ", Jaccard " << pooled->jaccard << '\n';
   }
   return ExitStatus::Done;
 }
