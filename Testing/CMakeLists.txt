@@ -54,5 +54,6 @@ if(CudaFilters_BUILD_CLI)
   add_subdirectory(Fuzz)
 endif()
 
+add_subdirectory(Slicer)
 add_subdirectory(Manual)
 add_subdirectory(Pipelines)

@@ -23,7 +23,8 @@ std::string Summary(const RegistrationResult& result) {
 
 ExitStatus RunRegister(const RegisterOptions& options) {
   std::optional<RegisterInputs> inputs;
-  Context context = StartWhileReading(options.backend, [&] { inputs.emplace(options); });
+  Context context = StartWhileReading(
+      options.backend, [&] { inputs.emplace(options); }, options.fixed);
   const RegisterOutputs outputs(options, *inputs);
   OutputFolder folder(options.output, outputs.Names(), inputs->Paths());
 
