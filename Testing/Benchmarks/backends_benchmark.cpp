@@ -8,10 +8,10 @@
 #include "Testing/Benchmarks/timing.h"
 #include "Testing/Support/point_scenes.h"
 #include "Testing/Support/shell.h"
-#include "core/base/backend_choice.h"
 #include "core/base/launch.h"
 #include "core/convolution/gaussian.h"
 #include "core/histogram/histogram.h"
+#include "core/image/backend_choice.h"
 #include "core/registration/registration.h"
 #include "core/resampling/resample.h"
 

@@ -4,8 +4,8 @@
 
 #include "Testing/Benchmarks/timing.h"
 #include "Testing/Support/shell.h"
-#include "core/base/backend_choice.h"
 #include "core/base/host/parallel_for.h"
+#include "core/image/backend_choice.h"
 #include "core/memory/buffer.h"
 
 namespace cudafilters {

@@ -1,4 +1,4 @@
-#include "core/base/backend_choice.h"
+#include "core/image/backend_choice.h"
 
 #include "Testing/Support/backend_test.h"
 #include "Testing/Support/plain_grid.h"

@@ -94,6 +94,9 @@ TEST_P(LabelOverlaps, NameWhatIsWrong) {
   }
   const ImageView row = ViewOf(labels.data(), PlainGrid(2, {4, 1, 1}));
   EXPECT_THAT([&] { ComputeLabelOverlap(map, row, context); }, RefusesWith("another size"));
+  ImageView layerless = map;
+  layerless.pixels.components = 0;
+  EXPECT_THAT([&] { ComputeLabelOverlap(map, layerless, context); }, RefusesWith("no layers"));
 }
 
 }  // namespace

@@ -51,7 +51,8 @@ void AddChoice(CLI::App& command, const std::string& name, Enum& value, const st
 }
 
 inline void AddBackend(CLI::App& command, Backend& backend) {
-  AddChoice(command, "--backend", backend, "Where to compute; auto follows CUDAFILTERS_BACKEND, else prefers the GPU");
+  AddChoice(command, "--backend", backend,
+            "Where to compute; auto follows CUDAFILTERS_BACKEND, else takes the quicker");
 }
 
 /// Adds --transform and --inverse-transform, which fill one list in the order given.

@@ -7,6 +7,7 @@
 #include "cli/segments.h"
 #include "cli/terminal.h"
 #include "core/convolution/gaussian.h"
+#include "core/image/backend_choice.h"
 #include "core/image/fill.h"
 
 namespace cudafilters::cli {
@@ -16,11 +17,15 @@ namespace {
 template <class Filter>
 Image ByVolume(const Image& input, Image output, const Context& context, const Filter& filter) {
   const std::int64_t volumes = input.layout.Volumes();
+  // One back end does the whole series, so that equal volumes give equal results.
+  const auto count = static_cast<double>(volumes);
+  JobCost cost = JobCost{2e-8 * count * ValuesIn(output.view()), 1e-4 * count}.With(input.view()).With(output.view());
+  cost.busBytes *= count;
+  Context part = volumes > 1 ? Settle(context, cost) : context;
   for (std::int64_t volume = 0; volume < volumes; ++volume) {
-    Context part = context;
     if (context.progress) {
       part.progress = [&](double fraction, const std::string& stage) {
-        context.progress((static_cast<double>(volume) + fraction) / static_cast<double>(volumes), stage);
+        context.progress((static_cast<double>(volume) + fraction) / count, stage);
       };
     }
     filter(input.view(volume), output.mutableView(volume), part);

@@ -10,8 +10,11 @@ ExitStatus RunInfo(Backend backend) {
   const int threads = ResolveThreads(0);
   const CudaStatus cuda = QueryCuda();
   std::cout << "cudafilters " << Version() << ", with ITK " << ITK_VERSION_MAJOR << '.' << ITK_VERSION_MINOR << '.'
-            << ITK_VERSION_PATCH << "\nback end: " << chosen << "\nhost: " << threads
-            << (threads == 1 ? " thread" : " threads") << "\ncuda: ";
+            << ITK_VERSION_PATCH << "\nback end: " << chosen
+            << (chosen == Backend::Cuda && RequestedBackend(backend) == Backend::Auto
+                    ? ", or host for a job that ends sooner there"
+                    : "")
+            << "\nhost: " << threads << (threads == 1 ? " thread" : " threads") << "\ncuda: ";
   if (cuda.usable) {
     std::cout << cuda.name << ", sm_" << cuda.computeCapability << ", " << cuda.multiprocessors << " multiprocessors, "
               << (cuda.memoryBytes >> 20U) << " MiB\n";

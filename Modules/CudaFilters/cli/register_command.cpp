@@ -24,7 +24,7 @@ std::string Summary(const RegistrationResult& result) {
 ExitStatus RunRegister(const RegisterOptions& options) {
   std::optional<RegisterInputs> inputs;
   Context context = StartWhileReading(
-      options.backend, [&] { inputs.emplace(options); }, options.fixed);
+      options.backend, [&] { inputs.emplace(options); }, options.fixed.path);
   const RegisterOutputs outputs(options, *inputs);
   OutputFolder folder(options.output, outputs.Names(), inputs->Paths());
 

@@ -17,11 +17,7 @@ void CudaLabelOverlapImageFilter<TSourceImage, TTargetImage, TOutputImage>::Upda
 
 template <typename TSourceImage, typename TTargetImage, typename TOutputImage>
 void CudaLabelOverlapImageFilter<TSourceImage, TTargetImage, TOutputImage>::GenerateInputRequestedRegion() {
-  for (const DataObject::Pointer& input : this->GetInputs()) {
-    if (input) {
-      input->SetRequestedRegionToLargestPossibleRegion();
-    }
-  }
+  this->ProcessObject::GenerateInputRequestedRegion();
 }
 
 template <typename TSourceImage, typename TTargetImage, typename TOutputImage>

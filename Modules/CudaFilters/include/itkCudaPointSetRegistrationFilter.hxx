@@ -63,6 +63,7 @@ void CudaPointSetRegistrationFilter<TFixedPointSet, TMovingPointSet>::GenerateDa
 
     cudafilters::Context quiet = context;
     quiet.progress = {};
+    quiet.backend = result.backend;
     this->SetOutputPoints(cudafilters::TransformPoints(result.inverse, moving, quiet));
     this->SetTransformOutput(1, result.transform, result.centre);
     this->SetTransformOutput(2, result.inverse, result.linear(result.centre));

@@ -19,11 +19,7 @@ void CudaSetIntersectionImageFilter<TInputImage, TOutputImage>::GenerateOutputIn
 
 template <typename TInputImage, typename TOutputImage>
 void CudaSetIntersectionImageFilter<TInputImage, TOutputImage>::GenerateInputRequestedRegion() {
-  for (const DataObject::Pointer& input : this->GetInputs()) {
-    if (input) {
-      input->SetRequestedRegionToLargestPossibleRegion();
-    }
-  }
+  this->ProcessObject::GenerateInputRequestedRegion();
 }
 
 template <typename TInputImage, typename TOutputImage>

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "core/base/backend_choice.h"
 #include "core/base/stopwatch.h"
+#include "core/image/backend_choice.h"
 #include "core/memory/buffer.h"
 #include "itkCudaExecutionLog.h"
 #include "itkCudaFiltersBridge.h"
@@ -40,7 +40,7 @@ void CudaExecution::RunInCore(const std::function<void(const cudafilters::Contex
   Run(this->AsObject(), m_Backend, [&](const cudafilters::Context& context) {
     const cudafilters::BackendWatch watch;
     job(context);
-    // A metric keeps one executor for all its calls.
+    // The metrics and the steps of an optimiser, which repeat, always take CUDA where it is usable.
     const std::optional<BackendEnum> used = watch.used();
     m_BackendUsed = used ? *used : cudafilters::ResolveBackend(m_Backend);
   });

@@ -9,7 +9,7 @@
 #include <sched.h>
 #endif
 
-#include "core/base/backend_choice.h"
+#include "core/base/cuda_started.h"
 #include "core/base/executor.h"
 
 namespace cudafilters {

@@ -9,7 +9,7 @@
 
 namespace cudafilters {
 
-/// `Auto` follows the environment variable CUDAFILTERS_BACKEND, and otherwise takes CUDA where it is usable.
+/// `Auto` follows the environment variable CUDAFILTERS_BACKEND, and otherwise takes the one that should end first.
 enum class Backend { Auto, Cuda, Host };
 inline std::vector<std::string> NamesOf(Backend /*tag*/) {
   return {"auto", "cuda", "host"};
@@ -19,7 +19,7 @@ inline std::vector<std::string> NamesOf(Backend /*tag*/) {
 struct Context {
   Backend backend = Backend::Auto;
   void* stream = nullptr;  ///< A `cudaStream_t` of the current device; null gives the call a stream of its own.
-  int threads = 0;  ///< Host threads; 0 takes CUDAFILTERS_THREADS, or else every core. Results never depend on it.
+  int threads = 0;  ///< Host threads; 0 takes CUDAFILTERS_THREADS, or else all. On one back end it changes no bit.
   std::function<void(double fraction, const std::string& stage)> progress;
   std::function<bool()> cancelled;  ///< Polled during the call, which throws `Cancelled` once it returns true.
 };

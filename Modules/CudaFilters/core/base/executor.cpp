@@ -2,15 +2,12 @@
 
 #include <utility>
 
-#include "core/base/backend_choice.h"
-
 namespace cudafilters {
 
 Executor::Executor(Context context)
     : context_(std::move(context)),
       backend_(ResolveBackend(context_.backend)),
       host_{ResolveThreads(context_.threads)} {
-  BackendWatch::Note(backend_);
   if constexpr (kBuiltWithCuda) {
     if (backend_ == Backend::Cuda) {
       cuda_ = OpenCuda(context_.stream, host_.threads);

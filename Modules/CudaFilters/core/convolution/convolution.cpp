@@ -1,10 +1,10 @@
 #include "core/convolution/convolution.h"
 
-#include "core/base/backend_choice.h"
 #include "core/convolution/cost_model.h"
 #include "core/convolution/fft.h"
 #include "core/convolution/taps.h"
 #include "core/convolution/tiles.h"
+#include "core/image/backend_choice.h"
 
 namespace cudafilters {
 namespace {

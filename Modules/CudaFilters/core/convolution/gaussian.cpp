@@ -1,11 +1,10 @@
 #include "core/convolution/gaussian.h"
 
-#include <complex>
 #include <numeric>
 
-#include "core/base/backend_choice.h"
-#include "core/convolution/deriche.h"
+#include "core/convolution/deriche_fit.h"
 #include "core/convolution/tiles.h"
+#include "core/image/backend_choice.h"
 #include "core/memory/buffer.h"
 
 namespace cudafilters {
@@ -43,22 +42,16 @@ std::vector<double> SampledGaussian(double sigma, std::int64_t length) {
 }
 
 Deriche DericheFor(double sigma) {
-  using Number = std::complex<double>;
-  // The fit that ITK uses, as amplitudes and exponents for a sigma of one voxel.
-  constexpr std::array<Number, 2> kGains{{{1.3530, -1.8151}, {-0.3531, -0.0902}}};
-  constexpr std::array<Number, 2> kExponents{{{-1.3932, 0.6681}, {-1.3732, 2.0787}}};
-  sigma = std::clamp(sigma, 1e-3, 1e12);  // Beyond these the response no longer changes.
-  std::array<Number, 2> poles;
+  constexpr WavePair kGains{{{1.3530, -1.8151}, {-0.3531, -0.0902}}};  // Of ITK's fit.
+  const WavePair poles = PolesFor(std::clamp(sigma, 1e-3, 1e12));      // Beyond these the response no longer changes.
   double total = 0;
   for (int i = 0; i < 2; ++i) {
-    poles[i] = std::exp(kExponents[i] / sigma);
     total += (kGains[i] * (1.0 + poles[i]) / (1.0 - poles[i])).real();
   }
   Deriche filter{};
   for (int i = 0; i < 2; ++i) {
-    const Number gain = kGains[i] / total;
-    const Number steady = 1.0 / (1.0 - poles[i]);
-    filter.waves[i] = {poles[i].real(), poles[i].imag(), gain.real(), gain.imag(), steady.real(), steady.imag()};
+    const std::complex<double> gain = kGains[i] / total;
+    filter.waves[i] = WaveOf(poles[i], gain);
     filter.centre += gain.real();
   }
   return filter;

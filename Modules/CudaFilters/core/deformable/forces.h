@@ -25,7 +25,7 @@ class Forces {
   const Field& Compute(Field& scratch);
   /// The weighted sum of the channels' costs at the last `Compute`. It waits for the executor.
   double Cost() const;
-  /// The same for one channel with a local metric.
+  /// The sums over the windows of one channel with a local metric.
   SumCorrelations::Result Correlations(std::size_t channel) const;
 
  private:

@@ -57,7 +57,8 @@ std::size_t DeformationBytes(const ImagePair& images, const RegistrationSettings
   }
   const double voxel = std::max(FinestSpacing(images.fixed.geometry),
                                 FinestSpacing(InFixedUnits(images.moving.geometry, settings.initial)));
-  const auto voxels = static_cast<double>(LevelGeometry(images.fixed.geometry, voxel * settings.smoothness).Voxels());
+  const auto voxels =
+      static_cast<double>(LevelGeometry(images.fixed.geometry, voxel * std::max(settings.smoothness, 1.0)).Voxels());
   return static_cast<std::size_t>(bytes + voxels * (kBytesToSolve + kBytesPerChannel * channels.size()));
 }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/base/backend_choice.h"
 #include "core/histogram/tiled_voxels.h"
+#include "core/image/backend_choice.h"
 
 namespace cudafilters {
 namespace {

@@ -1,5 +1,5 @@
-#include "core/base/backend_choice.h"
 #include "core/base/launch.h"
+#include "core/image/backend_choice.h"
 #include "core/image/resident_image.h"
 #include "core/mahalanobis/whitening.h"
 

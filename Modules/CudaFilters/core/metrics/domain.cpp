@@ -89,11 +89,11 @@ double LargestShift(const Geometry& domain, const TransformChain& before, const 
   const Points points = PointsOf(domain);
   Buffer<double> images(executor, points.count * domain.dimension);
   const Vectors vectors{images.data(), domain.dimension};
-  ForEachVoxel(executor, points.shape, StorePoints{ResidentChain(executor, before).Moving(points), vectors});
+  ForEachVoxel(executor, points.shape, StorePoints{Through(ResidentChain(executor, before), points), vectors});
   executor.Wait();
   executor.Progress(0.5, "shift");
   const ResidentChain chain(executor, after());
-  return ReduceVoxels(executor, points.shape, MeasureShifts{chain.Moving(points), vectors}).largest;
+  return ReduceVoxels(executor, points.shape, MeasureShifts{Through(chain, points), vectors}).largest;
 }
 
 std::vector<double> LargestSplineWeights(const Geometry& domain, const TransformStep& spline) {

@@ -1,8 +1,7 @@
 #include "core/metrics/gradients.h"
 
-#include <complex>
-
 #include "core/base/launch.h"
+#include "core/convolution/deriche_fit.h"
 #include "core/convolution/gaussian.h"
 #include "core/metrics/resident.h"
 
@@ -11,22 +10,17 @@ namespace {
 
 // A ramp that rises by 1 a voxel gives `scale`.
 convolution::Deriche DerivativeFor(double sigma, double scale) {
-  using Number = std::complex<double>;
-  // The fit that ITK uses for the first derivative, as amplitudes and exponents for a sigma of one voxel.
-  constexpr std::array<Number, 2> kGains{{{-0.6724, 3.4327}, {0.6724, -0.6100}}};
-  constexpr std::array<Number, 2> kExponents{{{-1.3932, 0.6681}, {-1.3732, 2.0787}}};
-  std::array<Number, 2> poles;
+  constexpr convolution::WavePair kGains{{{-0.6724, 3.4327}, {0.6724, -0.6100}}};  // Of ITK's fit.
+  const convolution::WavePair poles = convolution::PolesFor(sigma);
   double slope = 0;
   for (int i = 0; i < 2; ++i) {
-    poles[i] = std::exp(kExponents[i] / sigma);
     slope -= 2 * (kGains[i] * poles[i] / ((1.0 - poles[i]) * (1.0 - poles[i]))).real();
   }
   convolution::Deriche filter{};
   for (int i = 0; i < 2; ++i) {
-    const Number gain = kGains[i] * scale / slope;
-    const Number steady = 1.0 / (1.0 - poles[i]);
-    filter.waves[i] = {poles[i].real(), poles[i].imag(), gain.real(), gain.imag(), steady.real(), steady.imag()};
-    filter.centre += 2 * (gain * steady).real();
+    const std::complex<double> gain = kGains[i] * scale / slope;
+    filter.waves[i] = convolution::WaveOf(poles[i], gain);
+    filter.centre += 2 * (gain / (1.0 - poles[i])).real();
   }
   return filter;
 }

@@ -150,8 +150,9 @@ struct ImageMetric::State {
     if (signature != upload.rangeSignature) {
       const ResidentChain chain(executor, transform);
       const Pixels& pixels = upload.image.pixels();
-      const FindRange::Result found = ReduceVoxels(
-          executor, points.shape, FindRange{chain.Moving(points), ValuesOf(pixels), pixels.strides, upload.grid, mask});
+      const FindRange::Result found =
+          ReduceVoxels(executor, points.shape,
+                       FindRange{Through(chain, points), ValuesOf(pixels), pixels.strides, upload.grid, mask});
       upload.range = {found.low, found.high};
       upload.rangeSignature = signature;
     }
@@ -187,7 +188,7 @@ struct ImageMetric::State {
                         points.count);
     }
     const ResidentChain chain(executor, inputs.fixedTransform);
-    sampling.pairs = {points, Sample(executor, chain.Moving(points), image, mask, {}, sampling.fixed, {}), {}};
+    sampling.pairs = {points, Sample(executor, Through(chain, points), image, mask, {}, sampling.fixed, {}), {}};
     sampling.signature = signature;
   }
 
@@ -197,7 +198,7 @@ struct ImageMetric::State {
     Pairs& pairs = sampling.pairs;
     if (!shortcut) {
       pairs.moving =
-          Sample(executor, chain->Moving(pairs.points), image, mask, pairs.fixed, sampling.moving, mappedPoints);
+          Sample(executor, Through(*chain, pairs.points), image, mask, pairs.fixed, sampling.moving, mappedPoints);
       return;
     }
     if (inputs.samples && !pairs.points.IsList()) {

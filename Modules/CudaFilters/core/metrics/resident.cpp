@@ -41,21 +41,9 @@ Points PointsOf(const Geometry& domain, Pixels list, std::int64_t count) {
   return points;
 }
 
-ResidentChain::ResidentChain(const Executor& executor, const TransformChain& chain) {
-  for (const TransformStep& step : chain.steps()) {
-    resampling::Step placed{step.kind, step.splineOrder, step.affine, {}, {}};
-    if (step.kind != TransformStep::Kind::Linear) {
-      placed.field = fields_.emplace_back(executor, step.field, "The transform's field").pixels();
-      placed.grid = Grid(step.field.geometry);
-    }
-    steps_.push_back(placed);
-  }
-  placed_ = Buffer<resampling::Step>(executor, steps_);
-}
-
-Points ResidentChain::Moving(Points points) const {
-  points.locator.steps = placed_.data();
-  points.locator.stepCount = static_cast<int>(steps_.size());
+Points Through(const ResidentChain& chain, Points points) {
+  points.locator.steps = chain.view().steps;
+  points.locator.stepCount = chain.view().count;
   return points;
 }
 

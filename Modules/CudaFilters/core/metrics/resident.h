@@ -5,6 +5,7 @@
 #include "core/image/resident_image.h"
 #include "core/metrics/image_metric.h"
 #include "core/metrics/lookup.h"
+#include "core/resampling/resident_chain.h"
 
 // Brings a metric's inputs onto the back end, and remembers what is there.
 
@@ -36,19 +37,8 @@ Points PointsOf(const Geometry& domain);
 /// `count` dense points, which the list's folding into rows leaves in their order.
 Points PointsOf(const Geometry& domain, Pixels list, std::int64_t count);
 
-/// A chain with its steps and fields on the back end.
-class ResidentChain {
- public:
-  ResidentChain(const Executor& executor, const TransformChain& chain);
-
-  Points Moving(Points points) const;
-  const std::vector<resampling::Step>& steps() const { return steps_; }
-
- private:
-  std::list<ResidentImage> fields_;
-  std::vector<resampling::Step> steps_;
-  Buffer<resampling::Step> placed_;
-};
+/// The points on their way through `chain`.
+Points Through(const ResidentChain& chain, Points points);
 
 /// The numbers on which a cached result depends.
 class Signature {

@@ -1,8 +1,8 @@
 #include "core/motion/stabilize.h"
 
-#include "core/base/backend_choice.h"
 #include "core/base/launch.h"
 #include "core/base/stopwatch.h"
+#include "core/image/backend_choice.h"
 #include "core/image/fill.h"
 #include "core/image/masked_image.h"
 #include "core/motion/placement.h"
@@ -192,9 +192,9 @@ StabilizeResult Stabilize(const SeriesView& series, const StabilizeSettings& set
   motion::ValidateInputs(series, settings, corrected);
   const auto volumes = static_cast<double>(series.volumes);
   JobCost cost{2e-7 * volumes * ValuesIn(series.first) + (settings.referenceImage ? 1 : 0), 5e-3};
-  cost.With(series.first).With(settings.referenceImage).With(corrected ? corrected->first : MutableImageView{});
+  cost.With(series.first).With(corrected ? corrected->first : MutableImageView{});
   cost.busBytes *= volumes;
-  const Context settled = Settle(context, cost);
+  const Context settled = Settle(context, cost.With(settings.referenceImage));
   const Executor executor(settled);
   StabilizeResult result;
   result.seriesName = series.first.name;

@@ -1,8 +1,8 @@
 #include "core/points/alignment.h"
 
-#include "core/base/backend_choice.h"
 #include "core/base/launch.h"
 #include "core/base/stopwatch.h"
+#include "core/image/backend_choice.h"
 #include "core/points/alignment_verdict.h"
 #include "core/points/landmarks.h"
 #include "core/points/pose_contest.h"

@@ -1,9 +1,9 @@
 #include "core/registration/registration.h"
 
-#include "core/base/backend_choice.h"
 #include "core/base/stopwatch.h"
 #include "core/deformable/deformation.h"
 #include "core/deformable/limits.h"
+#include "core/image/backend_choice.h"
 #include "core/image/fill.h"
 #include "core/registration/metric_batch.h"
 #include "core/registration/tournament.h"
@@ -94,12 +94,16 @@ Candidate Polish(const Executor& executor, const Scene& scene, const Registratio
   return std::move(alone.front());
 }
 
+Metric LinearMetric(const RegistrationSettings& settings) {
+  return settings.metric == Metric::Auto ? Metric::MutualInformation : settings.metric;
+}
+
 // Sets the result's linear transform and its verdict, and returns the part of the fixed grid that shows something.
 Geometry AlignLinearly(const Executor& executor, const ResidentPair& pair, Phases& phases, RegistrationResult& result) {
   RegistrationSettings settings = result.settings;
   const TransformModel requested = settings.transform;
   settings.transform = std::min(requested, TransformModel::Affine);
-  settings.metric = settings.metric == Metric::Auto ? Metric::MutualInformation : settings.metric;
+  settings.metric = LinearMetric(settings);
   const Scene scene(executor, pair, settings.metric, settings.initial);
   phases.Finish("pyramid", 0.2);
 
@@ -132,7 +136,7 @@ Geometry AlignLinearly(const Executor& executor, const ResidentPair& pair, Phase
 // The search and the coarse levels cost the same for any but the smallest images.
 JobCost CostOf(const ImagePair& images, const RegistrationSettings& settings) {
   const double voxels = ValuesIn(images.fixed);
-  JobCost cost{0.3 + std::min(2.7, 1e-5 * voxels) + 2e-7 * voxels, 8e-3};
+  JobCost cost{0.3 + std::min(2.7, 1e-5 * voxels) + 1e-7 * (voxels + ValuesIn(images.moving)), 8e-3};
   if (Deforms(settings.transform)) {
     cost.work += (std::min(8.0, 3e-5 * voxels) + 1.2e-5 * voxels) * static_cast<double>(1 + images.channels.size());
     cost.latency += 20e-3;
@@ -174,7 +178,7 @@ RegistrationResult Register(const ImagePair& images, const RegistrationSettings&
     AddDoubts(*result.deformation, result.verdict);
     phases.Finish("deform");
   } else {
-    result.settings.metric = settings.metric == Metric::Auto ? Metric::MutualInformation : settings.metric;
+    result.settings.metric = LinearMetric(settings);
     result.chain = result.transform;
     result.inverse = Inverse(result.transform);
   }

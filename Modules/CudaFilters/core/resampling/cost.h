@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/backend_choice.h"
+#include "core/image/backend_choice.h"
 #include "core/resampling/transform_chain.h"
 
 namespace cudafilters::resampling {

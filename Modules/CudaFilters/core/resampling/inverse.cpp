@@ -1,6 +1,7 @@
 #include "core/resampling/inverse.h"
 
 #include "core/base/launch.h"
+#include "core/image/backend_choice.h"
 #include "core/resampling/field_kernels.h"
 
 namespace cudafilters {
@@ -59,9 +60,10 @@ TransformChain Invert(const TransformChain& chain, const Context& context, const
     // A legacy B-spline is a displacement that its bulk transform follows.
     const bool hasBulk = step.kind == TransformStep::Kind::LegacyBSpline;
     const TransformChain unbulk = hasBulk ? TransformChain(Inverse(step.affine)) : TransformChain();
-    const Executor executor(context);
+    const Geometry grid = SamplingGrid(step);
+    const Executor executor(Settle(context, JobCost{5e-7 * static_cast<double>(grid.Voxels()), 1e-3}.With(step.field)));
     const InverseField found =
-        Invert(executor, Padded(executor, SampleField(executor, Alone(step).Then(unbulk), SamplingGrid(step))));
+        Invert(executor, Padded(executor, SampleField(executor, Alone(step).Then(unbulk), grid)));
     if (found.missedShare > kMostMissed) {
       throw InputError(subject +
                        " folds space or is not finite, so it has no inverse; give the inverse as a transform.");

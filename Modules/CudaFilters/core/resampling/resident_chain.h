@@ -25,22 +25,24 @@ struct ChainView {
 class ResidentChain {
  public:
   ResidentChain(const Executor& executor, const TransformChain& chain) {
-    std::vector<resampling::Step> steps;
     for (const TransformStep& step : chain.steps()) {
-      steps.push_back({step.kind, step.splineOrder, step.affine, {}, {}});
+      steps_.push_back({step.kind, step.splineOrder, step.affine, {}, {}});
       if (step.kind != TransformStep::Kind::Linear) {
-        steps.back().field = fields_.emplace_back(executor, step.field, "The transform's field").pixels();
-        steps.back().grid = resampling::Grid(step.field.geometry);
+        steps_.back().field = fields_.emplace_back(executor, step.field, "The transform's field").pixels();
+        steps_.back().grid = resampling::Grid(step.field.geometry);
       }
     }
-    steps_ = {executor, steps};
+    placed_ = {executor, steps_};
   }
 
-  ChainView view() const { return {steps_.data(), static_cast<int>(steps_.size())}; }
+  ChainView view() const { return {placed_.data(), static_cast<int>(placed_.size())}; }
+  /// In host memory, to be passed to a kernel by value.
+  const std::vector<resampling::Step>& steps() const { return steps_; }
 
  private:
   std::deque<ResidentImage> fields_;
-  Buffer<resampling::Step> steps_;
+  std::vector<resampling::Step> steps_;
+  Buffer<resampling::Step> placed_;
 };
 
 }  // namespace cudafilters

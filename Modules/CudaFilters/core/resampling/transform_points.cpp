@@ -9,7 +9,7 @@ namespace {
 
 template <class Store>
 void MapVoxels(const TransformChain& chain, const MutableImageView& output, const char* role, const Context& context) {
-  const Executor executor(Settle(context, resampling::CostOf(chain, 3 * ValuesIn(output)).With(output)));
+  const Executor executor(Settle(context, resampling::CostOf(chain, ValuesIn(output)).With(output)));
   const ResidentChain resident(executor, chain);
   const ResidentOutput map(executor, output, role);
   ForEachVoxel(executor, output.geometry.size, Store{resident.view(), output.geometry.IndexToPhysical(), map.pixels()});

@@ -22,8 +22,10 @@ constexpr Rates kHostRates{16, 200, 50, 6000, 3000};
 // Counts a collection's memory, and returns its size in bits.
 struct CountMemory {
   double operator()(const SetLists& lists) const {
-    const bool readable = lists.location == Location::Host && lists.offsets != nullptr && lists.count > 0;
-    const double members = readable ? static_cast<double>(lists.offsets[lists.count]) : 0;
+    const bool readable =
+        lists.location == Location::Host && lists.offsets != nullptr && lists.count > 0 && lists.count <= kMostSets;
+    const double members =
+        readable ? static_cast<double>(lists.offsets[lists.count]) - static_cast<double>(lists.offsets[0]) : 0;
     cost.With(lists.location, members * static_cast<double>(SizeOf(lists.type)));
     return 8 * members;  // A member costs about as much as a byte of bits.
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/backend_choice.h"
+#include "core/image/backend_choice.h"
 #include "core/sets/collection.h"
 #include "core/sets/intersection.h"
 

@@ -1,6 +1,6 @@
 #include "core/sets/label_overlap.h"
 
-#include "core/base/backend_choice.h"
+#include "core/image/backend_choice.h"
 #include "core/image/resident_image.h"
 #include "core/sets/label_pairs.h"
 #include "core/sets/slabs.h"
@@ -100,6 +100,9 @@ double Ratio(double part, double whole) {
 LabelOverlap ComputeLabelOverlap(const ImageView& first, const ImageView& second, const Context& context) {
   Validate(first.geometry, Describe("The first label map", first));
   Validate(second.geometry, Describe("The second label map", second));
+  if (std::min(first.pixels.components, second.pixels.components) < 1) {
+    throw InputError("A label map has no layers; give each at least one.");
+  }
   if (first.geometry.size != second.geometry.size) {
     throw InputError(Describe("The second label map", second) +
                      " has another size than the first; resample it to the first one's grid.");

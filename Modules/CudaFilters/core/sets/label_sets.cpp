@@ -1,6 +1,7 @@
 #include <map>
 
 #include "core/base/launch.h"
+#include "core/image/backend_choice.h"
 #include "core/image/resident_image.h"
 #include "core/sets/label_pairs.h"
 #include "core/sets/sets.h"
@@ -12,7 +13,7 @@ LabelSets SetsOfLabels(const ImageView& labels, const Context& context) {
   if (labels.pixels.components != 1) {
     throw InputError(Describe(kRole, labels) + " has several layers; give one at a time.");
   }
-  const Executor executor(context);
+  const Executor executor(Settle(context, JobCost{4e-9 * ValuesIn(labels)}.With(labels)));
   const ResidentImage map(executor, labels, kRole);
   Buffer<std::int64_t> values(executor, labels.geometry.Voxels());
   ForEachVoxel(executor, labels.geometry.size, sets::ReadLabels{map.pixels(), labels.geometry.size, values.data()});

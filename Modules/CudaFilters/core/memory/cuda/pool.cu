@@ -53,11 +53,8 @@ std::size_t Available(const Pool& pool, std::size_t live, std::size_t wanted) {
                                  " are free; free some, use smaller images, or choose the host back end."));
 }
 
-}  // namespace
-
-void* Allocate(const Cuda& cuda, std::size_t bytes) {
-  Pool& pool = PerDevice<Pool>(cuda.device);
-  const std::size_t live = pool.live;
+// `live` bytes are in other buffers.
+void* Draw(const Cuda& cuda, const Pool& pool, std::size_t live, std::size_t bytes) {
   if (const std::size_t limit = pool.limit; limit != 0 && live + bytes > limit) {
     ThrowOutOfMemory(bytes, limit - std::min(limit, live));
   }
@@ -75,8 +72,20 @@ void* Allocate(const Cuda& cuda, std::size_t bytes) {
     ThrowOutOfMemory(bytes, FreeOnDevice());
   }
   Check(status, "allocate memory");
-  pool.live += bytes;
   return memory;
+}
+
+}  // namespace
+
+void* Allocate(const Cuda& cuda, std::size_t bytes) {
+  Pool& pool = PerDevice<Pool>(cuda.device);
+  try {
+    // Counted first, so that calls on other threads cannot pass the limit together.
+    return Draw(cuda, pool, pool.live.fetch_add(bytes), bytes);
+  } catch (...) {
+    pool.live -= bytes;
+    throw;
+  }
 }
 
 bool Fits(const Cuda& cuda, std::size_t bytes) {

@@ -1,9 +1,11 @@
-#include "core/base/backend_choice.h"
+#include "core/image/backend_choice.h"
 
 #include <algorithm>
 #include <cmath>
 #include <mutex>
 #include <utility>
+
+#include "core/base/cuda_started.h"
 
 namespace cudafilters {
 namespace {
@@ -48,6 +50,7 @@ Context Settle(Context context, const JobCost& cost) {
     }
   }
   context.backend = ResolveBackend(context.backend);
+  BackendWatch::Note(context.backend);
   return context;
 }
 

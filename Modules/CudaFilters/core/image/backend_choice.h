@@ -6,7 +6,7 @@
 #include "core/image/image_view.h"
 
 // Under `Auto`, a job that can say what it costs runs on whichever back end should finish it first. The estimates come
-// from a fixed model, never from a clock, so a program makes the same choices on every run.
+// from a fixed model, never from a clock, so the same calls in the same order get the same choices.
 
 namespace cudafilters {
 
@@ -60,10 +60,7 @@ class StartUpLedger {
 /// `context` with its back end settled. One that was asked for by name stays.
 Context Settle(Context context, const JobCost& cost);
 
-/// Whether this process has paid for CUDA's start.
-bool CudaHasStarted();
-
-/// Learns where the calls ran that this thread starts during its life.
+/// Learns where the jobs go that this thread settles during its life.
 class BackendWatch {
  public:
   BackendWatch();
@@ -71,7 +68,7 @@ class BackendWatch {
   BackendWatch(const BackendWatch&) = delete;
   BackendWatch& operator=(const BackendWatch&) = delete;
 
-  /// `Cuda` if any call ran there, and nothing if there was no call.
+  /// `Cuda` if any went there, and nothing if there was none.
   std::optional<Backend> used() const { return used_; }
 
   static void Note(Backend backend);
