@@ -78,9 +78,9 @@ TEST_P(StockPipeline, EndsWhereStockDoesOnTheHeadWithEachOptimizer) {
   }
   fixed = ReadHead("t1.nii.gz", {});
   moving = ReadHead("flair.nii.gz", random.Pose(2, 3));
-  // Two cores have time for coarse levels only.
+  // ITK's default is 100 iterations a level. Two cores have time only for fewer, on coarser levels.
   const std::vector<pipelines::Level> levels = GetParam() == Backend::Cuda
-                                                   ? std::vector<pipelines::Level>{{8, 2, 40}, {4, 1, 20}, {2, 0, 5}}
+                                                   ? std::vector<pipelines::Level>{{8, 2, 100}, {4, 1, 100}, {2, 0, 5}}
                                                    : std::vector<pipelines::Level>{{10, 2, 30}, {6, 0, 10}};
   for (const Optimizer optimizer :
        {Optimizer::GradientDescent, Optimizer::RegularStep, Optimizer::Lbfgsb, Optimizer::ConjugateGradient}) {

@@ -49,7 +49,7 @@ struct Moments {
   }
 
   std::array<Vec3, 4> sums{};
-  bool doubted = false;
+  std::int64_t doubted = 0;  ///< 0 or 1. A `bool` would leave padding, which is copied without being set.
 };
 
 template <class Gradient>
