@@ -1,0 +1,84 @@
+"""Where a call runs, and how it shows its progress."""
+
+import sys
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+from . import _core
+from ._arrays import NUMPY
+from ._core import InputError
+from ._sources import Source
+
+Progress: TypeAlias = Callable[[float, str], object] | bool | None
+
+
+class Device(NamedTuple):
+    """A GPU. `number` counts those that CUDA_VISIBLE_DEVICES leaves, and a `capability` of 90 is sm_90."""
+
+    number: int
+    name: str
+    memory_bytes: int
+    capability: int
+
+
+def devices() -> list[Device]:
+    """The GPUs that this process sees, without taking memory on any. It is empty in a build without CUDA."""
+    return [Device(*fields) for fields in _core.devices()]
+
+
+def default_backend() -> str:
+    """What the back end "auto" stands for: "cuda" or "host"."""
+    return _core.default_backend()
+
+
+def release_device_memory() -> None:
+    """Returns the GPU memory that is kept between calls to the driver, so that other libraries can have it."""
+    _core.release_device_memory()
+
+
+def _show(fraction: float, stage: str) -> None:
+    if sys.stderr is not None:
+        line = f"{fraction:4.0%} {stage}" if stage and fraction < 1 else ""
+        print(f"\r{line:<32}\r", end="", file=sys.stderr, flush=True)
+
+
+def _show_if_watched(fraction: float, stage: str) -> None:
+    if "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty()):
+        _show(fraction, stage)
+
+
+class Job:
+    """One call. It runs on the device and the current stream of the first input that is on a GPU, if any is."""
+
+    __slots__ = ("_device", "_lead", "_library", "_stream", "call")
+
+    def __init__(self, backend: str, threads: int, progress: Progress, *inputs: Source | None) -> None:
+        self._library, self._device, self._stream = NUMPY, -1, 0
+        for source in inputs:
+            if source is None or not source.library.on_device:
+                continue
+            device = source.library.device(source.array)
+            if self._device < 0:
+                self._library, self._device, self._lead = source.library, device, source.argument
+                self._stream = source.library.stream(device)
+            elif device != self._device:
+                raise InputError(
+                    f"{source.argument} is on GPU {device} and {self._lead} on GPU {self._device}; move one of them."
+                )
+        if progress is None:
+            listener: Callable[[float, str], object] | None = _show_if_watched
+        elif isinstance(progress, bool):
+            listener = _show if progress else None
+        elif callable(progress):
+            listener = progress
+        else:
+            raise TypeError(f"progress cannot be of type {type(progress).__name__}; give a function, True or False.")
+        self.call = _core.Call(backend, threads, listener, progress is None, self._device, self._stream)
+
+    def view(self, source: Source) -> _core.View:
+        library = source.library
+        array = library.export(source.array, None if library is self._library else self._stream)
+        return _core.View(array, source.dimension, source.vector, source.grid, source.name)
+
+    def view_if(self, source: Source | None) -> _core.View | None:
+        return None if source is None else self.view(source)

@@ -1,0 +1,211 @@
+"""Any of a user's images in the one form that the rest of the package works with."""
+
+from __future__ import annotations
+
+import math
+import os
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _core
+from ._arrays import NUMPY, STAND_INS, NumPy, take_array
+from ._core import InputError
+from ._grids import Grid, spatial_size, unit_grid
+from ._kinds import PLACED, SIMPLE_ITK, Kind, Parts, kind_of
+from ._reading import path_of, printable, read
+
+_WANTED = "a SimpleITK, ITK or nibabel image, a NumPy, CuPy or PyTorch array, or a path"
+_LUMINANCE = (0.2125, 0.7154, 0.0721)
+
+
+@dataclass(slots=True)
+class Source:
+    """An input, or an output of the same kind as one."""
+
+    array: Any
+    """With the axes ([volume,] [z,] [y,] x [, component])."""
+    library: NumPy
+    dtype: str
+    """As the user has it. The array may hold a stand-in."""
+    argument: str
+    dimension: int
+    """1 for a table of rows."""
+    vector: bool = False
+    grid: Grid | None = None
+    """None for a plain array, whose voxels are 1 apart."""
+    kind: Kind | None = None
+    original: Any = None
+    """The user's image, which also keeps `array` alive."""
+    path: str | None = None
+    x_first: bool = False
+    """Whether the user's plain array has its axes the other way round."""
+
+    @property
+    def name(self) -> str:
+        """What errors and reports call it."""
+        return self.argument if self.path is None else printable(self.path)
+
+    @property
+    def size(self) -> tuple[int, ...]:
+        shape = tuple(self.array.shape)
+        return (shape[:-1] if self.vector else shape)[: -self.dimension - 1 : -1]
+
+    @property
+    def is_series(self) -> bool:
+        return bool(self.array.ndim - self.vector > self.dimension)
+
+    @property
+    def values_per_voxel(self) -> int:
+        return math.prod(self.array.shape) // math.prod(self.size)
+
+    def placed(self) -> Grid:
+        return self.grid or unit_grid(self.size)
+
+    def new(self, dtype: str, grid: Grid | None = None, components: int | None = None) -> Source:
+        """An uninitialised image of this kind, on its own grid or another.
+
+        It has this one's volumes and components, unless `components` says how many a single volume is to have.
+        """
+        array, vector, dimension = self.array, self.vector, self.dimension if grid is None else len(grid.size)
+        if components is not None:
+            vector = components > 1
+            shape = (*(grid.size if grid else self.size)[::-1], *[components] * vector)
+        elif grid is None:
+            shape = array.shape
+        else:
+            shape = (*array.shape[: self.is_series], *grid.size[::-1], *array.shape[array.ndim - vector :])
+        array = self.library.empty(shape, STAND_INS.get(dtype, dtype), array)
+        placing = (dimension, vector, grid or self.grid, self.kind, self.original, None, self.x_first)
+        return Source(array, self.library, dtype, "output", *placing)
+
+    def give(self) -> Any:
+        """This output as the user gets it."""
+        if self.kind is None:
+            return self.library.give(_reversed(self.library, self.array) if self.x_first else self.array, self.dtype)
+        array = self.library.give(self.array, self.dtype) if self.kind is PLACED else self.array
+        return self.kind.join(Parts(array, self.placed(), self.vector), self.original)
+
+    def on_host(self) -> Source:
+        return replace(self, array=self.library.to_host(self.array), library=NUMPY)
+
+    def to_simpleitk(self) -> Any:
+        time_axis = self.kind.time_axis(self.original) if self.kind else (1.0, 0.0)
+        return SIMPLE_ITK.make(Parts(self.library.to_host(self.array), self.placed(), self.vector), time_axis)
+
+
+def _reversed(library: NumPy, array: Any) -> Any:
+    for axis in range(array.ndim - 1):
+        array = library.move_axis(array, -1, axis)
+    return array
+
+
+def take_placed(value: Any, argument: str) -> Source | None:
+    """An image with geometry, or the file that a path names. None for anything else."""
+    if isinstance(value, str | os.PathLike):
+        value = read(value, argument)
+    kind = kind_of(value)
+    if kind is None:
+        return None
+    array, grid, vector = kind.split(value, argument)
+    library, array, dtype = take_array(array, argument)
+    if vector and not library.last_is_dense(array):
+        array = library.contiguous(array)
+    return Source(array, library, dtype, argument, len(grid.size), vector, grid, kind, value, path_of(value))
+
+
+def take(value: Any, argument: str) -> Source:
+    """Any image or series."""
+    if not hasattr(value, "__dlpack__") and (source := take_placed(value, argument)):
+        return source
+    library, array, dtype = take_array(value, argument, _WANTED)
+    return Source(array, library, dtype, argument, len(spatial_size(array.shape, False, argument)))
+
+
+def take_values(value: Any, argument: str) -> Source:
+    """One volume, or an array of any shape whose geometry does not matter."""
+    if not hasattr(value, "__dlpack__") and (source := take_placed(value, argument)):
+        return one_volume(source)
+    library, array, dtype = take_array(value, argument, _WANTED)
+    if 0 in array.shape:
+        raise InputError(f"{argument} is empty; give an array with values.")
+    return Source(array, library, dtype, argument, array.ndim)
+
+
+def one_volume(source: Source) -> Source:
+    """Colour becomes its luminance. Anything else with several values in a voxel is refused."""
+    if source.array.ndim == source.dimension:
+        return source
+    count = source.values_per_voxel
+    if count == 1:
+        return replace(source, array=source.array.reshape(source.size[::-1]), vector=False)
+    if source.is_series or count not in (3, 4) or source.dtype not in ("uint8", "uint16"):
+        raise InputError(
+            f"{source.argument} holds {count} volumes or components; give one of them, as an image with "
+            f"{source.dimension} axes."
+        )
+    colour = source.library.to_host(source.array)
+    grey = sum(weight * colour[..., channel] for channel, weight in enumerate(_LUMINANCE))
+    array = source.library.from_host(np.asarray(grey, np.float32), source.array)
+    return replace(source, array=array, dtype="float32", vector=False)
+
+
+def in_order_of(image: Source, plain: Source) -> None:
+    """Reads the axes of a plain array in the order in which the users of `image` index it."""
+    if plain.kind is None and image.kind is not None and image.kind.x_first:
+        plain.array, plain.x_first = _reversed(plain.library, plain.array), True
+
+
+def share_space(first: Source, second: Source) -> None:
+    """Gives a plain array beside an image that image's grid, since a spacing of 1 is hardly what was meant."""
+    if (first.grid is None) == (second.grid is None):
+        return
+    image, plain = (first, second) if second.grid is None else (second, first)
+    shape = tuple(plain.array.shape)
+    in_order_of(image, plain)
+    if plain.size != image.size:
+        raise InputError(
+            f"{plain.argument} is an array of shape {shape} without geometry, and does not fit the grid of "
+            f"{image.argument}; give it that shape, or a place in space with cudafilters.Image."
+        )
+    plain.grid = image.grid
+
+
+def require_same_grid(first: Source, other: Source) -> None:
+    """For images that are paired voxel by voxel."""
+    share_space(first, other)
+    if first.size != other.size or (first.grid and other.grid and not _core.is_same_grid(first.grid, other.grid)):
+        raise InputError(
+            f"{other.argument} is not on the grid of {first.argument}, with the sizes {other.size} and {first.size}; "
+            "put it there with cudafilters.resample."
+        )
+
+
+def take_grid(reference: Any, beside: Source | None = None) -> Grid:
+    """The grid of the argument `reference`, which is an image or a `Grid`."""
+    if isinstance(reference, Grid):
+        return Grid.of(*reference)
+    source = take(reference, "reference")
+    if beside is not None:
+        share_space(beside, source)
+    return source.placed()
+
+
+class Kept(NamedTuple):
+    """An output as the user has it, with what a plain array does not say, for writing it later."""
+
+    image: Any
+    grid: Grid | None
+    x_first: bool
+
+    @staticmethod
+    def of(output: Source) -> Kept:
+        return Kept(output.give(), output.grid, output.x_first)
+
+    def to_simpleitk(self) -> Any:
+        source = take(self.image, "The result")
+        if self.x_first:
+            source.array = _reversed(source.library, source.array)
+        source.grid = source.grid or self.grid
+        return source.to_simpleitk()

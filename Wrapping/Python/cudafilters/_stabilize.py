@@ -1,0 +1,97 @@
+"""Motion correction."""
+
+import io
+import numbers
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._arrays import pixel_type
+from ._calls import Job, Progress
+from ._core import InputError
+from ._grids import Grid
+from ._results import Result
+from ._sources import Kept, Source, one_volume, share_space, take
+from ._steps import Step
+from ._transforms import Transform, made_of
+from ._writing import write_simpleitk
+
+
+class Stabilization(Result):
+    """What `stabilize` found. `save` writes corrected.nii.gz, motion.tsv, motion.png and report.json."""
+
+    corrected: Any
+    """The corrected series, of the series' kind."""
+    motion: np.ndarray[Any, Any]
+    """The table motion.tsv, with a record for each volume and the fields trans_x, trans_y, trans_z (mm), rot_x, rot_y,
+    rot_z (radians), framewise_displacement (NaN for the first) and doubtful."""
+    transforms: list[Transform]
+    """For each volume, from points of the reference to points of that volume."""
+    _PICTURE = "motion.png"
+
+    def __init__(self, found: tuple[Any, ...], inputs: list[str | None], corrected: Source) -> None:
+        self._table, matrices, centre = found[4:]
+        self.motion = np.genfromtxt(io.StringIO(self._table), delimiter="\t", names=True)
+        self.transforms = [made_of([Step(matrix)], centre) for matrix in matrices]
+        self._corrected = Kept.of(corrected)
+        self.corrected = self._corrected.image
+        super().__init__(found, found[3], inputs)
+
+    def _write(self, folder: Path) -> None:
+        write_simpleitk(self._corrected.to_simpleitk(), folder / "corrected.nii.gz")
+        (folder / "motion.tsv").write_text(self._table)
+
+
+def _volumes_of(source: Source) -> Source:
+    if source.values_per_voxel == 1 or (source.vector and (source.is_series or source.dimension == 2)):
+        raise InputError(
+            f"series has the shape {tuple(source.array.shape)}; give several scalar volumes as (volume, z, y, x), "
+            "where z may be 1, or align two images with cudafilters.register."
+        )
+    if source.vector:  # ITK reads the list axis of a NRRD file, which is how Slicer stores a sequence, as components.
+        return replace(source, array=source.library.move_axis(source.array, -1, 0), vector=False)
+    return source
+
+
+def stabilize(
+    series: Any,
+    *,
+    reference: Any = None,
+    grid: str = "reference",
+    interpolation: str = "bspline",
+    fill: float = 0.0,
+    dtype: Any = None,
+    backend: str = "auto",
+    threads: int = 0,
+    progress: Progress = None,
+) -> Stabilization:
+    """Aligns every volume of a series rigidly, and warns with `DoubtfulAlignment` if a pose may be wrong.
+
+    Args:
+        series: A 4D image. The axes of an array are (volume, z, y, x).
+        reference: A volume's number, counted from 0, or an image of any grid and contrast. By default the middle one.
+        grid: Of the corrected series if the reference is an image: "reference" or "series".
+        interpolation: As for `resample`.
+        fill: For voxels that have left the field of view.
+        dtype: Of the corrected series; by default the series' own. Integers are rounded.
+        backend, threads, progress: See `help(cudafilters)`.
+    """
+    source = _volumes_of(take(series, "series"))
+    if not isinstance(grid, str) or grid not in ("reference", "series"):
+        raise InputError(f"grid cannot be {grid!r}; choose 'reference' or 'series'.")
+    image: Source | None = None
+    onto: Grid | None = None
+    if reference is not None and not isinstance(reference, numbers.Number):
+        image = one_volume(take(reference, "reference"))
+        share_space(source, image)
+        if image.dimension != 3:
+            raise InputError("reference is 2D but series holds volumes; give it a z axis.")
+        onto = image.placed() if grid == "reference" else None
+    job = Job(backend, threads, progress, source, image)
+    corrected = source.new(source.dtype if dtype is None else pixel_type(dtype), onto)
+    options = {"reference": job.view(image) if image else reference, "interpolation": interpolation, "fill": fill}
+    found = _core.stabilize(job.call, job.view(source), job.view(corrected), options)
+    return Stabilization(found, [source.path, image.path if image else None], corrected)

@@ -1,0 +1,145 @@
+"""The steps of a transform, from and to SimpleITK's and ITK's transforms."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._arrays import NUMPY
+from ._core import InputError
+from ._grids import Grid
+from ._kinds import ITK, SIMPLE_ITK, Parts
+from ._sources import Source, take
+
+
+class Step(NamedTuple):
+    """A homogeneous matrix, or a field of displacements (order 0) or of the coefficients of a B-spline."""
+
+    matrix: list[list[float]] | None
+    field: Source | None = None
+    order: int = 0
+
+    @property
+    def dimension(self) -> int:
+        return self.field.dimension if self.field else len(self.matrix or ()) - 1
+
+
+def field_step(vectors: Any, grid: Grid, order: int) -> Step:
+    return Step(None, Source(vectors, NUMPY, vectors.dtype.name, "transform", len(grid.size), True, grid), order)
+
+
+def _copied_field(image: Any, argument: str) -> Step:
+    source = take(image, argument)
+    return field_step(source.array.copy(), source.placed(), 0)
+
+
+def _linear_step(transform: Any, matrix: Any) -> Step:
+    homogeneous = np.eye(len(matrix) + 1)
+    homogeneous[:-1, :-1] = matrix
+    homogeneous[:-1, -1] = tuple(transform.TransformPoint([0.0] * len(matrix)))
+    return Step(homogeneous.tolist())
+
+
+def _spline_step(fixed: Any, parameters: Any, axes: int, order: int) -> Step:
+    size, origin, spacing, direction = np.split(np.array(fixed), [axes, 2 * axes, 3 * axes])
+    grid = Grid.of(size, spacing, origin, direction)
+    vectors = np.moveaxis(np.reshape(parameters, (axes, *grid.size[::-1])), 0, -1)
+    return field_step(np.array(vectors, np.float64, order="C"), grid, order)
+
+
+def _refuse(name: str, argument: str) -> InputError:
+    return InputError(f"{argument} holds a {name}, which cannot be applied; convert it to a displacement field.")
+
+
+def from_simpleitk(transform: Any, argument: str) -> list[Step]:
+    transform, axes = transform.Downcast(), transform.GetDimension()
+    name = transform.GetName()
+    if name == "CompositeTransform":
+        parts = [transform.GetNthTransform(index) for index in range(transform.GetNumberOfTransforms())]
+        return [step for part in parts[::-1] for step in from_simpleitk(part, argument)] or [
+            Step(np.eye(axes + 1).tolist())
+        ]
+    if name == "DisplacementFieldTransform":
+        return [_copied_field(transform.GetDisplacementField(), argument)]
+    if name == "BSplineTransform" and transform.GetOrder() > 0:
+        return [_spline_step(transform.GetFixedParameters(), transform.GetParameters(), axes, transform.GetOrder())]
+    if not transform.IsLinear():
+        raise _refuse(name, argument)
+    columns = [transform.TransformVector(unit, [0.0] * axes) for unit in np.eye(axes).tolist()]
+    return [_linear_step(transform, np.transpose(columns))]
+
+
+def from_itk(transform: Any, argument: str) -> list[Step]:
+    itk = sys.modules["itk"]
+    transform = itk.down_cast(transform)
+    name, axes = transform.GetNameOfClass(), transform.GetInputSpaceDimension()
+    if name == "CompositeTransform":
+        parts = [transform.GetNthTransform(index) for index in range(transform.GetNumberOfTransforms())]
+        return [step for part in parts[::-1] for step in from_itk(part, argument)] or [Step(np.eye(axes + 1).tolist())]
+    if hasattr(transform, "GetDisplacementField") and transform.GetDisplacementField() is not None:
+        return [_copied_field(transform.GetDisplacementField(), argument)]
+    if name == "BSplineTransform":
+        order = itk.template(transform)[1][2]
+        parameters = itk.array_from_vnl_vector(transform.GetParameters())
+        return [_spline_step(list(transform.GetFixedParameters()), parameters, axes, order)]
+    if transform.GetTransformCategory() != itk.TransformBaseTemplateEnums.TransformCategory_Linear:
+        raise _refuse(name, argument)
+    vector = itk.Vector[itk.F if "_float_" in transform.GetTransformTypeAsString() else itk.D, axes]
+    columns = [tuple(transform.TransformVector(vector(unit))) for unit in np.eye(axes).tolist()]
+    return [_linear_step(transform, np.transpose(columns))]
+
+
+def _about(matrix: Any, centre: Any) -> tuple[Any, list[float]]:
+    """The linear part of a homogeneous matrix, and how far it shifts `centre`."""
+    linear, offset = np.array(matrix)[:-1, :-1].copy(), np.array(matrix)[:-1, -1]
+    return linear, (linear @ centre + offset - centre).tolist()
+
+
+def _spline_parameters(field: Source) -> tuple[list[float], list[float]]:
+    grid = field.placed()
+    fixed = [*map(float, grid.size), *grid.origin, *grid.spacing, *grid.direction]
+    return fixed, np.moveaxis(field.library.to_host(field.array), -1, 0).ravel().tolist()
+
+
+def _in_doubles(field: Source) -> Parts:
+    return Parts(np.ascontiguousarray(field.library.to_host(field.array), np.float64), field.placed(), True)
+
+
+def to_simpleitk(step: Step, centre: Any) -> Any:
+    import SimpleITK as sitk
+
+    if step.field is None:
+        linear, shift = _about(step.matrix, centre)
+        return sitk.AffineTransform(linear.ravel().tolist(), shift, centre)
+    if step.order == 0:
+        return sitk.DisplacementFieldTransform(SIMPLE_ITK.make(_in_doubles(step.field)))
+    transform = sitk.BSplineTransform(step.dimension, step.order)
+    fixed, parameters = _spline_parameters(step.field)
+    transform.SetFixedParameters(fixed)
+    transform.SetParameters(parameters)
+    return transform
+
+
+def to_itk(step: Step, centre: Any) -> Any:
+    import itk
+
+    axes = step.dimension
+    if step.field is None:
+        linear, shift = _about(step.matrix, centre)
+        transform = itk.AffineTransform[itk.D, axes].New()
+        transform.SetCenter(centre)
+        transform.SetMatrix(itk.matrix_from_array(linear))
+        transform.SetTranslation(shift)
+    elif step.order == 0:
+        transform = itk.DisplacementFieldTransform[itk.D, axes].New()
+        transform.SetDisplacementField(
+            ITK.make(_in_doubles(step.field), image_type=itk.Image[itk.Vector[itk.D, axes], axes])
+        )
+    else:
+        transform = itk.BSplineTransform[itk.D, axes, step.order].New()
+        fixed, parameters = _spline_parameters(step.field)
+        transform.SetFixedParameters(itk.OptimizerParameters[itk.D](fixed))
+        transform.SetParametersByValue(itk.OptimizerParameters[itk.D](parameters))
+    return transform

@@ -1,0 +1,73 @@
+#include "binding.h"
+#include "core/convolution/gaussian.h"
+#include "core/image/fill.h"
+#include "core/resampling/resample.h"
+#include "core/sets/segments.h"
+
+namespace cudafilters::python {
+namespace {
+
+template <class Filter>
+void ForEachVolume(const View& input, const View& output, const Context& context, const Filter& filter) {
+  const SeriesView& from = input.series();
+  const MutableSeriesView to = output.outputs();
+  for (std::int64_t volume = 0; volume < from.volumes; ++volume) {
+    filter(from[volume], to[volume], PartOf(context, volume, from.volumes));
+  }
+}
+
+// With `points`, the input is interpolated at them and not on the output's grid.
+void Sample(const Call& call, const View& input, const View& output, const View* points, bool indices,
+            const Steps& steps, const nb::tuple& options) {
+  ResampleSettings settings{ToChain(steps), Named<Interpolation>(options[0], "interpolation")};
+  const bool hasFill = !options[1].is_none();
+  settings.fill = hasFill ? Number(options[1], "fill") : 0;
+  settings.extrapolate = nb::cast<bool>(options[2]);
+  settings.splineOrder = SmallWhole(options[3], "spline_order");
+  if (!Holds(output.image().pixels.type, settings.fill)) {
+    throw InputError(Concat("fill ", settings.fill, " does not fit the output's type; choose another fill or dtype."));
+  }
+  const PointSpace space = indices ? PointSpace::Index : PointSpace::Physical;
+  call.Run([&](const Context& context) {
+    if (!hasFill && !settings.extrapolate) {
+      settings.fill = DefaultFill(input.image(), context);
+    }
+    ForEachVolume(input, output, context, [&](const ImageView& from, const MutableImageView& to, const Context& part) {
+      points == nullptr ? Resample(from, to, settings, part)
+                        : InterpolateAt(from, points->image(), space, to, settings, part);
+    });
+  });
+}
+
+void ConvolveVolumes(const Call& call, const View& input, const View& kernel, const View& output,
+                     const nb::tuple& options) {
+  ConvolutionSettings settings{Named<ConvolutionMethod>(options[0], "method"),
+                               Named<ConvolutionBoundary>(options[1], "boundary")};
+  settings.normalize = nb::cast<bool>(options[2]);
+  call.Run([&](const Context& context) {
+    ForEachVolume(input, output, context, [&](const ImageView& from, const MutableImageView& to, const Context& part) {
+      Convolve(from, kernel.image(), to, settings, part);
+    });
+  });
+}
+
+void SmoothVolumes(const Call& call, const View& input, const View& output, const nb::tuple& options) {
+  const double sigma = Number(options[0], "sigma");
+  call.Run([&](const Context& context) {
+    ForEachVolume(input, output, context, [&](const ImageView& from, const MutableImageView& to, const Context& part) {
+      SmoothGaussian(from, to, sigma, part);
+    });
+  });
+}
+
+}  // namespace
+
+void BindFilters(nb::module_& module) {
+  module.def("sample", Sample, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg());
+  module.def("convolve", ConvolveVolumes);
+  module.def("smooth", SmoothVolumes);
+  module.def("segments_on",
+             [](const GridFields& grid, const SegmentFields& fields) { return SegmentsOn(ToGeometry(grid), fields); });
+}
+
+}  // namespace cudafilters::python
