@@ -117,8 +117,9 @@ class SimpleItk(Kind):
 class Itk(SimpleItk):
     def split(self, image: Any, argument: str) -> Parts:
         itk = sys.modules["itk"]
+        if image.GetSource() is not None:
+            image.GetSource().UpdateLargestPossibleRegion()
         try:
-            image.UpdateOutputInformation()
             array = np.asarray(itk.array_view_from_image(image))
         except (RuntimeError, KeyError, ValueError) as error:
             raise InputError(f"ITK has no array for {argument}; allocate it, or cast it to a wrapped type.") from error
@@ -148,7 +149,7 @@ class Itk(SimpleItk):
         itk = sys.modules["itk"]
         spacing, origin, direction = _with_time(parts, time_axis)
         try:
-            image = itk.image_from_array(parts.array, is_vector=parts.vector, ttype=image_type)
+            image = itk.image_from_array(parts.array, is_vector=parts.vector and not image_type, ttype=image_type)
         except (RuntimeError, KeyError, TypeError) as error:
             raise TypeError(f"ITK has no {len(origin)}D image of {parts.array.dtype}; choose another dtype.") from error
         image.SetSpacing(spacing)

@@ -1,9 +1,11 @@
 """Image files, read by SimpleITK with the checks that its readers lack."""
 
+import gzip
 import os
 import re
 import threading
 import zlib
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -90,6 +92,7 @@ def read(path: Any, argument: str) -> Any:
                 image = sitk.ReadImage(path, imageIO=reader)
         else:
             image = sitk.ReadImage(path, imageIO=reader)
+            _require_whole(path, reader, image)
     except InputError:
         raise
     except (MemoryError, OverflowError):
@@ -98,6 +101,25 @@ def read(path: Any, argument: str) -> Any:
         raise InputError(f"{subject} is truncated or damaged ({cause_of(error)}); copy or export it again.") from error
     setattr(image, _PATH, path)
     return image
+
+
+def byte_size(image: Any) -> int:
+    return int(image.GetNumberOfPixels() * image.GetNumberOfComponentsPerPixel() * image.GetSizeOfPixelComponent())
+
+
+def _require_whole(path: str, reader: str, image: Any) -> None:
+    """These readers return from a short file as if all were well."""
+    if reader not in ("JPEGImageIO", "GiplImageIO", "VTKImageIO"):
+        return
+    content = Path(path).read_bytes()
+    if reader == "JPEGImageIO":
+        whole = content.rfind(b"\xff\xd9") > content.rfind(b"\xff\xda")  # The end marker follows the last scan.
+    elif path.endswith(".gz"):
+        whole = len(gzip.decompress(content)) > byte_size(image)
+    else:
+        whole = len(content) > byte_size(image) or b"\nASCII" in content[:512]
+    if not whole:
+        raise EOFError("it ends too soon")
 
 
 def _read_nifti(path: str) -> Any:

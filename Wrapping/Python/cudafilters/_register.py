@@ -9,7 +9,7 @@ from ._arrays import host_numbers
 from ._calls import Job, Progress
 from ._core import InputError
 from ._results import PairResult
-from ._sources import Kept, Source, one_volume, share_space, take
+from ._sources import Kept, Source, one_volume, require_same_grid, share_space, take
 from ._transforms import starting_pose
 from ._writing import write_simpleitk
 
@@ -45,13 +45,21 @@ def _beside(image: Source, value: Any, argument: str) -> Source:
     return source
 
 
+def _companion(image: Source, value: Any, argument: str) -> Source:
+    """A mask or a channel. It may have any grid, but between two plain arrays another shape is a mistake."""
+    source = _beside(image, value, argument)
+    if source.grid is None:
+        require_same_grid(image, source)
+    return source
+
+
 def _channels(channels: Any, fixed: Source, moving: Source) -> list[tuple[Source, Source, float]]:
     if not isinstance(channels, list | tuple) or any(not isinstance(c, list | tuple) or len(c) != 3 for c in channels):
         raise TypeError("channels is no list of triples; give (fixed, moving, weight) for each.")
     return [
         (
-            _beside(fixed, first, f"channels[{index}][0]"),
-            _beside(moving, second, f"channels[{index}][1]"),
+            _companion(fixed, first, f"channels[{index}][0]"),
+            _companion(moving, second, f"channels[{index}][1]"),
             float(host_numbers([weight], f"channels[{index}][2]", "a weight").sum()),
         )
         for index, (first, second, weight) in enumerate(channels)
@@ -93,8 +101,8 @@ def register(
     first = one_volume(take(fixed, "fixed"))
     second = _beside(first, moving, "moving")
     masks = [
-        None if fixed_mask is None else _beside(first, fixed_mask, "fixed_mask"),
-        None if moving_mask is None else _beside(second, moving_mask, "moving_mask"),
+        None if fixed_mask is None else _companion(first, fixed_mask, "fixed_mask"),
+        None if moving_mask is None else _companion(second, moving_mask, "moving_mask"),
     ]
     further = _channels(channels, first, second)
     inputs = [first, second, *filter(None, masks), *(source for channel in further for source in channel[:2])]

@@ -12,7 +12,7 @@ from typing import Any
 
 from ._core import Error, InputError
 from ._kinds import SIMPLE_ITK
-from ._reading import HDF5_LOCK, FilePath, cause_of, text_of
+from ._reading import HDF5_LOCK, FilePath, byte_size, cause_of, text_of
 from ._sources import take
 
 _HEADER_BYTES = 1 << 16
@@ -66,7 +66,7 @@ def require_room(path: Path, size: int) -> None:
 def write_simpleitk(image: Any, path: Path) -> None:
     import SimpleITK as sitk
 
-    size = image.GetNumberOfPixels() * image.GetNumberOfComponentsPerPixel() * image.GetSizeOfPixelComponent()
+    size = byte_size(image)
     require_room(path, size)
     if not path.name.endswith(".nii.gz"):
         with HDF5_LOCK:
@@ -96,4 +96,13 @@ def write_image(image: Any, path: FilePath) -> None:
     if source.kind is SIMPLE_ITK:
         SIMPLE_ITK.keep_labels(stored, source.placed(), source.original)
     with staged_file(path) as file:
+        # Given more than this, ITK's writers drop part of it or crash.
+        is_picture = file.suffix.lower() in (".png", ".jpg", ".jpeg", ".bmp")
+        holds_more = file.name.lower().endswith((".nii", ".nii.gz", ".nrrd", ".nhdr", ".mha", ".mhd", ".h5", ".hdf5"))
+        if (
+            (is_picture and source.dimension > 2)
+            or (source.is_series and not holds_more)
+            or (source.vector and ".gipl" in file.name)
+        ):
+            raise InputError(f"The format of '{path}' cannot hold all of this image; use .nii.gz or .nrrd.")
         write_simpleitk(stored, file)

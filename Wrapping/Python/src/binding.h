@@ -74,9 +74,11 @@ double Number(nb::handle value, const char* argument);
 std::int64_t Whole(nb::handle value, const char* argument);
 int SmallWhole(nb::handle value, const char* argument);
 
+std::string Word(nb::handle value);
+
 template <class Enum>
 Enum Named(nb::handle value, const char* argument) {
-  return ParseName<Enum>(nb::str(value).c_str(), argument);
+  return ParseName<Enum>(Word(value), argument);
 }
 
 /// Homogeneous, so 3 × 3 for a 2D map.

@@ -118,6 +118,11 @@ int SmallWhole(nb::handle value, const char* argument) {
   return static_cast<int>(number);
 }
 
+std::string Word(nb::handle value) {
+  std::string word;
+  return nb::try_cast(value, word) && word.find('\0') == std::string::npos ? word : nb::repr(value).c_str();
+}
+
 nb::capsule Keep(std::shared_ptr<const void> owner) {
   using Owner = std::shared_ptr<const void>;
   return {new Owner(std::move(owner)), [](void* kept) noexcept { delete static_cast<Owner*>(kept); }};
