@@ -45,7 +45,8 @@ def calls_on(put: Callable[[Any], Any], side: int) -> dict[str, Callable[[], obj
     volume, other, labels = put(values), put(values[::-1].copy()), put((4 * values).astype(np.uint8))
     points, members = put(side * generator.random((side**2, 3), np.float32)), put(values.reshape(side, -1) > 0.5)
     kernel = generator.random((5, 5, 5), np.float32)
-    matrix = np.array([[0.98, -0.17, 0, 3.1], [0.17, 0.98, 0, -2.3], [0, 0, 1, 0.7], [0, 0, 0, 1]])
+    cosine, sine = np.cos(np.radians(10)), np.sin(np.radians(10))
+    matrix = np.array([[cosine, -sine, 0, 3.1], [sine, cosine, 0, -2.3], [0, 0, 1, 0.7], [0, 0, 0, 1]])
     return {
         "smooth": lambda: cf.smooth(volume, 2),
         "convolve": lambda: cf.convolve(volume, kernel),

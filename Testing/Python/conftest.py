@@ -36,7 +36,7 @@ def data() -> Path:
 @pytest.fixture
 def command(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Callable[..., None]:
     """Runs the command, in a new folder that is also the test's working folder."""
-    program = os.environ.get("CUDAFILTERS_COMMAND")
+    program = os.environ.get("CUDAFILTERS_COMMAND", "")
     if not program:
         pytest.skip("CUDAFILTERS_COMMAND is not set.")
     monkeypatch.chdir(tmp_path)

@@ -125,13 +125,14 @@ def test_filters(command: Command) -> None:
     reference, kernel = write("reference.nrrd", scene(FIXED_GRID)), write("kernel.nrrd", cf.Image(noise((4, 3, 2))))
     cf.Transform(MOTION).save("motion.mat")
     through = ["--reference", reference, "--transform", "motion.mat", "--interpolation", "bspline"]
-    for arguments, result in [
+    cases: list[tuple[list[Any], Any]] = [
         (["resample", image, *through], cf.resample(image, reference, "motion.mat", interpolation="bspline")),
         (["resample", image, "--spacing", "2,3,5"], cf.resample(image, spacing=(2, 3, 5))),
         (["smooth", image, "--sigma", 4], cf.smooth(image, 4)),
         (["convolve", image, kernel, "--boundary", "mirror"], cf.convolve(image, kernel, boundary="mirror")),
         (["mahalanobis", image, image], cf.mahalanobis(image, image)),
-    ]:
+    ]
+    for arguments, result in cases:
         command(*arguments, "-o", "command.nrrd")
         assert_same_image(result, sitk.ReadImage("command.nrrd"))
 

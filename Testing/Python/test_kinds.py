@@ -8,7 +8,19 @@ import cudafilters as cf
 import numpy as np
 import pytest
 from scipy import ndimage
-from support import FIXED_GRID, MOTION, MOVING_GRID, as_simpleitk, largest_error, noise, points_of, rigid, scene
+from support import (
+    FIXED_GRID,
+    MOTION,
+    MOVING_GRID,
+    PLANE,
+    PLANE_MOTION,
+    as_simpleitk,
+    largest_error,
+    noise,
+    points_of,
+    rigid,
+    scene,
+)
 
 sitk = pytest.importorskip("SimpleITK")
 nibabel = pytest.importorskip("nibabel")
@@ -81,6 +93,17 @@ def test_itk_transforms_go_both_ways(itk: Any, name: str) -> None:
     np.testing.assert_allclose(cf.Transform(converted)(POINTS), expected, atol=1e-9)
 
 
+@pytest.mark.parametrize("model", ["rigid", "bspline", "deformable"])
+def test_a_slices_transform_converts_to_itk(itk: Any, model: str) -> None:
+    pair = as_itk(itk, scene(PLANE)), as_itk(itk, scene(PLANE, PLANE_MOTION))
+    result = cf.register(*pair, transform=model, initial=PLANE_MOTION, iterations=5)
+    converted, points = result.to_itk(), POINTS[:, :2]
+    np.testing.assert_allclose(
+        [converted.TransformPoint(p) for p in points.tolist()], result.transform(points), atol=1e-5
+    )
+    np.testing.assert_allclose(cf.Transform(converted)(points), result.transform(points), atol=1e-5)
+
+
 def test_itk_transforms_of_other_classes(itk: Any) -> None:
     euler, shift = itk.Euler3DTransform[itk.D].New(), itk.TranslationTransform[itk.D, 3].New()
     euler.SetRotation(0.1, 0.2, 0.3)
@@ -89,6 +112,19 @@ def test_itk_transforms_of_other_classes(itk: Any) -> None:
     np.testing.assert_allclose(cf.Transform([euler, shift])(POINTS), expected)
     with pytest.raises(cf.InputError, match="^transform holds a ThinPlate"):
         cf.Transform(itk.ThinPlateSplineKernelTransform[itk.D, 3].New())
+
+
+def test_results_outlast_the_voxels_that_simpleitk_frees() -> None:
+    field = cf.Transform(MOTION).displacement_field(as_simpleitk(MOVING))
+    fixed = as_simpleitk(FIXED)
+    transform, result = cf.Transform(field), cf.register(fixed, MOVING, initial=MOTION, iterations=0)
+    shared = [sitk.Image(field), sitk.Image(fixed)]
+    for image in (field, fixed):
+        image.MakeUnique()
+    for image in shared:  # These now own the memory that the calls saw.
+        image[:, :, :] = sitk.Image(image.GetSize(), image.GetPixelID())
+    assert largest_error(transform, MOTION) < 1e-3
+    np.testing.assert_array_equal(result.picture, cf.register(FIXED, MOVING, initial=MOTION, iterations=0).picture)
 
 
 def test_fields_and_jacobians() -> None:

@@ -1,6 +1,7 @@
 """What the package needs of NumPy, CuPy and PyTorch. The last two are never imported: an array's owner has done so."""
 
 import sys
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from ._core import InputError
 PIXEL_TYPES = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64", "float32", "float64")
 # Types that core lacks, and those that stand in for them.
 STAND_INS = {"bool": "uint8", "float16": "float32", "bfloat16": "float32"}
-_NAMES = {np.dtype(name): name for name in (*PIXEL_TYPES, "bool", "float16")}
+_TYPES = {name: np.dtype(name) for name in (*PIXEL_TYPES, "bool", "float16")}
+_NAMES = {dtype: name for name, dtype in _TYPES.items()}
 # DLPack's and CUDA's handle of the default stream. To core, 0 means a stream of its own.
 _DEFAULT_STREAM = 1
 
@@ -104,8 +106,11 @@ class CuPy(NumPy):
         return sys.modules["cupy"].moveaxis(array, source, destination)
 
     def empty(self, shape: tuple[int, ...], dtype: str, beside: Any) -> Any:
+        cupy = sys.modules["cupy"]
+        if cupy.cuda.runtime.getDevice() == beside.data.device_id:
+            return cupy.ndarray(shape, _TYPES[dtype])
         with beside.device:
-            return sys.modules["cupy"].ndarray(shape, dtype)
+            return cupy.ndarray(shape, _TYPES[dtype])
 
     def to_host(self, array: Any) -> Any:
         return array.get()
@@ -141,7 +146,7 @@ class Torch(NumPy):
             raise TypeError(f"{argument} is a sparse or nested tensor; give a dense one.")
         if array.requires_grad or array.is_neg():
             array = array.detach().resolve_neg()
-        return (array.float() if name.endswith("float16") else array), name
+        return (array.float() if name in ("float16", "bfloat16") else array), name
 
     def contiguous(self, array: Any) -> Any:
         return array.contiguous()
@@ -153,7 +158,10 @@ class Torch(NumPy):
         return array.movedim(source, destination)
 
     def empty(self, shape: tuple[int, ...], dtype: str, beside: Any) -> Any:
-        return beside.new_empty(shape, dtype=getattr(sys.modules["torch"], dtype))
+        torch = sys.modules["torch"]
+        if self._names[beside.dtype] == dtype and shape == beside.shape and beside.is_contiguous():
+            return torch.empty_like(beside)  # Each further argument takes PyTorch about a microsecond to parse.
+        return beside.new_empty(shape, dtype=getattr(torch, dtype))
 
     def to_host(self, array: Any) -> Any:
         return array.cpu().numpy()
@@ -168,7 +176,8 @@ class Torch(NumPy):
         return int(array.get_device())
 
     def stream(self, device: int) -> int:
-        return int(sys.modules["torch"].cuda.current_stream(device).cuda_stream) or _DEFAULT_STREAM
+        # As Triton does. `torch.cuda.current_stream` takes twenty times as long.
+        return int(sys.modules["torch"]._C._cuda_getCurrentRawStream(device)) or _DEFAULT_STREAM
 
     def export(self, array: Any, stream: int | None) -> Any:
         # `__dlpack__` is written in Python, and takes longer than a small kernel.
@@ -183,18 +192,21 @@ def is_instance(value: object, module: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
+@lru_cache
+def _library_of_class(cls: type) -> NumPy | None:
+    for library, module, name in ((NUMPY, "numpy", "ndarray"), (CUPY, "cupy", "ndarray"), (TORCH, "torch", "Tensor")):
+        if issubclass(cls, getattr(sys.modules.get(module), name, ())):
+            return library
+    return None
+
+
 def library_of(value: Any, argument: str) -> NumPy | None:
     """The library that `value` is an array of, if any."""
-    if isinstance(value, np.ndarray):
-        if is_instance(value, "numpy.ma", "MaskedArray"):
-            raise TypeError(f"{argument} is a masked array, whose mask would be lost; give its .filled(numpy.nan).")
-        return NUMPY
-    if is_instance(value, "cupy", "ndarray"):
-        return CUPY
-    if not is_instance(value, "torch", "Tensor"):
-        return None
-    if value.is_cuda:
-        return TORCH
+    library = _library_of_class(value.__class__)
+    if library is NUMPY and type(value) is not np.ndarray and is_instance(value, "numpy.ma", "MaskedArray"):
+        raise TypeError(f"{argument} is a masked array, whose mask would be lost; give its .filled(numpy.nan).")
+    if library is not TORCH or value.is_cuda:
+        return library
     if not value.is_cpu:
         raise TypeError(f"{argument} is a tensor on {value.device}; move it to the CPU or to a CUDA device.")
     return TORCH_ON_HOST

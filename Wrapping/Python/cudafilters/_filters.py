@@ -121,7 +121,7 @@ def interpolate(
     rows = take_points(points, "points", source.dimension)
     if not isinstance(space, str) or space not in ("physical", "index"):
         raise InputError(f"space cannot be {space!r}; choose 'physical' or 'index'.")
-    leading = tuple(rows.array.shape[:-1])
+    leading = tuple(rows.array.shape)[:-1]
     if len(leading) != 1:
         rows.array = rows.library.contiguous(rows.array).reshape(-1, source.dimension)
     if "float" not in rows.dtype:
@@ -137,10 +137,8 @@ def interpolate(
 
     job = Job(backend, threads, progress, source, rows, *fields_of(steps))
     owner = source if source.library.on_device and not rows.library.on_device else rows
-    volumes, components = (
-        source.array.shape[: source.is_series],
-        source.array.shape[source.array.ndim - source.vector :],
-    )
+    volumes = (source.array.shape[0],) if source.is_series else ()
+    components = (source.array.shape[-1],) if source.vector else ()
     values = owner.library.empty((*volumes, rows.array.shape[0], *components), STAND_INS.get(name, name), owner.array)
     output = Source(values, owner.library, name, "output", 1, source.vector)
     options = (interpolation, _fill_for(source, fill), bool(extrapolate), spline_order)

@@ -90,12 +90,16 @@ class Image:
         return f"Image(<{type(self.array).__name__} {tuple(self.array.shape)} {self.array.dtype}>, {self.grid})"
 
 
+def no_image(shape: Sequence[int], argument: str) -> InputError:
+    return InputError(
+        f"{argument} has the shape {tuple(shape)}; give an image with 2 or 3 axes, or a series with 4, "
+        "that is not empty."
+    )
+
+
 def spatial_size(shape: Sequence[int], vector: bool, argument: str) -> tuple[int, ...]:
     """The size, x first, of an image with this shape."""
-    axes = shape[:-1] if vector else shape
+    axes = tuple(shape)[:-1] if vector else tuple(shape)
     if not 2 <= len(axes) <= 4 or 0 in shape:
-        raise InputError(
-            f"{argument} has the shape {tuple(shape)}; give an image with 2 or 3 axes, or a series with 4, "
-            "that is not empty."
-        )
-    return tuple(axes)[:-4:-1]
+        raise no_image(shape, argument)
+    return axes[:-4:-1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ class _Counts:
         figures, arrays, text = found
         self.__dict__.update(figures)
         self._arrays, self._text, self._library = Lazy(arrays), Lazy(text), source.library
-        self._beside = source.array if source.library.on_device else None
+        self._beside = SimpleNamespace(device=source.array.device) if source.library.on_device else None
 
     def _array(self, index: int) -> Any:
         array = self._arrays.get()[index]
@@ -82,39 +83,40 @@ class JointHistogram(_Counts):
         return iter((self.counts, *self.edges))
 
 
-def _paired(first: Source, others: list[Source | None]) -> None:
-    present = [source for source in others if source is not None]
-    for source in present:
-        require_same_grid(first, source)
-    for source in (first, *present):
-        if not 1 <= source.dimension <= 3:
-            source.array, source.dimension = source.array.reshape(-1), 1
-
-
 def _ranges(limits: Any, images: int) -> list[tuple[float, float] | None]:
     if limits is None:
         return [None, None]
-    if type(limits) is tuple and len(limits) == 2 and all(type(limit) in (int, float) for limit in limits):
-        return [(float(limits[0]), float(limits[1]))] * 2
+    if (
+        type(limits) is tuple
+        and len(limits) == 2
+        and type(limits[0]) in (int, float)
+        and type(limits[1]) in (int, float)
+    ):
+        return [limits, limits]  # NumPy would take longer over them than a small image takes to count.
     numbers = host_numbers(limits, "range", "(low, high)")
     if numbers.shape not in ((2,), (images, 2)):
         raise InputError(f"range has the shape {numbers.shape}; give (low, high) once, or once for each image.")
     return [(low, high) for low, high in np.broadcast_to(numbers, (2, 2)).tolist()]
 
 
-def _count(images: dict[str, Any], bins: Any, limits: Any, mask: Any, *settings: Any) -> Any:
-    first, *rest = (take_values(value, argument) for argument, value in images.items())
-    inside = None if mask is None else take_values(mask, "mask")
-    _paired(first, [*rest, inside])
-    counts = tuple(bins) if isinstance(bins, list | tuple) else (bins,) * len(images)
+def _count(images: list[Source], bins: Any, limits: Any, mask: Any, *settings: Any) -> Any:
+    first, joint = images[0], len(images) > 1
+    sources = images if mask is None else [*images, take_values(mask, "mask")]
+    for source in sources[1:]:
+        require_same_grid(first, source)
+    if not 1 <= first.dimension <= 3:
+        for source in sources:
+            source.array, source.dimension = source.array.reshape(-1), 1
+    counts = tuple(bins) if isinstance(bins, (list, tuple)) else (bins,) * len(images)
     if len(counts) != len(images):
         raise InputError(f"bins has {len(counts)} numbers; give the number of bins, or one for each image.")
     ranges = _ranges(limits, len(images))
-    job = Job(*settings, first, *rest, inside)
-    if not rest:
-        return Histogram(_core.count_values(job.call, job.view(first), job.view_if(inside), counts, ranges[0]), first)
-    views = job.view(first), job.view(rest[0]), job.view_if(inside)
-    return JointHistogram(_core.count_pairs(job.call, *views, counts, ranges), first)
+    backend, threads, progress = settings
+    job = Job(backend, threads, progress, *sources)
+    view, inside = job.view(first), None if mask is None else job.view(sources[-1])
+    if joint:
+        return JointHistogram(_core.count_pairs(job.call, view, job.view(images[1]), inside, counts, ranges), first)
+    return Histogram(_core.count_values(job.call, view, inside, counts, ranges[0]), first)
 
 
 def histogram(
@@ -140,7 +142,9 @@ def histogram(
     Returns:
         A `Histogram`, or for two images a `JointHistogram`.
     """
-    images = {"image": image} if second is None else {"image": image, "second": second}
+    images = [take_values(image, "image")]
+    if second is not None:
+        images.append(take_values(second, "second"))
     return _count(images, bins, range, mask, backend, threads, progress)
 
 
@@ -164,5 +168,6 @@ def mutual_information(
         normalized: Whether to return the sum of the two entropies over the joint entropy instead.
         backend, threads, progress: See `help(cudafilters)`.
     """
-    joint = _count({"first": first, "second": second}, bins, range, mask, backend, threads, progress)
+    images = [take_values(first, "first"), take_values(second, "second")]
+    joint = _count(images, bins, range, mask, backend, threads, progress)
     return float(joint.normalized_mutual_information if normalized else joint.mutual_information)

@@ -124,9 +124,9 @@ class Itk(SimpleItk):
         except (RuntimeError, KeyError, ValueError) as error:
             raise InputError(f"ITK has no array for {argument}; allocate it, or cast it to a wrapped type.") from error
         spatial_size(array.shape[: image.GetImageDimension()], False, argument)
-        return Parts(array, self._grid(image), array.ndim > image.GetImageDimension())
+        return Parts(array, self.grid_of(image), array.ndim > image.GetImageDimension())
 
-    def _grid(self, image: Any) -> Grid:
+    def grid_of(self, image: Any) -> Grid:
         region = image.GetBufferedRegion()
         origin = image.TransformIndexToPhysicalPoint(region.GetIndex())
         direction = sys.modules["itk"].array_from_matrix(image.GetDirection())
@@ -140,7 +140,7 @@ class Itk(SimpleItk):
             given.shape[-1],
         )
         image = self.make(parts, self.time_axis(like), type(like) if alike else None)
-        if image.GetImageDimension() == like.GetImageDimension() and parts.grid == self._grid(like):
+        if image.GetImageDimension() == like.GetImageDimension() and parts.grid == self.grid_of(like):
             image.SetOrigin(like.GetOrigin())
             image.SetRegions(like.GetBufferedRegion())  # With its start index.
         return image

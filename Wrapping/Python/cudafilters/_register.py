@@ -23,7 +23,8 @@ class Registration(PairResult):
     def __init__(self, found: tuple[Any, ...], inputs: list[Source], warped: Source) -> None:
         def draw() -> Any:
             job = Job("host", 0, False)
-            return found[3](*(job.view(source.on_host()) for source in inputs[:2]))
+            pair = [one_volume(take(s.original, s.argument)) if s.is_borrowed else s for s in inputs[:2]]
+            return found[3](*(job.view(source.on_host()) for source in pair))
 
         self._set_transforms(*found[4])
         self._warped = Kept.of(warped)

@@ -12,8 +12,8 @@ import numpy as np
 from . import _core
 from ._arrays import NUMPY, STAND_INS, NumPy, take_array
 from ._core import InputError
-from ._grids import Grid, spatial_size, unit_grid
-from ._kinds import PLACED, SIMPLE_ITK, Kind, Parts, kind_of
+from ._grids import Grid, Image, no_image, unit_grid
+from ._kinds import ITK, PLACED, SIMPLE_ITK, Kind, Parts, kind_of
 from ._reading import path_of, printable, read
 
 _WANTED = "a SimpleITK, ITK or nibabel image, a NumPy, CuPy or PyTorch array, or a path"
@@ -58,7 +58,12 @@ class Source:
 
     @property
     def values_per_voxel(self) -> int:
-        return math.prod(self.array.shape) // math.prod(self.size)
+        return int(math.prod(self.array.shape)) // math.prod(self.size)
+
+    @property
+    def is_borrowed(self) -> bool:
+        """Whether `array` lasts only for this call: ITK frees an image's voxels when it replaces them."""
+        return self.kind is SIMPLE_ITK or self.kind is ITK
 
     def placed(self) -> Grid:
         return self.grid or unit_grid(self.size)
@@ -77,8 +82,8 @@ class Source:
         else:
             shape = (*array.shape[: self.is_series], *grid.size[::-1], *array.shape[array.ndim - vector :])
         array = self.library.empty(shape, STAND_INS.get(dtype, dtype), array)
-        placing = (dimension, vector, grid or self.grid, self.kind, self.original, None, self.x_first)
-        return Source(array, self.library, dtype, "output", *placing)
+        grid, kind, like = grid or self.grid, self.kind, self.original
+        return Source(array, self.library, dtype, "output", dimension, vector, grid, kind, like, None, self.x_first)
 
     def give(self) -> Any:
         """This output as the user gets it."""
@@ -103,16 +108,17 @@ def _reversed(library: NumPy, array: Any) -> Any:
 
 def take_placed(value: Any, argument: str) -> Source | None:
     """An image with geometry, or the file that a path names. None for anything else."""
-    if isinstance(value, str | os.PathLike):
-        value = read(value, argument)
     kind = kind_of(value)
+    if kind is None and isinstance(value, str | os.PathLike):
+        kind, value = SIMPLE_ITK, read(value, argument)
     if kind is None:
         return None
     array, grid, vector = kind.split(value, argument)
     library, array, dtype = take_array(array, argument)
     if vector and not library.last_is_dense(array):
         array = library.contiguous(array)
-    return Source(array, library, dtype, argument, len(grid.size), vector, grid, kind, value, path_of(value))
+    path = path_of(value) if kind is SIMPLE_ITK else None
+    return Source(array, library, dtype, argument, len(grid.size), vector, grid, kind, value, path)
 
 
 def take(value: Any, argument: str) -> Source:
@@ -120,7 +126,10 @@ def take(value: Any, argument: str) -> Source:
     if not hasattr(value, "__dlpack__") and (source := take_placed(value, argument)):
         return source
     library, array, dtype = take_array(value, argument, _WANTED)
-    return Source(array, library, dtype, argument, len(spatial_size(array.shape, False, argument)))
+    axes = array.ndim
+    if not 2 <= axes <= 4 or 0 in array.shape:
+        raise no_image(array.shape, argument)
+    return Source(array, library, dtype, argument, 2 if axes == 2 else 3)
 
 
 def take_values(value: Any, argument: str) -> Source:
@@ -185,7 +194,13 @@ def require_same_grid(first: Source, other: Source) -> None:
 def take_grid(reference: Any, beside: Source | None = None) -> Grid:
     """The grid of the argument `reference`, which is an image or a `Grid`."""
     if isinstance(reference, Grid):
-        return Grid.of(*reference)
+        try:
+            _core.validate_grid(reference, "The reference grid")
+        except TypeError:
+            raise TypeError("reference is a Grid of other things than numbers; make it with Grid.of.") from None
+        return reference
+    if isinstance(reference, Image) and beside is not None and beside.grid is not None:
+        return reference.grid
     source = take(reference, "reference")
     if beside is not None:
         share_space(beside, source)

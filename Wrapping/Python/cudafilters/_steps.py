@@ -30,9 +30,10 @@ def field_step(vectors: Any, grid: Grid, order: int) -> Step:
     return Step(None, Source(vectors, NUMPY, vectors.dtype.name, "transform", len(grid.size), True, grid), order)
 
 
-def _copied_field(image: Any, argument: str) -> Step:
-    source = take(image, argument)
-    return field_step(source.array.copy(), source.placed(), 0)
+def owning(step: Step) -> Step:
+    """The step with a field that can outlast the call."""
+    field = step.field
+    return field_step(field.array.copy(), field.placed(), step.order) if field and field.is_borrowed else step
 
 
 def _linear_step(transform: Any, matrix: Any) -> Step:
@@ -44,7 +45,7 @@ def _linear_step(transform: Any, matrix: Any) -> Step:
 
 def _spline_step(fixed: Any, parameters: Any, axes: int, order: int) -> Step:
     size, origin, spacing, direction = np.split(np.array(fixed), [axes, 2 * axes, 3 * axes])
-    grid = Grid.of(size, spacing, origin, direction)
+    grid = Grid.of(size.tolist(), spacing, origin, direction)
     vectors = np.moveaxis(np.reshape(parameters, (axes, *grid.size[::-1])), 0, -1)
     return field_step(np.array(vectors, np.float64, order="C"), grid, order)
 
@@ -62,7 +63,7 @@ def from_simpleitk(transform: Any, argument: str) -> list[Step]:
             Step(np.eye(axes + 1).tolist())
         ]
     if name == "DisplacementFieldTransform":
-        return [_copied_field(transform.GetDisplacementField(), argument)]
+        return [owning(Step(None, take(transform.GetDisplacementField(), argument)))]
     if name == "BSplineTransform" and transform.GetOrder() > 0:
         return [_spline_step(transform.GetFixedParameters(), transform.GetParameters(), axes, transform.GetOrder())]
     if not transform.IsLinear():
@@ -79,7 +80,10 @@ def from_itk(transform: Any, argument: str) -> list[Step]:
         parts = [transform.GetNthTransform(index) for index in range(transform.GetNumberOfTransforms())]
         return [step for part in parts[::-1] for step in from_itk(part, argument)] or [Step(np.eye(axes + 1).tolist())]
     if hasattr(transform, "GetDisplacementField") and transform.GetDisplacementField() is not None:
-        return [_copied_field(transform.GetDisplacementField(), argument)]
+        # The itk package makes no array of an image of double vectors, but the parameters are the same memory.
+        grid = ITK.grid_of(transform.GetDisplacementField())
+        vectors = itk.array_from_vnl_vector(transform.GetParameters())
+        return [field_step(vectors.reshape(*grid.size[::-1], axes), grid, 0)]
     if name == "BSplineTransform":
         order = itk.template(transform)[1][2]
         parameters = itk.array_from_vnl_vector(transform.GetParameters())
@@ -97,14 +101,11 @@ def _about(matrix: Any, centre: Any) -> tuple[Any, list[float]]:
     return linear, (linear @ centre + offset - centre).tolist()
 
 
-def _spline_parameters(field: Source) -> tuple[list[float], list[float]]:
-    grid = field.placed()
+def _parameters(field: Source, order: int) -> tuple[list[float], Any]:
+    """ITK's fixed parameters and parameters. A B-spline keeps each component together, and a field each vector."""
+    grid, vectors = field.placed(), field.library.to_host(field.array)
     fixed = [*map(float, grid.size), *grid.origin, *grid.spacing, *grid.direction]
-    return fixed, np.moveaxis(field.library.to_host(field.array), -1, 0).ravel().tolist()
-
-
-def _in_doubles(field: Source) -> Parts:
-    return Parts(np.ascontiguousarray(field.library.to_host(field.array), np.float64), field.placed(), True)
+    return fixed, (np.moveaxis(vectors, -1, 0) if order else vectors).ravel()
 
 
 def to_simpleitk(step: Step, centre: Any) -> Any:
@@ -114,11 +115,12 @@ def to_simpleitk(step: Step, centre: Any) -> Any:
         linear, shift = _about(step.matrix, centre)
         return sitk.AffineTransform(linear.ravel().tolist(), shift, centre)
     if step.order == 0:
-        return sitk.DisplacementFieldTransform(SIMPLE_ITK.make(_in_doubles(step.field)))
+        vectors = step.field.library.to_host(step.field.array).astype(np.float64)
+        return sitk.DisplacementFieldTransform(SIMPLE_ITK.make(Parts(vectors, step.field.placed(), True)))
     transform = sitk.BSplineTransform(step.dimension, step.order)
-    fixed, parameters = _spline_parameters(step.field)
+    fixed, parameters = _parameters(step.field, step.order)
     transform.SetFixedParameters(fixed)
-    transform.SetParameters(parameters)
+    transform.SetParameters(parameters.tolist())
     return transform
 
 
@@ -132,14 +134,13 @@ def to_itk(step: Step, centre: Any) -> Any:
         transform.SetCenter(centre)
         transform.SetMatrix(itk.matrix_from_array(linear))
         transform.SetTranslation(shift)
-    elif step.order == 0:
+        return transform
+    fixed, values = _parameters(step.field, step.order)
+    parameters = itk.OptimizerParameters[itk.D](itk.Array[itk.D](itk.vnl_vector_from_array(values.astype(np.float64))))
+    if step.order == 0:
         transform = itk.DisplacementFieldTransform[itk.D, axes].New()
-        transform.SetDisplacementField(
-            ITK.make(_in_doubles(step.field), image_type=itk.Image[itk.Vector[itk.D, axes], axes])
-        )
     else:
         transform = itk.BSplineTransform[itk.D, axes, step.order].New()
-        fixed, parameters = _spline_parameters(step.field)
-        transform.SetFixedParameters(itk.OptimizerParameters[itk.D](fixed))
-        transform.SetParametersByValue(itk.OptimizerParameters[itk.D](parameters))
+    transform.SetFixedParameters(itk.OptimizerParameters[itk.D](fixed))
+    transform.SetParametersByValue(parameters)
     return transform

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from . import _core, _steps
-from ._arrays import host_numbers, is_instance, take_array
+from ._arrays import is_instance, take_array
 from ._calls import Job, Progress
 from ._core import InputError
 from ._grids import Grid, Image, as_grid
 from ._kinds import PLACED, itk_class_name, kind_of
 from ._reading import HDF5_LOCK, FilePath, require_readable, text_of
-from ._sources import Source, take, take_placed
+from ._sources import Source, take, take_grid, take_placed
 from ._steps import Step
 from ._writing import require_room, staged_file
 
@@ -34,9 +35,11 @@ class Transform:
     """
 
     def __init__(self, transform: Any) -> None:
-        self._steps = steps_of(transform, "transform")
-        self._centre = transform._centre if isinstance(transform, Transform) else [0.0] * self.dimension
-        self._inverse: tuple[list[Step], list[float]] | None = getattr(transform, "_inverse", None)
+        self._steps = [_steps.owning(step) for step in steps_of(transform, "transform")]
+        self._centre: list[float] = transform._centre if isinstance(transform, Transform) else [0.0] * self.dimension
+        self._inverse: tuple[list[Step], list[float]] | None = (
+            transform._inverse if isinstance(transform, Transform) else None
+        )
 
     @property
     def dimension(self) -> int:
@@ -81,7 +84,7 @@ class Transform:
 
     def _map(self, fill: Any, components: int, reference: Any, backend: str, threads: int) -> Any:
         if isinstance(reference, Grid):
-            grid = Grid.of(*reference)
+            grid = take_grid(reference)
             reference = Image(np.broadcast_to(np.uint8(0), grid.size[::-1]), *grid[1:])
         source = take(reference, "reference")
         require_dimension(self._steps, source.dimension, "The transform", "reference")
@@ -177,6 +180,8 @@ def steps_of(transform: Any, argument: str) -> list[Step]:
     """The steps of anything that stands for a transform, which are at least one and of one dimension."""
     if isinstance(transform, Transform):
         return transform._steps
+    if hasattr(transform, "__dlpack__"):
+        return [_matrix_step(transform, argument)]
     if isinstance(transform, str | os.PathLike):
         return _read_steps(text_of(transform, argument), argument)
     if is_instance(transform, "SimpleITK", "Transform"):
@@ -192,14 +197,20 @@ def steps_of(transform: Any, argument: str) -> list[Step]:
         steps = [step for part in transform for step in steps_of(part, argument)]
         require_dimension(steps, steps[0].dimension, f"A part of {argument}", "the first")
         return steps
-    matrix = host_numbers(transform, argument, _WANTED)
-    rows = matrix.tolist()
-    if matrix.shape not in ((3, 3), (4, 4)) or max(map(abs, [*rows[-1][:-1], rows[-1][-1] - 1])) > 1e-9:
-        raise InputError(
-            f"{argument} is no homogeneous matrix, with its shape of {matrix.shape}; give one of 4 by 4, or 3 by 3 in "
-            "2D, whose last row is zeros and a one."
-        )
-    return [Step(rows)]
+    return [_matrix_step(transform, argument)]
+
+
+def _matrix_step(value: Any, argument: str) -> Step:
+    _, matrix, _ = take_array(value, argument, _WANTED)
+    if matrix.shape in ((3, 3), (4, 4)):
+        rows = matrix.tolist()  # On so few numbers Python is quicker than NumPy.
+        *zeros, one = rows[-1]
+        if math.hypot(*zeros, one - 1) < 1e-6 and math.isfinite(sum(map(sum, rows))):
+            return Step(rows)
+    raise InputError(
+        f"{argument} is no homogeneous matrix, with its shape of {tuple(matrix.shape)}; give finite numbers, 4 by 4 or "
+        "in 2D 3 by 3, whose last row is zeros and a one."
+    )
 
 
 def _is_row(value: Any) -> bool:
@@ -247,9 +258,10 @@ def take_points(value: Any, argument: str, dimension: int | None = None) -> Sour
     """Points with any leading axes, which the caller has to flatten."""
     library, array, dtype = take_array(value, argument, "an array with a row for each point")
     allowed = (2, 3) if dimension is None else (dimension,)
-    if array.ndim == 0 or array.shape[-1] not in allowed or 0 in array.shape:
+    shape = tuple(array.shape)
+    if not shape or shape[-1] not in allowed or 0 in shape:
         raise InputError(
-            f"{argument} has the shape {tuple(array.shape)}; give a row of {' or '.join(map(str, allowed))} "
+            f"{argument} has the shape {shape}; give a row of {' or '.join(map(str, allowed))} "
             "coordinates for each point."
         )
     array = array if library.last_is_dense(array) else library.contiguous(array)

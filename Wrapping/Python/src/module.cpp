@@ -29,7 +29,7 @@ Geometry ToGeometry(const GridFields& grid) {
   const auto& [size, spacing, origin, direction] = grid;
   const std::size_t axes = size.size();
   if (axes < 2 || axes > 3 || spacing.size() != axes || origin.size() != axes || direction.size() != axes * axes) {
-    throw InputError("The grid is neither 2D nor 3D; give it a size, a spacing and an origin for each axis.");
+    throw InputError("A grid lacks a size, a spacing or an origin for each of 2 or 3 axes; make it with Grid.of.");
   }
   Geometry geometry;
   geometry.dimension = static_cast<int>(axes);

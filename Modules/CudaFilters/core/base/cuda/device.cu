@@ -51,8 +51,10 @@ CudaStatus QueryCurrentDevice() {
   int device = 0;
   cudaFuncAttributes attributes{};
   cudaError_t result = cudaGetDevice(&device);
-  if (result == cudaSuccess) {
+  thread_local int probed = -1;  // Every call asks, and the probe takes microseconds.
+  if (result == cudaSuccess && device != probed) {
     result = cudaFuncGetAttributes(&attributes, ProbeKernel);
+    probed = result == cudaSuccess ? device : -1;
   }
   if (result != cudaSuccess) {
     status.reason = Explain(result);

@@ -63,9 +63,16 @@ void ShareAmongLanes(const Cuda& cuda, std::size_t bytes, const Copy& copy) {
   });
 }
 
-void CopyDirectly(const Cuda& cuda, void* destination, const void* source, std::size_t bytes) {
+// `onHost` is the destination or the source.
+void CopyDirectly(const Cuda& cuda, void* destination, const void* source, std::size_t bytes, const void* onHost) {
   Check(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDefault, StreamOf(cuda)), "copy memory");
-  Synchronize(cuda);
+  // The driver is done with a little pageable memory when it returns. Waiting would cost more than the copy.
+  constexpr std::size_t kMostStagedAtOnce = 64 << 10;
+  cudaPointerAttributes attributes{};
+  Check(cudaPointerGetAttributes(&attributes, onHost), "look at host memory");
+  if (bytes > kMostStagedAtOnce || attributes.type != cudaMemoryTypeUnregistered) {
+    Synchronize(cuda);
+  }
 }
 
 }  // namespace
@@ -77,7 +84,7 @@ BusTraffic QueryCopies() {
 void CopyIn(const Cuda& cuda, void* destination, const void* source, std::size_t bytes) {
   uploaded += bytes;
   if (bytes <= kSlotBytes) {
-    return CopyDirectly(cuda, destination, source, bytes);
+    return CopyDirectly(cuda, destination, source, bytes, source);
   }
   ShareAmongLanes(cuda, bytes, [&](const Lane& lane, std::size_t begin, std::size_t end) {
     for (std::size_t at = begin; at < end; at += kSlotBytes) {
@@ -93,7 +100,7 @@ void CopyIn(const Cuda& cuda, void* destination, const void* source, std::size_t
 void CopyOut(const Cuda& cuda, void* destination, const void* source, std::size_t bytes) {
   downloaded += bytes;
   if (bytes <= kSlotBytes) {
-    return CopyDirectly(cuda, destination, source, bytes);
+    return CopyDirectly(cuda, destination, source, bytes, destination);
   }
   ShareAmongLanes(cuda, bytes, [&](const Lane& lane, std::size_t begin, std::size_t end) {
     const auto fetch = [&](std::size_t at) {
