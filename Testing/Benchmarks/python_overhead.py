@@ -1,7 +1,7 @@
 """What a call of the Python package adds to its kernels, on arrays that are already on the GPU.
 
-It prints, in microseconds, the median wall time of each call, the time of its kernels as CUPTI measures them in
-further calls, and the difference. It needs CuPy and PyTorch.
+It prints the manual's table: in microseconds, the median wall time of each call less the time of its kernels, as CUPTI
+measures that in further calls. It needs CuPy and PyTorch.
 """
 
 import json
@@ -72,10 +72,12 @@ def main() -> None:
         for name, call in calls_on(put, side).items()
     }
     walls = {key: wall_time(call) for key, call in calls.items()}  # Once CUPTI has run, it slows every launch.
-    print(f"{cf.devices()[0].name}\n{'':32} side library     wall  kernels    added")
-    for (name, side, library), wall in sorted(walls.items()):
-        kernels = kernel_time(calls[name, side, library])
-        print(f"{name:32} {side:4} {library:7} {wall:8.1f} {kernels:8.1f} {wall - kernels:8.1f}")
+    added = {key: wall - kernel_time(calls[key]) for key, wall in walls.items()}
+    print(f"{cf.devices()[0].name}\n\n| Call | CuPy, 64³ | PyTorch, 64³ | CuPy, 256³ | PyTorch, 256³ |\n|{'---|' * 5}")
+    for name in sorted({name for name, _, _ in added}):
+        function, comma, remark = name.partition(",")
+        cells = (f"{value:.0f}" for key, value in added.items() if key[0] == name)
+        print(f"| `{function}`{comma}{remark} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

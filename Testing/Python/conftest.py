@@ -40,6 +40,7 @@ def command(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Callable[..., No
     if not program:
         pytest.skip("CUDAFILTERS_COMMAND is not set.")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CUDAFILTERS_BACKEND", cf.default_backend())  # "auto" may choose otherwise in a new process.
 
     def run(*arguments: Any) -> None:
         subprocess.run([program, *map(str, arguments)], check=True)

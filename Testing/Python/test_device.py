@@ -57,7 +57,7 @@ def test_a_registration_uploads_no_voxels(name: str) -> None:
     before = np.array(_core.bus_traffic())
     result = cf.register(*on_device)
     assert (_core.bus_traffic() - before < pair[0].array.nbytes / 4).all()
-    np.testing.assert_array_equal(library.get(result.warped.array), cf.register(*pair).warped.array)
+    np.testing.assert_array_equal(library.get(result.warped.array), cf.register(*pair, backend="cuda").warped.array)
 
 
 @ON_DEVICE

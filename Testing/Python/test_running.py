@@ -66,7 +66,9 @@ def test_other_threads_run_during_a_call() -> None:
 
 def test_calls_from_several_threads_give_the_same_bits() -> None:
     with ThreadPoolExecutor(3) as pool:
-        results = list(pool.map(lambda threads: cf.register(*SLICES, threads=threads), (1, 2, 3)))
+        results = list(
+            pool.map(lambda threads: cf.register(*SLICES, backend=cf.default_backend(), threads=threads), (1, 2, 3))
+        )
     for result in results[1:]:
         np.testing.assert_array_equal(result.transform.matrix, results[0].transform.matrix)
 

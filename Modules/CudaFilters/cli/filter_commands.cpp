@@ -7,8 +7,8 @@
 #include "cli/segments.h"
 #include "cli/terminal.h"
 #include "core/convolution/gaussian.h"
-#include "core/image/backend_choice.h"
 #include "core/image/fill.h"
+#include "core/motion/each_volume.h"
 
 namespace cudafilters::cli {
 namespace {
@@ -17,19 +17,9 @@ namespace {
 template <class Filter>
 Image ByVolume(const Image& input, Image output, const Context& context, const Filter& filter) {
   const std::int64_t volumes = input.layout.Volumes();
-  // One back end does the whole series, so that equal volumes give equal results.
-  const auto count = static_cast<double>(volumes);
-  JobCost cost = JobCost{2e-8 * count * ValuesIn(output.view()), 1e-4 * count}.With(input.view()).With(output.view());
-  cost.busBytes *= count;
-  Context part = volumes > 1 ? Settle(context, cost) : context;
-  for (std::int64_t volume = 0; volume < volumes; ++volume) {
-    if (context.progress) {
-      part.progress = [&](double fraction, const std::string& stage) {
-        context.progress((static_cast<double>(volume) + fraction) / count, stage);
-      };
-    }
-    filter(input.view(volume), output.mutableView(volume), part);
-  }
+  const int components = input.layout.components;
+  ForEachVolume({input.view(), volumes, input.geometry.Voxels() * components},
+                {output.mutableView(), volumes, output.geometry.Voxels() * components}, context, filter);
   return output;
 }
 

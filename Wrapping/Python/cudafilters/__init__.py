@@ -5,7 +5,7 @@ that it was given. An array's axes are (z, y, x), with a spacing of 1; `Image` g
 and transforms are x first, in ITK's LPS coordinates, and a transform maps fixed points to moving points.
 
 They all take these keywords:
-    backend: "auto", "cuda" or "host". "auto" takes the GPU if there is one, unless CUDAFILTERS_BACKEND says otherwise.
+    backend: "auto", "cuda" or "host". "auto" follows CUDAFILTERS_BACKEND, or else takes whichever should finish first.
     threads: The number of host threads; 0 takes CUDAFILTERS_THREADS, or else every core.
     progress: A function of the fraction done and the stage, or True or False to show a line on stderr or not. By
         default a terminal or a notebook shows it for calls that take over half a second.

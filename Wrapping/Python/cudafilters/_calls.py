@@ -27,7 +27,7 @@ def devices() -> list[Device]:
 
 
 def default_backend() -> str:
-    """What the back end "auto" stands for: "cuda" or "host"."""
+    """Where "auto" runs a large job: "cuda" or "host"."""
     return _core.default_backend()
 
 

@@ -65,9 +65,6 @@ class Call {
   int device_;
 };
 
-/// The context for one of several equal parts of a job.
-Context PartOf(const Context& whole, std::int64_t part, std::int64_t parts);
-
 // These convert a user's setting, and name `argument` if they cannot.
 
 double Number(nb::handle value, const char* argument);

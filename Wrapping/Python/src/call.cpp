@@ -164,16 +164,6 @@ void Call::Run(const std::function<void(const Context&)>& job) const {
   }
 }
 
-Context PartOf(const Context& whole, std::int64_t part, std::int64_t parts) {
-  Context context = whole;
-  if (whole.progress && parts > 1) {
-    context.progress = [&whole, part, parts](double fraction, const std::string& stage) {
-      whole.progress((static_cast<double>(part) + fraction) / static_cast<double>(parts), stage);
-    };
-  }
-  return context;
-}
-
 void BindCalls(nb::module_& module) {
   using Released = nb::call_guard<nb::gil_scoped_release>;
   const auto any = nb::arg().none();

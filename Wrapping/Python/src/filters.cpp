@@ -1,20 +1,12 @@
 #include "binding.h"
 #include "core/convolution/gaussian.h"
 #include "core/image/fill.h"
+#include "core/motion/each_volume.h"
 #include "core/resampling/resample.h"
 #include "core/sets/segments.h"
 
 namespace cudafilters::python {
 namespace {
-
-template <class Filter>
-void ForEachVolume(const View& input, const View& output, const Context& context, const Filter& filter) {
-  const SeriesView& from = input.series();
-  const MutableSeriesView to = output.outputs();
-  for (std::int64_t volume = 0; volume < from.volumes; ++volume) {
-    filter(from[volume], to[volume], PartOf(context, volume, from.volumes));
-  }
-}
 
 // With `points`, the input is interpolated at them and not on the output's grid.
 void Sample(const Call& call, const View& input, const View& output, const View* points, bool indices,
@@ -32,7 +24,7 @@ void Sample(const Call& call, const View& input, const View& output, const View*
     if (!hasFill && !settings.extrapolate) {
       settings.fill = DefaultFill(input.image(), context);
     }
-    ForEachVolume(input, output, context, [&](const ImageView& from, const MutableImageView& to, const Context& part) {
+    ForEachVolume(input.series(), output.outputs(), context, [&](const auto& from, const auto& to, const auto& part) {
       points == nullptr ? Resample(from, to, settings, part)
                         : InterpolateAt(from, points->image(), space, to, settings, part);
     });
@@ -45,7 +37,7 @@ void ConvolveVolumes(const Call& call, const View& input, const View& kernel, co
                                Named<ConvolutionBoundary>(options[1], "boundary")};
   settings.normalize = nb::cast<bool>(options[2]);
   call.Run([&](const Context& context) {
-    ForEachVolume(input, output, context, [&](const ImageView& from, const MutableImageView& to, const Context& part) {
+    ForEachVolume(input.series(), output.outputs(), context, [&](const auto& from, const auto& to, const auto& part) {
       Convolve(from, kernel.image(), to, settings, part);
     });
   });
@@ -54,9 +46,8 @@ void ConvolveVolumes(const Call& call, const View& input, const View& kernel, co
 void SmoothVolumes(const Call& call, const View& input, const View& output, const nb::tuple& options) {
   const double sigma = Number(options[0], "sigma");
   call.Run([&](const Context& context) {
-    ForEachVolume(input, output, context, [&](const ImageView& from, const MutableImageView& to, const Context& part) {
-      SmoothGaussian(from, to, sigma, part);
-    });
+    ForEachVolume(input.series(), output.outputs(), context,
+                  [&](const auto& from, const auto& to, const auto& part) { SmoothGaussian(from, to, sigma, part); });
   });
 }
 
