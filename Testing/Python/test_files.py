@@ -8,7 +8,7 @@ from typing import Any
 import cudafilters as cf
 import numpy as np
 import pytest
-from support import PLANE, PLANE_MOTION, as_simpleitk, noise, scene
+from support import MOTION, PLANE, PLANE_MOTION, as_simpleitk, noise, scene
 
 sitk = pytest.importorskip("SimpleITK")
 nibabel = pytest.importorskip("nibabel")
@@ -32,6 +32,23 @@ def test_a_truncated_file_is_refused_by_name(extension: str, tmp_path: Path) -> 
     file.write_bytes(file.read_bytes()[: file.stat().st_size * 2 // 3])
     with pytest.raises(cf.InputError, match="é scan.*given as moving"):
         cf.register(array, file)
+
+
+@pytest.mark.parametrize(("name", "lost"), [("a.h5", 100), ("a.tfm", 30), ("a.mat", 4), ("a.mat", 50)])
+def test_a_truncated_transform_is_refused(name: str, lost: int, tmp_path: Path) -> None:
+    file = tmp_path / name
+    cf.Transform(MOTION).save(file)
+    np.testing.assert_allclose(cf.Transform(file).matrix, MOTION, atol=1e-12)
+    file.write_bytes(file.read_bytes()[:-lost])
+    with pytest.raises(cf.InputError, match=name):
+        cf.Transform(file)
+
+
+def test_a_transform_of_a_class_that_simpleitk_has_no_name_for(tmp_path: Path) -> None:
+    file = tmp_path / "from_ants.txt"
+    cf.Transform(MOTION).save(file)
+    file.write_text(file.read_text().replace("AffineTransform", "MatrixOffsetTransformBase"))
+    np.testing.assert_allclose(cf.Transform(file).matrix, MOTION, atol=1e-12)
 
 
 def test_missing_foreign_and_corrupt_files_are_refused(tmp_path: Path) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import struct
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -154,6 +155,26 @@ def write_transform(transform: Transform, path: Path) -> None:
         sitk.WriteTransform(converted, str(path))
 
 
+def _require_one_whole(path: Path, subject: str) -> None:
+    """SimpleITK would take the first of several transforms, and make up the parameters that a short file lacks."""
+    content = path.read_bytes()
+    if path.suffix.lower() == ".mat":
+        # It ends with the fixed parameters: 20 bytes with the type and the count, their name, and the values.
+        name = content.rfind(b"fixed\0")
+        kind, count = struct.unpack_from("<2i", content, name - 20) if name >= 20 else (0, len(content))
+        whole = len(content) >= name + 6 + count * (4 if kind == 10 else 8)
+    elif b"BSplineDeformableTransform" in content:
+        raise InputError(f"{subject} is a BSplineDeformableTransform, which SimpleITK lacks; use the command for it.")
+    elif content.count(b"\nTransform:") > 1 and b"CompositeTransform" not in content:
+        raise InputError(f"{subject} holds several separate transforms; give a file with one.")
+    else:
+        whole = b"\nFixedParameters:" in content.rpartition(b"\nTransform:")[2]
+    if not whole:
+        raise InputError(
+            f"{subject} is truncated or is no ITK transform; give a file as ITK, Slicer or ANTs write them."
+        )
+
+
 def _read_steps(path: str, argument: str) -> list[Step]:
     import SimpleITK as sitk
 
@@ -161,10 +182,8 @@ def _read_steps(path: str, argument: str) -> list[Step]:
     require_readable(path, subject)
     if not path.lower().endswith(_FILES):
         return steps_of(take(path, argument).original, argument)
-    if path.lower().endswith((".tfm", ".txt")):  # SimpleITK would use the first of several, with a warning.
-        text = Path(path).read_bytes()
-        if text.count(b"\nTransform:") > 1 and b"CompositeTransform" not in text:
-            raise InputError(f"{subject} holds several separate transforms; give a file with one.")
+    if path.lower().endswith((".tfm", ".txt", ".mat")):
+        _require_one_whole(Path(path), subject)
     try:
         with HDF5_LOCK:
             transform = sitk.ReadTransform(path)
