@@ -55,21 +55,27 @@ def _refuse(name: str, argument: str) -> InputError:
 
 
 def from_simpleitk(transform: Any, argument: str) -> list[Step]:
-    transform, axes = transform.Downcast(), transform.GetDimension()
-    name = transform.GetName()
-    if name == "CompositeTransform":
-        parts = [transform.GetNthTransform(index) for index in range(transform.GetNumberOfTransforms())]
-        return [step for part in parts[::-1] for step in from_simpleitk(part, argument)] or [
-            Step(np.eye(axes + 1).tolist())
-        ]
+    import SimpleITK as sitk
+
+    if transform.IsLinear():
+        return [_simpleitk_step(transform, argument)]
+    whole = sitk.CompositeTransform([transform])
+    whole.FlattenTransform()
+    indices = range(whole.GetNumberOfTransforms())[::-1]
+    return [_simpleitk_step(whole.GetNthTransform(index), argument) for index in indices]
+
+
+def _simpleitk_step(transform: Any, argument: str) -> Step:
+    """Not by its class if it is linear: SimpleITK shows a class that it has no name for as a composite of itself."""
+    name, axes = transform.GetName(), transform.GetDimension()
+    if transform.IsLinear():
+        columns = [transform.TransformVector(unit, [0.0] * axes) for unit in np.eye(axes).tolist()]
+        return _linear_step(transform, np.transpose(columns))
     if name == "DisplacementFieldTransform":
-        return [owning(Step(None, take(transform.GetDisplacementField(), argument)))]
+        return owning(Step(None, take(transform.GetDisplacementField(), argument)))
     if name == "BSplineTransform" and transform.GetOrder() > 0:
-        return [_spline_step(transform.GetFixedParameters(), transform.GetParameters(), axes, transform.GetOrder())]
-    if not transform.IsLinear():
-        raise _refuse(name, argument)
-    columns = [transform.TransformVector(unit, [0.0] * axes) for unit in np.eye(axes).tolist()]
-    return [_linear_step(transform, np.transpose(columns))]
+        return _spline_step(transform.GetFixedParameters(), transform.GetParameters(), axes, transform.GetOrder())
+    raise _refuse("transform of a rare class", argument)
 
 
 def from_itk(transform: Any, argument: str) -> list[Step]:
