@@ -1,0 +1,102 @@
+"""The record in a pair's folder, by which a rerun knows that the pair is finished."""
+
+import hashlib
+import json
+import os
+import re
+import uuid
+from pathlib import Path
+from typing import Any
+
+from .._dicom import split_folder
+from .pairs import Outcome, Pair, Status
+
+OVERLAY, REPORT, THUMBNAIL, RECORD = "overlay.png", "report.json", "thumbnail.jpg", "pair.json"
+_RESULTS = ("transform.h5", "inverse.h5", "warped.nii.gz", OVERLAY, REPORT, THUMBNAIL)
+PAIR_FILES = (*_RESULTS, RECORD)
+FIGURES = (
+    "distance_mm",
+    "rotation_degrees",
+    "overlap",
+    "shared_information",
+    "rival_ratio",
+    "read_seconds",
+    "register_seconds",
+    "save_seconds",
+    "device",
+)
+_VERSION = 1
+_DATA_FILE = re.compile(rb"^(?:ElementDataFile\s*=|data ?file:)\s*(.+?)\s*$", re.MULTILINE)
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    staging = path.with_name(f".cudafilters-{uuid.uuid4().hex}")
+    try:
+        staging.write_bytes(data)
+        staging.replace(path)
+    finally:
+        staging.unlink(missing_ok=True)
+
+
+def fingerprint(pair: Pair) -> dict[str, Any]:
+    """What a result depends on: the settings, and the path, size and modification time of each file."""
+    return {
+        "settings": pair.settings,
+        "files": {role: {"path": os.path.realpath(path), "stamp": _stamp(path)} for role, path in pair.files.items()},
+    }
+
+
+def write_record(pair: Pair, inputs: dict[str, Any], outcome: Outcome) -> None:
+    """Comes after every other output. `inputs` is the fingerprint from before the files were read."""
+    record = {
+        "version": _VERSION,
+        "inputs": inputs,
+        "outputs": _sizes(pair.folder),
+        "status": outcome.status.value,
+        "message": outcome.message,
+        "figures": outcome.figures,
+    }
+    write_whole(pair.folder / RECORD, json.dumps(record, indent=1).encode())
+
+
+def earlier_outcome(pair: Pair) -> Outcome | None:
+    """The recorded outcome, if the inputs and the outputs are as they were then."""
+    try:
+        record = json.loads((pair.folder / RECORD).read_bytes())
+        expected = {"version": _VERSION, "inputs": fingerprint(pair), "outputs": _sizes(pair.folder)}
+        found = {field: record[field] for field in expected}
+        # As text, a fill of NaN equals itself.
+        if json.dumps(found, sort_keys=True) == json.dumps(expected, sort_keys=True):
+            figures = {figure: record["figures"][figure] for figure in FIGURES}
+            return Outcome(Status(record["status"]), record["message"], figures, skipped=True)
+    except (OSError, ValueError, KeyError, TypeError):
+        pass
+    return None
+
+
+def _sizes(folder: Path) -> dict[str, int]:
+    return {name: (folder / name).stat().st_size for name in _RESULTS}
+
+
+def _stamp(path: Path) -> str:
+    facts = [(stat.st_size, stat.st_mtime_ns) for stat in map(os.stat, filter(os.path.exists, _parts(path)))]
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
+
+
+def _parts(path: Path) -> list[Path]:
+    """The files that hold an image."""
+    if dicom := split_folder(str(path)):
+        folder, _ = dicom
+        return sorted(
+            part
+            for part in folder.rglob("*")
+            if part.is_file()
+            and part.name not in PAIR_FILES
+            and not any(name.startswith(".") for name in part.relative_to(folder).parts)
+        )
+    if analyze := re.fullmatch(r"(.*)\.(?:hdr|img)(?:\.gz)?", path.name, re.IGNORECASE):
+        endings = (".hdr", ".img", ".hdr.gz", ".img.gz")
+        return [path.with_name(analyze[1] + spelling) for ending in endings for spelling in (ending, ending.upper())]
+    if path.suffix.lower() in (".mhd", ".nhdr") and os.path.isfile(path):
+        return [path, *(path.parent / os.fsdecode(name) for name in _DATA_FILE.findall(path.read_bytes()))]
+    return [path]
