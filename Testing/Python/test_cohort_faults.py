@@ -167,3 +167,10 @@ def test_cuda_with_no_visible_gpu_is_one_error(tmp_path: Path) -> None:
     assert process.returncode == 1
     assert "cuda back end is not usable" in line
     assert not (tmp_path / "out").exists()
+
+
+def test_locale_that_cannot_spell_a_name_is_named(tmp_path: Path) -> None:
+    (tmp_path / "pairs.csv").write_text("name,fixed,moving\nZoé,a.nii,b.nii\n", encoding="utf-8")
+    process = start(tmp_path, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    assert "line 2 that file names cannot hold in this locale" in process.communicate(timeout=PATIENCE)[1]
+    assert process.returncode == 2

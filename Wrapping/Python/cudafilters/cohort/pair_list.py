@@ -23,6 +23,7 @@ def list_pairs(table: Table, source: Path, output: Path, options: dict[str, Any]
     for (line, row), name in zip(table.rows.items(), _names(list(table.rows.values())), strict=True):
         name = unicodedata.normalize("NFC", name or f"line {line}")
         pair = _pair(name, line, row, source.absolute().parent, output / _folder_for(name), options)
+        _require_encodable(pair, source)
         # Some file systems do not tell letter cases apart.
         if (other := pairs.setdefault(pair.folder.name.casefold(), pair)) is not pair:
             raise InputError(
@@ -55,13 +56,19 @@ def _locate(cell: str, base: Path) -> Path:
         for text in (cell, cell.replace("\\", "/"))
         for spelling in (text, unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text))
     ]
-    paths = [base / os.path.expanduser(_for_file_system(spelling)) for spelling in spellings]
+    paths = [base / os.path.expanduser(spelling) for spelling in spellings]
     return next(filter(os.path.exists, paths), paths[0])
 
 
-def _for_file_system(text: str) -> str:
-    # Names on disk are UTF-8 even where a batch job's locale is ASCII.
-    return os.fsdecode(text.encode())
+def _require_encodable(pair: Pair, source: Path) -> None:
+    try:
+        for path in (pair.folder, *pair.files.values()):
+            os.fsencode(path)
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"The list '{source}' has letters on line {pair.line} that file names cannot hold in this locale "
+            f"({error.encoding}); set PYTHONUTF8=1."
+        ) from error
 
 
 def _names(rows: list[dict[str, str]]) -> list[str]:
@@ -85,7 +92,7 @@ def _folder_for(name: str) -> str:
     folder = name.encode()[:_LONGEST_FOLDER].decode(errors="ignore")
     folder = re.sub(r'[\x00-\x1f\x7f-\x9f/\\:*?"<>|]|^[.-]|[. ]$', "_", folder)
     is_taken = folder.lower() in SUMMARY_FILES or re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d", folder.lower())
-    return _for_file_system(f"_{folder}" if is_taken else folder)
+    return f"_{folder}" if is_taken else folder
 
 
 def _refuse_replacing_inputs(pairs: list[Pair], source: Path, output: Path) -> None:

@@ -1,5 +1,6 @@
 """One pair's way through a worker. Its threads take turns to register, and read and save in the meantime."""
 
+import importlib
 import os
 import shutil
 import threading
@@ -36,6 +37,9 @@ def _run(pair: Pair, backend: str) -> Outcome:
     for role in ("fixed", "moving"):
         if role not in pair.files:
             raise cudafilters.InputError(f"Line {pair.line} names no {role} image; fill it in or remove the row.")
+    # Threads that first import different parts of a package at once can be handed half-initialised modules.
+    for library in ("SimpleITK", "nibabel"):
+        importlib.import_module(library)
     inputs = fingerprint(pair)
     began = time.perf_counter()
     arguments = {role: path if role == "initial" else cudafilters.read_image(path) for role, path in pair.files.items()}
