@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "core/base/stopwatch.h"
+#include "core/image/backend_choice.h"
 #include "core/memory/buffer.h"
 #include "itkCudaExecutionLog.h"
 #include "itkCudaFiltersBridge.h"
@@ -37,8 +38,11 @@ void CudaExecution::RunInCore(const std::function<void(const cudafilters::Contex
   m_FallbackReason.clear();
   cudafilters::Stopwatch stopwatch;
   Run(this->AsObject(), m_Backend, [&](const cudafilters::Context& context) {
+    const cudafilters::BackendWatch watch;
     job(context);
-    m_BackendUsed = cudafilters::ResolveBackend(m_Backend);
+    // The metrics and the steps of an optimiser, which repeat, always take CUDA where it is usable.
+    const std::optional<BackendEnum> used = watch.used();
+    m_BackendUsed = used ? *used : cudafilters::ResolveBackend(m_Backend);
   });
   CudaExecutionLog::Add({this->AsObject().GetNameOfClass(), step, m_BackendUsed, {}, 1, stopwatch.Lap()});
 }

@@ -117,15 +117,16 @@ class SimpleItk(Kind):
 class Itk(SimpleItk):
     def split(self, image: Any, argument: str) -> Parts:
         itk = sys.modules["itk"]
+        if image.GetSource() is not None:
+            image.GetSource().UpdateLargestPossibleRegion()
         try:
-            image.UpdateOutputInformation()
             array = np.asarray(itk.array_view_from_image(image))
         except (RuntimeError, KeyError, ValueError) as error:
             raise InputError(f"ITK has no array for {argument}; allocate it, or cast it to a wrapped type.") from error
         spatial_size(array.shape[: image.GetImageDimension()], False, argument)
-        return Parts(array, self._grid(image), array.ndim > image.GetImageDimension())
+        return Parts(array, self.grid_of(image), array.ndim > image.GetImageDimension())
 
-    def _grid(self, image: Any) -> Grid:
+    def grid_of(self, image: Any) -> Grid:
         region = image.GetBufferedRegion()
         origin = image.TransformIndexToPhysicalPoint(region.GetIndex())
         direction = sys.modules["itk"].array_from_matrix(image.GetDirection())
@@ -139,7 +140,7 @@ class Itk(SimpleItk):
             given.shape[-1],
         )
         image = self.make(parts, self.time_axis(like), type(like) if alike else None)
-        if image.GetImageDimension() == like.GetImageDimension() and parts.grid == self._grid(like):
+        if image.GetImageDimension() == like.GetImageDimension() and parts.grid == self.grid_of(like):
             image.SetOrigin(like.GetOrigin())
             image.SetRegions(like.GetBufferedRegion())  # With its start index.
         return image
@@ -148,7 +149,7 @@ class Itk(SimpleItk):
         itk = sys.modules["itk"]
         spacing, origin, direction = _with_time(parts, time_axis)
         try:
-            image = itk.image_from_array(parts.array, is_vector=parts.vector, ttype=image_type)
+            image = itk.image_from_array(parts.array, is_vector=parts.vector and not image_type, ttype=image_type)
         except (RuntimeError, KeyError, TypeError) as error:
             raise TypeError(f"ITK has no {len(origin)}D image of {parts.array.dtype}; choose another dtype.") from error
         image.SetSpacing(spacing)

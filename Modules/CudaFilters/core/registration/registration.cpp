@@ -3,6 +3,7 @@
 #include "core/base/stopwatch.h"
 #include "core/deformable/deformation.h"
 #include "core/deformable/limits.h"
+#include "core/image/backend_choice.h"
 #include "core/image/fill.h"
 #include "core/registration/metric_batch.h"
 #include "core/registration/tournament.h"
@@ -93,12 +94,16 @@ Candidate Polish(const Executor& executor, const Scene& scene, const Registratio
   return std::move(alone.front());
 }
 
+Metric LinearMetric(const RegistrationSettings& settings) {
+  return settings.metric == Metric::Auto ? Metric::MutualInformation : settings.metric;
+}
+
 // Sets the result's linear transform and its verdict, and returns the part of the fixed grid that shows something.
 Geometry AlignLinearly(const Executor& executor, const ResidentPair& pair, Phases& phases, RegistrationResult& result) {
   RegistrationSettings settings = result.settings;
   const TransformModel requested = settings.transform;
   settings.transform = std::min(requested, TransformModel::Affine);
-  settings.metric = settings.metric == Metric::Auto ? Metric::MutualInformation : settings.metric;
+  settings.metric = LinearMetric(settings);
   const Scene scene(executor, pair, settings.metric, settings.initial);
   phases.Finish("pyramid", 0.2);
 
@@ -128,6 +133,20 @@ Geometry AlignLinearly(const Executor& executor, const ResidentPair& pair, Phase
   return scene.fixedRegion;
 }
 
+// The search and the coarse levels cost the same for any but the smallest images.
+JobCost CostOf(const ImagePair& images, const RegistrationSettings& settings) {
+  const double voxels = ValuesIn(images.fixed);
+  JobCost cost{0.3 + std::min(2.7, 1e-5 * voxels) + 1e-7 * (voxels + ValuesIn(images.moving)), 8e-3};
+  if (Deforms(settings.transform)) {
+    cost.work += (std::min(8.0, 3e-5 * voxels) + 1.2e-5 * voxels) * static_cast<double>(1 + images.channels.size());
+    cost.latency += 20e-3;
+  }
+  for (const Channel& channel : images.channels) {
+    cost.With(channel.fixed).With(channel.moving);
+  }
+  return cost.With(images.fixed).With(images.moving).With(images.fixedMask).With(images.movingMask);
+}
+
 }  // namespace
 
 RegistrationResult Register(const ImagePair& images, const RegistrationSettings& settings,
@@ -137,7 +156,7 @@ RegistrationResult Register(const ImagePair& images, const RegistrationSettings&
   RegistrationResult result;
   result.settings = settings;
 
-  const Executor executor(context);
+  const Executor executor(Settle(context, CostOf(images, settings).With(warped)));
   Phases phases(executor, result);
   result.backend = executor.backend();
   result.device = executor.DeviceName();
@@ -159,7 +178,7 @@ RegistrationResult Register(const ImagePair& images, const RegistrationSettings&
     AddDoubts(*result.deformation, result.verdict);
     phases.Finish("deform");
   } else {
-    result.settings.metric = settings.metric == Metric::Auto ? Metric::MutualInformation : settings.metric;
+    result.settings.metric = LinearMetric(settings);
     result.chain = result.transform;
     result.inverse = Inverse(result.transform);
   }
