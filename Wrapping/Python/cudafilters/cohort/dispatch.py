@@ -15,7 +15,7 @@ _DEATHS_ALONE = 2
 
 def run_pairs(client: Client, work: Callable[[Pair], Outcome], pairs: list[Pair]) -> Iterator[tuple[Pair, Outcome]]:
     """Yields each pair as it ends. Those that a dead worker took with it are run at the end, one at a time."""
-    suspects = []
+    suspects: list[Pair] = []
     for pair, outcome in _run_together(client, work, pairs):
         if isinstance(outcome, KilledWorker):
             if not suspects:
