@@ -9,6 +9,7 @@ from typing import Any
 import dask.config
 from dask.system import CPU_COUNT
 from distributed import Client, Nanny, Scheduler, SpecCluster
+from distributed.utils import silence_logging_cmgr
 
 import cudafilters
 
@@ -75,7 +76,7 @@ def remote_client(address: str) -> Iterator[Client]:
             f"--scheduler '{address}' cannot be reached ({error}); "
             "give a running scheduler's address, such as tcp://host:8786, or its scheduler file."
         ) from error
-    with client:
+    with silence_logging_cmgr(logging.CRITICAL), client:
         if not client.nthreads():
             say("The scheduler has no workers yet; waiting for them.")
         yield client
