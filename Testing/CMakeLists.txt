@@ -52,6 +52,7 @@ if(CudaFilters_BUILD_CLI)
   add_dependencies(cudafilters_cli_tests cudafilters)
   add_dependencies(cudafilters_benchmarks cudafilters)
   add_subdirectory(Fuzz)
+  add_subdirectory(Python)
 endif()
 
 add_subdirectory(Slicer)

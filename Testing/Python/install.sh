@@ -14,7 +14,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK=1
 if [[ $how == wheel ]]; then
   bin/pip wheel --no-deps --wheel-dir dist "$root" "$@"
   wheels=(dist/*.whl)
-  bin/pip install --no-compile "${wheels[0]}[test,cohort]" 'itk==5.4.*'
+  bin/pip install --no-compile "${wheels[0]}[test,cohort]" 'itk==5.4.*' dask-jobqueue
 else
   # A repository of its own holds what is not committed yet, and works where the sources came as an archive.
   git init --quiet --bare clone.git

@@ -62,7 +62,7 @@ def stabilize(
     reference: Any = None,
     grid: str = "reference",
     interpolation: str = "bspline",
-    fill: float = 0.0,
+    fill: float | None = None,
     dtype: Any = None,
     backend: str = "auto",
     threads: int = 0,
@@ -75,7 +75,7 @@ def stabilize(
         reference: A volume's number, counted from 0, or an image of any grid and contrast. By default the middle one.
         grid: Of the corrected series if the reference is an image: "reference" or "series".
         interpolation: As for `resample`.
-        fill: For voxels that have left the field of view.
+        fill: For voxels that have left the field of view: by default air for a CT, and otherwise 0.
         dtype: Of the corrected series; by default the series' own. Integers are rounded.
         backend, threads, progress: See `help(cudafilters)`.
     """

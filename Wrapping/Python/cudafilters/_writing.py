@@ -86,7 +86,9 @@ def write_simpleitk(image: Any, path: Path) -> None:
 def write_picture(rgb: Any, path: Path) -> None:
     import SimpleITK as sitk
 
-    write_simpleitk(sitk.GetImageFromArray(rgb, isVector=True), path)
+    require_room(path, rgb.nbytes)
+    # With its writer named, ITK does not ask HDF5 about the file, so other threads need not wait for the compression.
+    sitk.WriteImage(sitk.GetImageFromArray(rgb, isVector=True), str(path), True, imageIO="PNGImageIO")
 
 
 def write_image(image: Any, path: FilePath) -> None:

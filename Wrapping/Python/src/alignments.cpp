@@ -71,7 +71,9 @@ nb::tuple StabilizeSeries(const Call& call, const View& series, const View& corr
     settings.referenceVolume = Whole(reference, "reference");
   }
   settings.interpolation = Named<Interpolation>(options["interpolation"], "interpolation");
-  settings.fill = Number(options["fill"], "fill");
+  if (!options["fill"].is_none()) {
+    settings.fill = Number(options["fill"], "fill");
+  }
 
   StabilizeResult result;
   call.Run(

@@ -7,7 +7,7 @@ namespace cudafilters {
 
 double DefaultFill(const ImageView& image, const Context& context) {
   constexpr std::int64_t kDraws = 4096;
-  constexpr double kLeastShare = 0.01;
+  constexpr int kFewest = kDraws / 100;
   if (image.pixels.components != 1) {
     return 0;
   }
@@ -19,16 +19,21 @@ double DefaultFill(const ImageView& image, const Context& context) {
   const Index3& size = image.geometry.size;
   Buffer<double> drawn(executor, kDraws);
   ForEach(executor, kDraws, DrawVoxel{{resident.pixels()}, {}, {size[0] - 1, size[1] - 1, size[2] - 1}, drawn.data()});
-  const std::vector<double> values = drawn.ToVector();
-  const auto share = [&](double low, double high) {
-    const auto count = std::count_if(values.begin(), values.end(), [&](double v) { return v >= low && v <= high; });
-    return static_cast<double>(count) / kDraws;
-  };
-  const auto standsOut = [&](double low, double high) {
-    return share(low, high) > std::max(kLeastShare, 3 * share(-high, -low));
-  };
-  const bool hasAir = standsOut(-1150, -850) || standsOut(-32768, -2000);
-  return hasAir && share(-200, 200) > kLeastShare ? kHounsfieldAir : 0;
+  // Each peak is counted below zero and as far above it.
+  std::array<int, 2> air{};
+  std::array<int, 2> padding{};
+  int tissue = 0;
+  for (const double value : drawn.ToVector()) {
+    if (const double size = std::abs(value); size <= 200) {
+      ++tissue;
+    } else if (size >= 850 && size <= 1150) {
+      ++air[value > 0 ? 1 : 0];
+    } else if (size >= 2000 && size <= 32768) {
+      ++padding[value > 0 ? 1 : 0];
+    }
+  }
+  const auto standsOut = [&](const std::array<int, 2>& peak) { return peak[0] > std::max(kFewest, 3 * peak[1]); };
+  return (standsOut(air) || standsOut(padding)) && tissue > kFewest ? kHounsfieldAir : 0;
 }
 
 }  // namespace cudafilters

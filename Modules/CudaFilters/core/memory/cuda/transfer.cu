@@ -1,6 +1,8 @@
 #include <array>
 #include <atomic>
 #include <cstring>
+#include <utility>
+#include <vector>
 
 #include "core/base/cuda/runtime.cuh"
 #include "core/base/extent.h"
@@ -33,21 +35,52 @@ struct Slot {
 
 using Lane = std::array<Slot, 2>;
 
+// Shares one pinned block among `slots`.
+void Pin(const std::vector<Slot*>& slots, std::size_t bytesEach) {
+  char* memory = nullptr;
+  Check(cudaMallocHost(&memory, slots.size() * bytesEach), "pin its staging buffers");
+  for (Slot* slot : slots) {
+    slot->memory = std::exchange(memory, memory + bytesEach);
+    Check(cudaEventCreateWithFlags(&slot->copied, cudaEventDisableTiming), "create an event");
+  }
+}
+
 struct Ring {
   explicit Ring(int /*device*/) {
-    char* memory = nullptr;
-    Check(cudaMallocHost(&memory, 2 * kLanes * kSlotBytes), "pin its staging buffers");
+    std::vector<Slot*> slots;
     for (Lane& lane : lanes) {
-      for (Slot& slot : lane) {
-        slot.memory = memory;
-        memory += kSlotBytes;
-        Check(cudaEventCreateWithFlags(&slot.copied, cudaEventDisableTiming), "create an event");
-      }
+      slots.insert(slots.end(), {&lane[0], &lane[1]});
     }
+    Pin(slots, kSlotBytes);
   }
 
   std::mutex mutex;
   std::array<Lane, kLanes> lanes;
+};
+
+// Small copies take turns with slots of their own, so that an upload need not wait for its stream.
+struct SmallRing {
+  static constexpr std::size_t kBytes = 64 << 10;
+
+  explicit SmallRing(int /*device*/) {
+    std::vector<Slot*> all;
+    for (Slot& slot : slots) {
+      all.push_back(&slot);
+    }
+    Pin(all, kBytes);
+  }
+
+  template <class Use>
+  void WithFreeSlot(const Use& use) {
+    const std::size_t turn = next++ % slots.size();
+    const std::lock_guard lock(mutexes[turn]);
+    slots[turn].Wait();
+    use(slots[turn]);
+  }
+
+  std::array<Slot, 16> slots;
+  std::array<std::mutex, 16> mutexes;
+  std::atomic<std::size_t> next{0};
 };
 
 // Calls `copy(lane, begin, end)` on several threads, for ranges that together cover `bytes`.
@@ -63,16 +96,9 @@ void ShareAmongLanes(const Cuda& cuda, std::size_t bytes, const Copy& copy) {
   });
 }
 
-// `onHost` is the destination or the source.
-void CopyDirectly(const Cuda& cuda, void* destination, const void* source, std::size_t bytes, const void* onHost) {
+void CopyDirectly(const Cuda& cuda, void* destination, const void* source, std::size_t bytes) {
   Check(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDefault, StreamOf(cuda)), "copy memory");
-  // The driver is done with a little pageable memory when it returns. Waiting would cost more than the copy.
-  constexpr std::size_t kMostStagedAtOnce = 64 << 10;
-  cudaPointerAttributes attributes{};
-  Check(cudaPointerGetAttributes(&attributes, onHost), "look at host memory");
-  if (bytes > kMostStagedAtOnce || attributes.type != cudaMemoryTypeUnregistered) {
-    Synchronize(cuda);
-  }
+  Synchronize(cuda);
 }
 
 }  // namespace
@@ -83,8 +109,13 @@ BusTraffic QueryCopies() {
 
 void CopyIn(const Cuda& cuda, void* destination, const void* source, std::size_t bytes) {
   uploaded += bytes;
+  if (bytes <= SmallRing::kBytes) {
+    return PerDevice<SmallRing>(cuda.device).WithFreeSlot([&](const Slot& slot) {
+      slot.Copy(cuda, destination, std::memcpy(slot.memory, source, bytes), bytes);
+    });
+  }
   if (bytes <= kSlotBytes) {
-    return CopyDirectly(cuda, destination, source, bytes, source);
+    return CopyDirectly(cuda, destination, source, bytes);
   }
   ShareAmongLanes(cuda, bytes, [&](const Lane& lane, std::size_t begin, std::size_t end) {
     for (std::size_t at = begin; at < end; at += kSlotBytes) {
@@ -99,8 +130,14 @@ void CopyIn(const Cuda& cuda, void* destination, const void* source, std::size_t
 
 void CopyOut(const Cuda& cuda, void* destination, const void* source, std::size_t bytes) {
   downloaded += bytes;
+  if (bytes <= SmallRing::kBytes) {
+    return PerDevice<SmallRing>(cuda.device).WithFreeSlot([&](const Slot& slot) {
+      CopyDirectly(cuda, slot.memory, source, bytes);
+      std::memcpy(destination, slot.memory, bytes);
+    });
+  }
   if (bytes <= kSlotBytes) {
-    return CopyDirectly(cuda, destination, source, bytes, destination);
+    return CopyDirectly(cuda, destination, source, bytes);
   }
   ShareAmongLanes(cuda, bytes, [&](const Lane& lane, std::size_t begin, std::size_t end) {
     const auto fetch = [&](std::size_t at) {

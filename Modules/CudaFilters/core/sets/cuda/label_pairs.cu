@@ -21,10 +21,10 @@ struct CountRuns {
   LayerPair layers;
   Slot* slots;
   std::uint64_t slotMask;
-  int* overflowed;
+  unsigned long long* overflowed;
 
   __device__ void operator()(std::int64_t thread) const {
-    if (*static_cast<volatile int*>(overflowed) == 0) {
+    if (*static_cast<volatile unsigned long long*>(overflowed) == 0) {
       layers.ForEachRun(
           thread * kVoxelsPerThread, std::min(Product(layers.size), (thread + 1) * kVoxelsPerThread),
           [&](const LabelPair& pair, std::int64_t voxel, std::int64_t length) { Add(pair, voxel, length); });
@@ -53,16 +53,14 @@ struct CountRuns {
 }  // namespace
 
 std::vector<PairCount> CountLabelPairs(const Cuda& cuda, const LayerPair& layers) {
-  Buffer<int> overflowed(cuda, 1);
-  for (std::size_t size = 4096;; size *= 8) {
-    Buffer<Slot> slots(cuda, size);
+  for (std::size_t size = 1024;; size *= 8) {
+    Buffer<Slot> slots(cuda, size + 1);  // The last one's count says whether the table overflowed.
     slots.Zero();
-    overflowed.Zero();
     ForEach(cuda, DivideUp(Product(layers.size), kVoxelsPerThread),
-            CountRuns{layers, slots.data(), size - 1, overflowed.data()});
-    if (overflowed.ToVector().front() == 0) {
+            CountRuns{layers, slots.data(), size - 1, &slots.data()[size].voxels});
+    if (const std::vector<Slot> table = slots.ToVector(); table.back().voxels == 0) {
       std::vector<PairCount> counts;
-      for (const Slot& slot : slots.ToVector()) {
+      for (const Slot& slot : table) {
         if (slot.witness != 0) {
           counts.push_back({slot.labels, slot.voxels});
         }
