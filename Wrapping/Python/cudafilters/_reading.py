@@ -67,6 +67,8 @@ def cause_of(error: BaseException) -> str:
 
 
 def read(path: Any, argument: str) -> Any:
+    # Whole, before any part: threads that begin with different parts can be handed half-initialised modules.
+    import nibabel  # noqa: F401
     import SimpleITK as sitk
     from nibabel.filebasedimages import ImageFileError
     from nibabel.spatialimages import HeaderDataError
