@@ -24,11 +24,11 @@ double DefaultFill(const ImageView& image, const Context& context) {
   std::array<int, 2> padding{};
   int tissue = 0;
   for (const double value : drawn.ToVector()) {
-    if (const double size = std::abs(value); size <= 200) {
+    if (const double magnitude = std::abs(value); magnitude <= 200) {
       ++tissue;
-    } else if (size >= 850 && size <= 1150) {
+    } else if (magnitude >= 850 && magnitude <= 1150) {
       ++air[value > 0 ? 1 : 0];
-    } else if (size >= 2000 && size <= 32768) {
+    } else if (magnitude >= 2000 && magnitude <= 32768) {
       ++padding[value > 0 ? 1 : 0];
     }
   }
