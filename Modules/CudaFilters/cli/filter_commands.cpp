@@ -1,3 +1,5 @@
+#include "cli/filter_commands.h"
+
 #include "cli/commands.h"
 #include "cli/files/image_writer.h"
 #include "cli/files/output_folder.h"
@@ -6,18 +8,27 @@
 #include "cli/terminal.h"
 #include "core/convolution/gaussian.h"
 #include "core/image/fill.h"
+#include "core/motion/each_volume.h"
 
 namespace cudafilters::cli {
 namespace {
 
-// Applies `filter` to each volume of `input`, and writes `output`. `otherInputs` are files that it must not replace.
-ExitStatus FilterAndWrite(const FilterOptions& options, std::vector<std::string> otherInputs, const Image& input,
-                          Image output, const std::function<void(const ImageView&, const MutableImageView&)>& filter) {
+// Fills each volume of `output` by `filter(from, to, context)`.
+template <class Filter>
+Image ByVolume(const Image& input, Image output, const Context& context, const Filter& filter) {
+  const std::int64_t volumes = input.layout.Volumes();
+  const int components = input.layout.components;
+  ForEachVolume({input.view(), volumes, input.geometry.Voxels() * components},
+                {output.mutableView(), volumes, output.geometry.Voxels() * components}, context, filter);
+  return output;
+}
+
+// `otherInputs` are files that the output must not replace.
+ExitStatus FilterAndWrite(const FilterOptions& options, std::vector<std::string> otherInputs,
+                          const std::function<Image()>& filter) {
   otherInputs.push_back(options.input);
   OutputFile file(options.output, std::move(otherInputs));
-  for (std::int64_t volume = 0; volume < input.layout.Volumes(); ++volume) {
-    filter(input.view(volume), output.mutableView(volume));
-  }
+  const Image output = filter();
   ClearProgress();
   std::string loss;
   file.Publish([&](const std::filesystem::path& path) {
@@ -34,36 +45,10 @@ Layout WithoutSegments(const Layout& layout) {
   return {layout.components, layout.kind, layout.series};
 }
 
-Image Filtered(const Image& input, const FilterOptions& options) {
-  return {input.geometry, options.outputType.value_or(PixelType::Float32), WithoutSegments(input.layout)};
-}
-
-// The field of view is kept as nearly as whole voxels can, about its centre.
-Geometry WithSpacing(const Image& image, const std::vector<double>& spacing) {
-  Geometry grid = image.geometry;
-  if (spacing.size() != 1 && static_cast<int>(spacing.size()) != grid.dimension) {
-    throw InputError(Concat("--spacing has ", spacing.size(), " values; give one, or ", grid.dimension, "."));
-  }
-  auto values = static_cast<double>(image.layout.Volumes() * image.layout.components);
-  for (int axis = 0; axis < grid.dimension; ++axis) {
-    const double step = spacing[axis % spacing.size()];
-    if (!(step > 0) || !std::isfinite(step)) {
-      throw InputError(Concat("--spacing cannot be ", step, "; give a size above zero."));
-    }
-    const double count = std::max(std::round(static_cast<double>(grid.size[axis]) * grid.spacing[axis] / step), 1.0);
-    if (values *= count; values > kMostValues) {
-      throw InputError(Concat("--spacing ", step, " makes more than ", kMostValues, " values; give a larger size."));
-    }
-    grid.size[axis] = static_cast<std::int64_t>(count);
-    grid.spacing[axis] = step;
-  }
-  grid.origin = grid.origin + image.geometry.Centre() - grid.Centre();
-  return grid;
-}
-
 Geometry OutputGrid(const Image& input, const ResampleOptions& options) {
   if (!options.reference) {
-    return options.spacing.empty() ? input.geometry : WithSpacing(input, options.spacing);
+    const std::int64_t values = input.layout.Volumes() * input.layout.components;
+    return options.spacing.empty() ? input.geometry : WithSpacing(input.geometry, options.spacing, values, "--spacing");
   }
   const Geometry grid = ReadWholeImage(*options.reference, "The reference image").geometry;
   if (grid.dimension != input.geometry.dimension) {
@@ -74,6 +59,29 @@ Geometry OutputGrid(const Image& input, const ResampleOptions& options) {
 }
 
 }  // namespace
+
+Image Resampled(const Image& input, const Geometry& grid, const ResampleSettings& settings, PixelType type,
+                const Context& context) {
+  const bool keepsLabels =
+      settings.interpolation == Interpolation::Label || settings.interpolation == Interpolation::Nearest;
+  return ByVolume(input, {grid, type, keepsLabels ? WithSegmentsOn(grid, input.layout) : WithoutSegments(input.layout)},
+                  context,
+                  [&](const auto& from, const auto& to, const Context& part) { Resample(from, to, settings, part); });
+}
+
+Image Convolved(const Image& input, const Image& kernel, const ConvolutionSettings& settings, PixelType type,
+                const Context& context) {
+  return ByVolume(input, {input.geometry, type, WithoutSegments(input.layout)}, context,
+                  [&](const auto& from, const auto& to, const Context& part) {
+                    Convolve(from, kernel.view(), to, settings, part);
+                  });
+}
+
+Image Smoothed(const Image& input, double sigma, PixelType type, const Context& context) {
+  return ByVolume(
+      input, {input.geometry, type, WithoutSegments(input.layout)}, context,
+      [&](const auto& from, const auto& to, const Context& part) { SmoothGaussian(from, to, sigma, part); });
+}
 
 ExitStatus RunResample(const ResampleOptions& options) {
   std::optional<Image> input;
@@ -92,16 +100,11 @@ ExitStatus RunResample(const ResampleOptions& options) {
     throw InputError(Concat("--fill ", *options.fill, " does not fit the pixel type ", type,
                             "; choose another value, or another --output-type."));
   }
-  const bool keepsLabels =
-      settings.interpolation == Interpolation::Label || settings.interpolation == Interpolation::Nearest;
   std::vector<std::string> others{options.reference.value_or("")};
   for (const TransformFile& transform : options.transforms) {
     others.push_back(transform.path);
   }
-  return FilterAndWrite(
-      options, others, *input,
-      {grid, type, keepsLabels ? WithSegmentsOn(grid, input->layout) : WithoutSegments(input->layout)},
-      [&](const ImageView& from, const MutableImageView& to) { Resample(from, to, settings, context); });
+  return FilterAndWrite(options, others, [&] { return Resampled(*input, grid, settings, type, context); });
 }
 
 ExitStatus RunConvolve(const ConvolveOptions& options) {
@@ -111,18 +114,16 @@ ExitStatus RunConvolve(const ConvolveOptions& options) {
     input = ReadWholeImage(options.input);
     kernel = ReadImage({options.kernel, "The kernel"});
   });
-  return FilterAndWrite(options, {options.kernel}, *input, Filtered(*input, options),
-                        [&](const ImageView& from, const MutableImageView& to) {
-                          Convolve(from, kernel->view(), to, options.settings, context);
-                        });
+  const PixelType type = options.outputType.value_or(PixelType::Float32);
+  return FilterAndWrite(options, {options.kernel},
+                        [&] { return Convolved(*input, *kernel, options.settings, type, context); });
 }
 
 ExitStatus RunSmooth(const SmoothOptions& options) {
   std::optional<Image> input;
   const Context context = StartWhileReading(options.backend, [&] { input = ReadWholeImage(options.input); });
-  return FilterAndWrite(
-      options, {}, *input, Filtered(*input, options),
-      [&](const ImageView& from, const MutableImageView& to) { SmoothGaussian(from, to, options.sigma, context); });
+  const PixelType type = options.outputType.value_or(PixelType::Float32);
+  return FilterAndWrite(options, {}, [&] { return Smoothed(*input, options.sigma, type, context); });
 }
 
 }  // namespace cudafilters::cli
