@@ -14,7 +14,7 @@ struct Peer {
   bool measured;  ///< In this run. Otherwise the value is a stated baseline, from an H200 with 16 cores.
 };
 
-/// A time that no method can beat on this machine.
+/// The time that a job's unavoidable traffic or arithmetic takes at this machine's measured rates.
 struct Floor {
   double milliseconds;
   std::string limit;  ///< What sets it.

@@ -1,5 +1,9 @@
 # The package is tested as its users get it: installed by pip, in new virtual environments outside the checkout.
-find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+find_package(Python3 3.10 COMPONENTS Interpreter)
+if(NOT Python3_FOUND)
+  message(STATUS "CudaFilters: no Python 3.10 or later, so the Python package will not be tested")
+  return()
+endif()
 
 string(MD5 tag "${CMAKE_BINARY_DIR}")
 string(SUBSTRING ${tag} 0 12 tag)

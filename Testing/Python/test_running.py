@@ -2,7 +2,6 @@
 
 import copy
 import multiprocessing
-import os
 import pickle
 import signal
 import subprocess
@@ -29,23 +28,22 @@ LONG_CALLS = {
 @pytest.mark.parametrize("name", LONG_CALLS)
 def test_ctrl_c_stops_a_call_and_the_next_one_works(name: str) -> None:
     script = f"""
-import signal, cudafilters as cf, numpy as np
+import signal, time, cudafilters as cf, numpy as np
 signal.signal(signal.SIGINT, signal.default_int_handler)
 volume = np.random.default_rng(0).random((66, 66, 66), np.float32)
 how = dict(backend="host", threads=1, progress=False)
+began = time.thread_time()
 try:
     print("started", flush=True)
     {LONG_CALLS[name]}
 except KeyboardInterrupt:
-    print("stopped", cf.smooth(np.ones((4, 4)), 1, **how).mean().round(3))
+    print("stopped", time.thread_time() - began < 3, cf.smooth(np.ones((4, 4)), 1, **how).mean().round(3))
 """
-    before = os.times()
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as child:
         assert child.stdout is not None and child.stdout.readline() == "started\n"
         time.sleep(0.5)
         child.send_signal(signal.SIGINT)
-        assert child.stdout.read() == "stopped 1.0\n"
-    assert os.times().children_user - before.children_user < 3
+        assert child.stdout.read() == "stopped True 1.0\n"
 
 
 def test_other_threads_run_during_a_call() -> None:

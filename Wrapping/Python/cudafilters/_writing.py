@@ -88,7 +88,7 @@ def write_picture(rgb: Any, path: Path) -> None:
 
     require_room(path, rgb.nbytes)
     # With its writer named, ITK does not ask HDF5 about the file, so other threads need not wait for the compression.
-    sitk.WriteImage(sitk.GetImageFromArray(rgb, isVector=True), str(path), True, imageIO="PNGImageIO")
+    sitk.WriteImage(sitk.GetImageFromArray(rgb, isVector=True), str(path), useCompression=True, imageIO="PNGImageIO")
 
 
 def write_image(image: Any, path: FilePath) -> None:
