@@ -76,12 +76,14 @@ bool EndsInsideAnElement(std::istream& file, std::int64_t size) {
   std::string syntax;
   std::vector<std::uint32_t> open;  // The tags of the elements of undefined length that enclose this place.
   std::int64_t sequenceEnd = 0;     // Of the outermost sequence that states its length.
+  bool hasDataSet = false;          // A GDCM that is built with assertions aborts on a file without one.
   for (std::int64_t at = file.tellg(); at < size; at = file.tellg()) {
     const bool inSequence = at < sequenceEnd;
     const Element element = TakeElement(file, syntax == "1.2.840.10008.1.2");
     if (element.Group() != kMetaGroup && (syntax == "1.2.840.10008.1.2.1.99" || syntax == "1.2.840.10008.1.2.2")) {
       return false;  // Deflated, or big-endian.
     }
+    hasDataSet |= element.Group() != kMetaGroup;
     const bool inPixels = !open.empty() && open.back() == kPixelData;
     if (!file) {
       return true;
@@ -108,7 +110,7 @@ bool EndsInsideAnElement(std::istream& file, std::int64_t size) {
       file.seekg(element.length, std::ios::cur);
     }
   }
-  return !open.empty();
+  return !open.empty() || !hasDataSet;
 }
 
 }  // namespace

@@ -100,7 +100,7 @@ void WriteWithItk(const Image& image, const fs::path& path) {
   io->SetUseCompression(IsFormat(*io, {"PNG"}) || image.layout.segmentation);
   io->SetFileName(path.string());
   SelectWholeImage(*io);
-  if (IsFormat(*io, {"HDF5", "JPEG"})) {
+  if (IsFormat(*io, {"HDF5", "JPEG", "PNG"})) {               // On a full disk these crash, PNG only in ITK 5.2.
     RequireDiskSpace(path, image.size() + image.size() / 4);  // Noise can grow when it is compressed.
   }
   io->Write(image.data());

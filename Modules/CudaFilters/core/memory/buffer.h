@@ -65,7 +65,7 @@ class Buffer {
     if (const Host* host = std::get_if<Host>(&owner_)) {
       action(*host);
     } else if constexpr (kBuiltWithCuda) {
-      action(*std::get_if<Cuda>(&owner_));
+      action(*std::get_if<std::variant_size_v<Owner> - 1>(&owner_));
     }
   }
   void Swap(Buffer& other) noexcept {
