@@ -16,7 +16,7 @@ int main(int argc, char** argv) try {
   using Image = itk::Image<float, 3>;
   const auto fixed = itk::ReadImage<Image>(argv[1]);
   const auto moving = itk::ReadImage<Image>(argv[2]);
-  const Image::PointType::VectorType shift(std::array{30.0, -45.0, 20.0});
+  const Image::PointType::VectorType shift(std::array{30.0, -45.0, 20.0}.data());
   moving->SetOrigin(moving->GetOrigin() + shift);
 
   const auto registration = itk::CudaImageRegistrationFilter<Image>::New();
