@@ -257,16 +257,15 @@ JobCost CostOf(const PointSetView& fixed, const PointSetView& moving, const Alig
 AlignmentResult Align(const PointSetView& fixed, const PointSetView& moving, const AlignmentSettings& settings,
                       const Context& context) {
   Stopwatch stopwatch;
+  Context settled = Settle(context, matching::CostOf(fixed, moving, settings));
   // A second search starts its count again, and callers expect a fraction that never falls.
-  const Context settled = Settle(context, matching::CostOf(fixed, moving, settings));
-  Context rising = settled;
   if (context.progress) {
-    rising.progress = [&context, most = 0.0](double fraction, const std::string& stage) mutable {
+    settled.progress = [&context, most = 0.0](double fraction, const std::string& stage) mutable {
       most = std::max(most, fraction);
       context.progress(most, stage);
     };
   }
-  const Executor executor(rising);
+  const Executor executor(settled);
   std::array inputs{matching::PointInput(executor, fixed, "The fixed point set"),
                     matching::PointInput(executor, moving, "The moving point set")};
   if (fixed.dimension != moving.dimension) {
