@@ -15,7 +15,7 @@ namespace {
 void ReadNifti(const InputFile& file, PixelType type) {
   const std::unique_ptr<nifti_image, decltype(&nifti_image_free)> header(nifti_image_read(file.path.c_str(), 0),
                                                                          nifti_image_free);
-  if (header && static_cast<double>(header->nvox) <= cli::kMostValues) {
+  if (header && static_cast<double>(header->nvox) <= kMostValues) {
     Geometry row;
     row.size[0] = static_cast<std::int64_t>(header->nvox);
     Allowing<std::runtime_error>([&] { cli::ReadNiftiPixels(file.path, row, type); });
