@@ -168,7 +168,9 @@ TEST_F(SurfaceFiles, AnObjFileKeepsItsVerticesTexturesAndMaterials) {
   }
   EXPECT_EQ(Shifted(set, "b.obj"), head + "v 1 2 3\nv 1 3 3 0.5 0.5 1\nv 1 2 4\nv 2 2 3\nvn 1 0 0\nvn 0 0 -1\n" + tail);
   EXPECT_EQ(Shifted(set, "b.stl").size(), 84 + 2 * 50);
-  EXPECT_THAT([&] { Read("a.obj", "v 0 0 0\nv 1 0 0\nf 1 2 3\n"); }, RefusesWith("is damaged"));
+  for (const std::string face : {"f 1 2 3", "f 1 2 -3", "f 0 1 2", "f 1 2 x"}) {
+    EXPECT_THAT([&] { Read("a.obj", "v 0 0 0\nv 1 0 0\n" + face); }, RefusesWith("is damaged: face 1")) << face;
+  }
 }
 
 TEST_F(SurfaceFiles, CloudsKeepWhatTheFormatHolds) {

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <cstdint>
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -11,10 +10,9 @@ namespace cudafilters {
 
 /// A fuzzer's input as a file, for as long as this object lives.
 struct InputFile {
-  InputFile(const std::uint8_t* data, std::size_t size, const std::string& extension)
+  InputFile(std::string_view bytes, const std::string& extension)
       : path(std::filesystem::temp_directory_path() / ("cudafilters-fuzz-" + std::to_string(getpid()) + extension)) {
-    std::ofstream(path, std::ios::binary)
-        .write(reinterpret_cast<const char*>(data), static_cast<std::streamsize>(size));
+    std::ofstream(path, std::ios::binary) << bytes;
   }
   ~InputFile() { unlink(path.c_str()); }
   InputFile(const InputFile&) = delete;

@@ -30,12 +30,12 @@ bool StlIsCutShort(const std::string& path) {
 
 bool TextPlyIsCutShort(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
-  std::int64_t promised = 0;
+  double promised = 0;  // A damaged header can promise more than an integer holds.
   bool text = false;
   for (std::string line; std::getline(file, line) && line.rfind("end_header", 0) != 0;) {
     std::string keyword;
     std::string name;
-    std::int64_t count = 0;
+    double count = 0;
     std::istringstream(line) >> keyword >> name >> count;
     text = text || (keyword == "format" && name == "ascii");
     promised += keyword == "element" ? count : 0;

@@ -51,6 +51,13 @@ ObjFile::ObjFile(const std::string& path, const std::string& subject) {
       }
     }
   }
+  const auto exists = [&](const Corner& corner) { return static_cast<std::size_t>(corner.point) < points.size(); };
+  for (std::size_t i = 0; i < faces.size(); ++i) {
+    if (!std::all_of(faces[i].begin(), faces[i].end(), exists)) {
+      throw InputError(Concat(subject, " is damaged: face ", i + 1,
+                              " names a vertex that it lacks; save it again from the program that made it."));
+    }
+  }
 }
 
 bool ObjFile::HasPointNormals() const {
