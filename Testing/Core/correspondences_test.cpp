@@ -155,7 +155,7 @@ TEST_P(PointPasses, EstimatedCovariancesAreThoseOfTheNearestNeighbours) {
     const Points near = Least(points, 10, [&](const Vec3& p) { return Norm(p - points[i]); });
     Mat3 difference = Widened(cloud.covariances()[i]) - 0.003 * cloud.variance() * Mat3{};
     for (const Vec3& p : near) {
-      difference = difference - (1 / 9.0) * matching::Outer(p - MeanOf(near), p - MeanOf(near));
+      difference = difference - (1 / 9.0) * Outer(p - MeanOf(near), p - MeanOf(near));
     }
     ASSERT_LT(Norm(difference[0]) + Norm(difference[1]) + Norm(difference[2]), 1e-4 * cloud.variance());
   }

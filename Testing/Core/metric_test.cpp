@@ -35,11 +35,11 @@ struct Case {
     Motion slopes{};
     for (int entry = 0; entry < 4 * dimension; ++entry) {
       const double delta = entry % 4 == 3 ? step : step / 10;
-      Motion up = ToMotion(transform);
+      Motion up = EntriesOf(transform);
       Motion down = up;
       up[entry] += delta;
       down[entry] -= delta;
-      slopes[entry] = (cost(ToField(up)) - cost(ToField(down))) / (2 * delta);
+      slopes[entry] = (cost(AffineOf(up)) - cost(AffineOf(down))) / (2 * delta);
     }
     return slopes;
   }
@@ -63,7 +63,7 @@ TEST_P(Metrics, ValueAndGradientMatchAPlainImplementation) {
       EXPECT_EQ(value.validPoints, c.fixed.geometry.Voxels());
       EXPECT_NEAR(value.cost, plain(c.transform), 1e-5 * std::abs(value.cost));
       const Motion expected = c.Differences(1e-6, plain);
-      EXPECT_THAT(ToMotion(value.gradient),
+      EXPECT_THAT(EntriesOf(value.gradient),
                   testing::Pointwise(testing::DoubleNear(1e-3 * std::sqrt(Dot(expected, expected))), expected));
     }
   }
@@ -78,7 +78,7 @@ TEST_P(Metrics, LocalValueAndGradientMatchAPlainImplementation) {
       const MetricValue value = EvaluateMetric({c.fixed.view(), c.moving.view()}, c.transform, {metric}, context);
       EXPECT_NEAR(value.cost, plain(c.transform), 1e-4 * std::abs(value.cost));
       const Motion expected = c.Differences(1e-6, plain);
-      EXPECT_THAT(ToMotion(value.gradient),
+      EXPECT_THAT(EntriesOf(value.gradient),
                   testing::Pointwise(testing::DoubleNear(1e-2 * std::sqrt(Dot(expected, expected))), expected));
     }
   }
@@ -94,7 +94,7 @@ TEST_P(Metrics, GradientMatchesFiniteDifferencesOfItsOwnValue) {
         return EvaluateMetric({c.fixed.view(), c.moving.view()}, map, {metric, c.bins}, context);
       };
       const Motion expected = c.Differences(4e-3, [&](const Affine& map) { return evaluate(map).cost; });
-      EXPECT_THAT(ToMotion(evaluate(c.transform).gradient),
+      EXPECT_THAT(EntriesOf(evaluate(c.transform).gradient),
                   testing::Pointwise(testing::DoubleNear(1e-2 * std::sqrt(Dot(expected, expected))), expected));
     }
   }

@@ -4,7 +4,7 @@
 #include "Testing/Pipelines/metric_pair.h"
 #include "Testing/Support/shell.h"
 #include "cli/files/image_reader.h"
-#include "core/metrics/domain.h"
+#include "core/metrics/samples.h"
 #include "itkImageMaskSpatialObject.h"
 #include "itkImageRegistrationMethodv4.h"
 
@@ -85,7 +85,12 @@ TEST_P(StockPipeline, EndsWhereStockDoesOnTheHeadWithEachOptimizer) {
   for (const Optimizer optimizer :
        {Optimizer::GradientDescent, Optimizer::RegularStep, Optimizer::Lbfgsb, Optimizer::ConjugateGradient}) {
     SCOPED_TRACE(static_cast<int>(optimizer));
-    ExpectSameEnd(pipelines::RegisterAffine, {levels, optimizer}, 0.05);
+    pipelines::Settings settings{levels, optimizer};
+    // L-BFGS-B takes no scales, and wanders far before it stops by its own rule. Cut short, it has no end to compare.
+    for (pipelines::Level& level : settings.levels) {
+      level.iterations = optimizer == Optimizer::Lbfgsb ? 500 : level.iterations;
+    }
+    ExpectSameEnd(pipelines::RegisterAffine, settings, 0.05);
   }
   EXPECT_THAT(LoggedSteps(GetParam()),
               testing::IsSupersetOf({"CudaSmoothingRecursiveGaussianImageFilter", "Initialize", "GetValue"}));

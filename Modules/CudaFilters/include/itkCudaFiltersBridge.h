@@ -117,8 +117,11 @@ typename AffineTransform<double, VDimension>::Pointer ToTransform(const cudafilt
   return transform;
 }
 
-/** Calls `job` with a context that reports to `filter` and obeys its abort flag and its number of work units. Core's
- * errors leave as `ExceptionObject`, and a cancellation as `ProcessAborted`. */
+/** Calls `job`. Core's errors leave as an `ExceptionObject` of `owner`, and a cancellation as `ProcessAborted`. */
+void WithItkErrors(const Object& owner, const std::function<void()>& job);
+
+/** Calls `job` likewise, with a context that reports to `filter` and obeys its abort flag and its number of work units.
+ */
 void Run(ProcessObject& filter, cudafilters::Backend backend,
          const std::function<void(const cudafilters::Context&)>& job);
 

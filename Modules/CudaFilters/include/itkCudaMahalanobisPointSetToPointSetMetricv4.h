@@ -100,8 +100,6 @@ class ITK_TEMPLATE_EXPORT CudaMahalanobisPointSetToPointSetMetricv4
 
   static void Unpack(const cudafilters::NearestPoint& nearest, MeasureType& value, LocalDerivativeType& derivative);
   cudafilters::NearestPoint FindOne(const PointType& point) const;
-  /** Runs `job`, and turns core's errors into ITK's. */
-  void Guarded(const std::function<void()>& job) const;
 
   CovarianceListType m_MovingCovariances;
   int m_NumberOfNeighbors{cudafilters::kDefaultNeighbours};

@@ -3,6 +3,8 @@
 
 #include "itkCudaPointSetBridge.h"
 
+#include "itkCudaFiltersBridge.h"
+
 namespace itk {
 
 template <typename TFixedPointSet, typename TMovingPointSet, typename TValue>
@@ -22,7 +24,7 @@ void CudaMahalanobisPointSetToPointSetMetricv4<TFixedPointSet, TMovingPointSet, 
                              << " point set is empty; give it at least one point.");
   }
   Superclass::InitializePointSets();
-  this->Guarded([&] {
+  CudaFiltersBridge::WithItkErrors(*this, [&] {
     if (m_Searched != this->m_MovingTransformedPointSet) {
       const std::vector<cudafilters::Vec3> moving = CudaFiltersBridge::PointsOf(*this->m_MovingTransformedPointSet);
       cudafilters::Context context;
@@ -48,7 +50,7 @@ cudafilters::NearestPoint CudaMahalanobisPointSetToPointSetMetricv4<TFixedPointS
                                        cudafilters::PixelTypeOf<typename PointType::ValueType>(), 1, PointDimension};
   const std::lock_guard lock(m_SearcherMutex);
   cudafilters::NearestPoint nearest;
-  this->Guarded([&] { nearest = m_Searcher->Find(view, "The query").front(); });
+  CudaFiltersBridge::WithItkErrors(*this, [&] { nearest = m_Searcher->Find(view, "The query").front(); });
   return nearest;
 }
 
@@ -58,16 +60,6 @@ void CudaMahalanobisPointSetToPointSetMetricv4<TFixedPointSet, TMovingPointSet, 
   value = static_cast<MeasureType>(nearest.squaredDistance);
   for (unsigned int axis = 0; axis < PointDimension; ++axis) {
     derivative[axis] = static_cast<typename LocalDerivativeType::ValueType>(nearest.descent[axis]);
-  }
-}
-
-template <typename TFixedPointSet, typename TMovingPointSet, typename TValue>
-void CudaMahalanobisPointSetToPointSetMetricv4<TFixedPointSet, TMovingPointSet, TValue>::Guarded(
-    const std::function<void()>& job) const {
-  try {
-    job();
-  } catch (const cudafilters::Error& error) {
-    throw ExceptionObject(__FILE__, __LINE__, error.what(), this->GetNameOfClass());
   }
 }
 

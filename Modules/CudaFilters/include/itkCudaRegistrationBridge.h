@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/metrics/domain.h"
+#include "core/metrics/samples.h"
 #include "itkCudaFiltersBridge.h"
 #include "itkSpatialObject.h"
 

@@ -2,9 +2,19 @@
 
 namespace itk::CudaFiltersBridge {
 
+void WithItkErrors(const Object& owner, const std::function<void()>& job) {
+  try {
+    job();
+  } catch (const cudafilters::Cancelled&) {
+    throw ProcessAborted(__FILE__, __LINE__);
+  } catch (const cudafilters::Error& error) {
+    throw ExceptionObject(__FILE__, __LINE__, error.what(), owner.GetNameOfClass());
+  }
+}
+
 void Run(ProcessObject& filter, cudafilters::Backend backend,
          const std::function<void(const cudafilters::Context&)>& job) {
-  try {
+  WithItkErrors(filter, [&] {
     cudafilters::Context context;
     context.backend = backend;
     context.threads = std::min(static_cast<int>(filter.GetNumberOfWorkUnits()), cudafilters::ResolveThreads(0));
@@ -13,11 +23,7 @@ void Run(ProcessObject& filter, cudafilters::Backend backend,
     };
     context.cancelled = [&] { return filter.GetAbortGenerateData(); };
     job(context);
-  } catch (const cudafilters::Cancelled&) {
-    throw ProcessAborted(__FILE__, __LINE__);
-  } catch (const cudafilters::Error& error) {
-    throw ExceptionObject(__FILE__, __LINE__, error.what(), filter.GetNameOfClass());
-  }
+  });
 }
 
 }  // namespace itk::CudaFiltersBridge

@@ -3,6 +3,7 @@
 #include "core/base/launch.h"
 #include "core/base/stopwatch.h"
 #include "core/memory/launchers.h"
+#include "core/metrics/shifts.h"
 #include "itkCudaExecutionLog.h"
 #include "itkCudaLeadingTransform.h"
 #include "itkCudaTransformBridge.h"
@@ -92,11 +93,7 @@ std::optional<double> LeastSplineShift(const Transform<double, VDimension, VDime
 
 void RunOnHost(const Object& owner, const std::string& step, const std::function<void()>& job) {
   cudafilters::Stopwatch stopwatch;
-  try {
-    job();
-  } catch (const cudafilters::Error& error) {
-    throw ExceptionObject(__FILE__, __LINE__, error.what(), owner.GetNameOfClass());
-  }
+  WithItkErrors(owner, job);
   CudaExecutionLog::Add({owner.GetNameOfClass(), step, cudafilters::Backend::Host, {}, 1, stopwatch.Lap()});
 }
 

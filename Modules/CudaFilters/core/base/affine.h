@@ -49,6 +49,9 @@ struct Mat3 {
 CUDAFILTERS_HD Mat3 Diagonal(const Vec3& d) {
   return {{Vec3{{d[0], 0, 0}}, Vec3{{0, d[1], 0}}, Vec3{{0, 0, d[2]}}}};
 }
+CUDAFILTERS_HD Mat3 Outer(const Vec3& a, const Vec3& b) {
+  return {{a[0] * b, a[1] * b, a[2] * b}};
+}
 CUDAFILTERS_HD Vec3 Column(const Mat3& m, int c) {
   return {{m[0][c], m[1][c], m[2][c]}};
 }

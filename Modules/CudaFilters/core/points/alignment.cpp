@@ -1,5 +1,6 @@
 #include "core/points/alignment.h"
 
+#include "core/base/eigenvalues.h"
 #include "core/base/launch.h"
 #include "core/base/stopwatch.h"
 #include "core/image/backend_choice.h"

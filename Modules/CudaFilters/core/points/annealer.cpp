@@ -1,5 +1,6 @@
 #include "core/points/annealer.h"
 
+#include "core/base/eigenvalues.h"
 #include "core/base/launch.h"
 
 namespace cudafilters::matching {

@@ -1,5 +1,7 @@
 #include "core/points/landmarks.h"
 
+#include "core/base/eigenvalues.h"
+
 namespace cudafilters::matching {
 
 Landmarks::Landmarks(const PointInput& probe, const Cloud& probeCloud, const PointInput& target,

@@ -4,10 +4,6 @@
 
 namespace cudafilters::matching {
 
-CUDAFILTERS_HD Mat3 Outer(const Vec3& a, const Vec3& b) {
-  return {{a[0] * b, a[1] * b, a[2] * b}};
-}
-
 /// Moving each point x by d(x) changes the weighted squared distances by Σ dᵀ W d - 2 dᵀ b, where W is the point's
 /// curvature and b its pull. For an affine d this is a quadratic in 12 entries, and these are its coefficients.
 struct Moments {
@@ -50,14 +46,5 @@ Affine BestStep(const Moments& moments, PointMotion model, int dimension, int ro
 
 /// `share` of a small step of the model.
 Affine PartOfStep(const Affine& step, double share, PointMotion model);
-
-/// The eigenvalues of a symmetric matrix's upper left block, in rising order. A 2D block repeats its larger one.
-Vec3 Eigenvalues(const Mat3& symmetric, int dimension);
-
-/// The singular values of a linear map, in the same form.
-Vec3 Stretches(const Mat3& linear, int dimension);
-
-/// The rotation R that maximises Σ y · R x, given Σ y xᵀ.
-Mat3 BestRotation(const Mat3& cross, int dimension);
 
 }  // namespace cudafilters::matching

@@ -2,9 +2,9 @@
 
 #include <cstring>
 
+#include "core/base/eigenvalues.h"
 #include "core/base/quasi_random.h"
 #include "core/memory/launchers.h"
-#include "core/points/moments.h"
 
 namespace cudafilters::matching {
 namespace {

@@ -1,41 +1,13 @@
 #pragma once
 
-#include "core/base/affine.h"
+#include "core/base/affine_entries.h"
 #include "core/registration/registration.h"
 
 namespace cudafilters {
 
 /// A pose maps the probe's frame to the target's (see `Scene`). A motion is a small change of pose, written as the
-/// velocity field of an affine map: the rows of its 3×4 matrix, one after another.
-using Motion = std::array<double, 12>;
-
-CUDAFILTERS_HD double Dot(const Motion& a, const Motion& b) {
-  double sum = 0;
-  for (int i = 0; i < 12; ++i) {
-    sum += a[i] * b[i];
-  }
-  return sum;
-}
-
-CUDAFILTERS_HD Motion ToMotion(const Affine& field) {
-  Motion motion{};
-  for (int row = 0; row < 3; ++row) {
-    for (int column = 0; column < 3; ++column) {
-      motion[4 * row + column] = field.linear[row][column];
-    }
-    motion[4 * row + 3] = field.offset[row];
-  }
-  return motion;
-}
-
-CUDAFILTERS_HD Affine ToField(const Motion& motion) {
-  Affine field;
-  for (int row = 0; row < 3; ++row) {
-    field.linear[row] = {{motion[4 * row], motion[4 * row + 1], motion[4 * row + 2]}};
-    field.offset[row] = motion[4 * row + 3];
-  }
-  return field;
-}
+/// velocity field of an affine map.
+using Motion = AffineEntries;
 
 /// The motions that a model allows. One optimiser serves every model, because each is a linear subspace of them.
 struct PoseSpace {
@@ -61,12 +33,12 @@ struct PoseSpace {
   /// The gradient by a motion, given the gradient by the entries of `map`, which is the pose and what follows it.
   CUDAFILTERS_HD Motion Gradient(const Affine& map, const Affine& byEntries) const {
     const Mat3 back = Transposed(map.linear);
-    return ToMotion(Project({kLeverage * (back * byEntries.linear), back * byEntries.offset}));
+    return EntriesOf(Project({kLeverage * (back * byEntries.linear), back * byEntries.offset}));
   }
 
   /// Applies a motion. The exponential of an allowed field is exactly rigid, or exactly a similarity.
   CUDAFILTERS_HD Affine Move(const Affine& pose, const Motion& motion) const {
-    const Affine field = Project(ToField(motion));
+    const Affine field = Project(AffineOf(motion));
     Mat3 exponential;
     for (int order = 12; order > 0; --order) {
       exponential = Mat3{} + (kLeverage / order) * (field.linear * exponential);

@@ -2,6 +2,7 @@
 
 #include <iomanip>
 
+#include "core/base/eigenvalues.h"
 #include "core/registration/peak.h"
 
 namespace cudafilters {
@@ -20,22 +21,6 @@ constexpr double kMostDistortion = 1.6;
 constexpr double kRivalDistance = 1;
 // In RMS radii of the probe. A nearer pose is within the deformation's reach.
 constexpr double kRivalDistanceToDeform = 0.35;
-
-// How much longer the most stretched direction becomes than the least, by power iteration on the strain.
-double Distortion(const Mat3& change, bool planar) {
-  Mat3 strain = Transposed(change) * change;
-  if (planar) {
-    strain[2] = {{0, 0, (strain[0][0] + strain[1][1]) / 2}};
-  }
-  const auto largestEigenvalue = [](const Mat3& symmetric) {
-    Mat3 power = symmetric;
-    for (int squaring = 0; squaring < 16; ++squaring) {
-      power = (1 / Trace(power * power)) * (power * power);
-    }
-    return Trace(symmetric * power);
-  };
-  return std::sqrt(largestEigenvalue(strain) * largestEigenvalue(Inverse(strain)));
-}
 
 std::string Percent(double share) {
   return Concat(std::lround(100 * share), "%");
@@ -91,7 +76,8 @@ Verdict Judge(const Executor& executor, const Scene& scene, const Candidate& res
       evidence.rivalDistance = distance * scene.unit;
     }
   }
-  evidence.distortion = Distortion(result.pose.linear * Inverse(scene.start.linear), scene.planar);
+  const Vec3 stretches = Stretches(result.pose.linear * Inverse(scene.start.linear), scene.planar ? 2 : 3);
+  evidence.distortion = stretches[2] / stretches[0];
   return {DoubtsFrom(evidence, model), evidence};
 }
 

@@ -1,18 +1,13 @@
-#include "core/metrics/domain.h"
+#include "core/metrics/samples.h"
 
 #include <mutex>
 #include <random>
+#include <utility>
 
-#include "core/base/launch.h"
-#include "core/metrics/field_loops.h"
-#include "core/metrics/resident.h"
-#include "core/metrics/spline_loops.h"
-#include "core/metrics/value_loops.h"
+#include "core/base/host/parallel_for.h"
 
 namespace cudafilters {
 namespace {
-
-using namespace metrics;
 
 // std::mt19937, whose words are 64 bits wide with some libraries, and slower for it.
 using Twister = std::mersenne_twister_engine<std::uint32_t, 32, 624, 397, 31, 0x9908b0df, 11, 0xffffffff, 7, 0x9d2c5680,
@@ -80,38 +75,6 @@ void DrawSamples(const Geometry& domain, const SampleSettings& settings, float* 
       }
     }
   });
-}
-
-double LargestShift(const Geometry& domain, const TransformChain& before, const std::function<TransformChain()>& after,
-                    const Context& context) {
-  Validate(domain, "The virtual domain");
-  const Executor executor(context);
-  const Points points = PointsOf(domain);
-  Buffer<double> images(executor, points.count * domain.dimension);
-  const Vectors vectors{images.data(), domain.dimension};
-  ForEachVoxel(executor, points.shape, StorePoints{Through(ResidentChain(executor, before), points), vectors});
-  executor.Wait();
-  executor.Progress(0.5, "shift");
-  const ResidentChain chain(executor, after());
-  return ReduceVoxels(executor, points.shape, MeasureShifts{Through(chain, points), vectors}).largest;
-}
-
-std::vector<double> LargestSplineWeights(const Geometry& domain, const TransformStep& spline) {
-  const resampling::Step step{spline.kind, spline.splineOrder, {}, spline.field.pixels, Grid(spline.field.geometry)};
-  std::vector<double> largest(spline.field.geometry.Voxels());
-  const Points points = PointsOf(domain);
-  for (std::int64_t i = 0; i < points.count; ++i) {
-    SplineSupport support;
-    if (!support.Find(step, points.Mapped(IndexAt(i, points.shape)))) {
-      continue;
-    }
-    const auto& [x, y, z] = support.taps;
-    for (int tap = 0; tap < 64; ++tap) {
-      double& known = largest[x.offsets[tap % 4] + y.offsets[tap / 4 % 4] + z.offsets[tap / 16]];
-      known = std::max(known, x.weights[tap % 4] * y.weights[tap / 4 % 4] * z.weights[tap / 16]);
-    }
-  }
-  return largest;
 }
 
 }  // namespace cudafilters

@@ -1,11 +1,7 @@
 #pragma once
 
-#include <functional>
-
 #include "core/base/context.h"
-#include "core/resampling/transform_chain.h"
-
-// Work that ITK's registration does on the virtual domain between evaluations of the metric.
+#include "core/image/geometry.h"
 
 namespace cudafilters {
 
@@ -21,13 +17,5 @@ std::int64_t SampleCount(const Geometry& domain, const SampleSettings& settings)
 /// Writes the components of `SampleCount` points to host memory: the very points that ImageRegistrationMethodv4 draws
 /// from these seeds. It runs on the host's threads, because their last bits depend on the host's logarithm and cosine.
 void DrawSamples(const Geometry& domain, const SampleSettings& settings, float* points, const Context& context = {});
-
-/// The farthest that any voxel's image moves between two transforms. `before` is done with when `after` is called, so
-/// that may alter its fields.
-double LargestShift(const Geometry& domain, const TransformChain& before, const std::function<TransformChain()>& after,
-                    const Context& context = {});
-
-/// For each control point of a B-spline step, its largest weight at any voxel of a small domain.
-std::vector<double> LargestSplineWeights(const Geometry& domain, const TransformStep& spline);
 
 }  // namespace cudafilters
