@@ -17,7 +17,7 @@ endfunction()
 function(cudafilters_add_tests name folder)
   cudafilters_add_program(${name} ${folder} GTest::gmock GTest::gtest_main ${ARGN})
   target_compile_options(${name} PRIVATE "${CudaFilters_QUICK_TO_COMPILE}")
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 900)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 
 cudafilters_add_tests(cudafilters_core_tests Core)

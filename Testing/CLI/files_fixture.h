@@ -25,7 +25,7 @@ class FilesFixture : public CommandFixture {
   /// Expects a refusal within 5 s of processor time and 256 MiB, which the sanitizers alone would exceed.
   void ExpectPromptRefusal(Words arguments, const std::string& words) const {
     arguments.insert(arguments.end(), {"-o", folder / "new/out.nii"});
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#if defined(CUDAFILTERS_SANITIZED)
     ExpectRefusal(RunUnder({"prlimit", "--cpu=5"}, arguments), 2, words);
 #else
     ExpectRefusal(RunUnder({"prlimit", "--cpu=5", "--data=268435456"}, arguments), 2, words);
