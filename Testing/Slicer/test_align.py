@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 from typing import Any
 
@@ -52,12 +53,14 @@ def test_paired_landmarks_in_two_frames(slicer: Driver, tmp_path: Path) -> None:
     files = outcome.files
     expected = sitk.LandmarkBasedTransformInitializer(sitk.VersorRigid3DTransform(), exhale.ravel(), inhale.ravel())
     assert largest_gap(mapped(files["outputTransform"], exhale), mapped(expected, exhale)) < 1e-6
-    aligned = np.loadtxt(files["outputLandmarks"], delimiter=",", usecols=(1, 2, 3))
+    (markup,) = json.loads(files["outputLandmarks"].read_text())["markups"]
+    assert markup["coordinateSystem"] == "LPS"
+    aligned = np.array([point["position"] for point in markup["controlPoints"]])
     assert largest_gap(aligned, mapped(expected.GetInverse(), inhale)) < 1e-6
     assert 0 < outcome.returned["residual"] <= np.sqrt(np.square(aligned - exhale).sum(1).mean()) + 1e-6
 
     command("align", fixed, moving, "--paired", "-o", tmp_path / "command")
-    assert files["outputLandmarks"].read_text() == (tmp_path / "command" / "aligned.fcsv").read_text()
+    assert (aligned == np.loadtxt(tmp_path / "command" / "aligned.fcsv", delimiter=",", usecols=(1, 2, 3))).all()
 
 
 def test_landmarks_deform(slicer: Driver, tmp_path: Path) -> None:

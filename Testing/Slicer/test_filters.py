@@ -166,6 +166,22 @@ def test_a_segmentation_keeps_its_labels_and_names(slicer: Driver, tmp_path: Pat
     assert_same_image(files["outputVolume"], tmp_path / "command.seg.nrrd")
 
 
+def test_a_segmentation_is_edited_on_its_new_grid(slicer: Driver, blob: Any) -> None:
+    source = data("ordinary/slicer/Segmentation.seg.nrrd")
+    moved = slicer.run("CudaResample", inputVolume=source, referenceVolume=blob, outputVolume=NEW).files["outputVolume"]
+    others = set()
+    for image in (sitk.ReadImage(source), sitk.ReadImage(moved)):  # Slicer wrote the first, so it checks this reading.
+        before, entry = image.GetMetaData("Segmentation_ConversionParameters").split("Reference image geometry|")
+        grid, after = entry.split(";|", 1)
+        others.add((before, after))
+        matrix, extent = np.split(np.array(grid.split(";"), float), [16])
+        assert list(extent) == [end for size in image.GetSize() for end in (0, size - 1)]
+        for index in np.ndindex(2, 2, 2):
+            expected = np.multiply([*image.TransformIndexToPhysicalPoint(index), 1], [-1, -1, 1, 1])
+            np.testing.assert_allclose(matrix.reshape(4, 4) @ [*index, 1], expected, atol=1e-9)
+    assert len(others) == 1
+
+
 def test_what_resampling_cannot_do_is_refused(slicer: Driver, blob: Any, tmp_path: Path) -> None:
     inverted = tmp_path / "inverted.tfm"
     sitk.WriteTransform(sitk.BSplineTransformInitializer(blob), str(inverted))

@@ -70,7 +70,7 @@ def test_a_brainsfit_command_line(slicer: Driver, blob: Any, tmp_path: Path) -> 
     sitk.WriteImage(blob, tmp_path / "fixed.nii.gz")
     sitk.WriteImage(posed(blob, NUDGE), tmp_path / "moving.nii.gz")
     flags = """--transformType Rigid,ScaleVersor3D,Affine,BSpline --numberOfIterations 1500,1500,1500,1500
-        --samplingPercentage 0.02 --minimumStepSize 0.005 --splineGridSize 3,3,3 --costMetric MMI --failureExitCode -1
+        --samplingPercentage 0.02 --minimumStepSize 0.005 --splineGridSize 3 --costMetric MMI --failureExitCode -1
         --outputVolumePixelType short --backgroundFillValue -5 --medianFilterSize 0,0,0 --numberOfThreads 1
         --maskProcessingMode NOMASK --initializeTransformMode useMomentsAlign --translationScale 1000"""
     files = {"fixedVolume": "fixed.nii.gz", "movingVolume": "moving.nii.gz", "outputVolume": "out.nii.gz"}
@@ -188,6 +188,14 @@ def test_a_time_index_and_a_second_pair(slicer: Driver, blob: Any) -> None:
     outcome = slicer.run("CudaRegister", fixedVolume=blob, movingVolume=series, report=NEW, **given)
     assert len(report(outcome)["deformation"]["channels"]) == 2
     assert report(outcome)["motion"]["distance_mm"] < 0.1
+
+
+def test_colour_is_registered_by_its_luminance(slicer: Driver, blob: Any) -> None:
+    grey = sitk.Cast(sitk.RescaleIntensity(posed(blob, NUDGE)), sitk.sitkUInt8)
+    colour = slicer.scratch / "no red.nii"
+    sitk.WriteImage(sitk.Compose(grey * 0, grey, grey), colour)
+    outcome = slicer.run("CudaRegister", fixedVolume=blob, movingVolume=colour, outputTransform=NEW)
+    assert error(outcome.files["outputTransform"], NUDGE, blob) < 0.5
 
 
 def test_a_doubtful_result_is_loaded_and_says_so(slicer: Driver, blob: Any) -> None:

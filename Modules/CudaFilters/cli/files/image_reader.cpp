@@ -272,17 +272,18 @@ std::string GeometryLoss(const Image& image, const std::string& path) {
 Image ReadImage(const ImageSource& source) {
   Image whole = ReadWholeImage(source.path, source.role);
   const Layout& layout = whole.layout;
-  const bool colour = layout.IsColour() && !source.volume;
+  const bool colour = layout.IsColour() && (source.keepsColour || !source.volume);
+  const std::int64_t choicesInVolume = colour ? 1 : layout.components;
   const std::int64_t choice =
-      ChooseVolume(source, Describe(source.role, whole.view()), layout.Volumes() * (colour ? 1 : layout.components));
+      ChooseVolume(source, Describe(source.role, whole.view()), layout.Volumes() * choicesInVolume);
   if (layout.Volumes() * layout.components == 1) {
     whole.layout.series.clear();
     return whole;
   }
-  const Pixels pixels = whole.view(choice / layout.components).pixels;
+  const Pixels pixels = whole.view(choice / choicesInVolume).pixels;
   const Pixels scalars{pixels.data, pixels.type, {1, 0, 0}};
   const auto at = [&](const Index3& voxel, int channel) {
-    return scalars.Load({Offset(voxel, pixels.strides) + choice % layout.components + channel, 0, 0});
+    return scalars.Load({Offset(voxel, pixels.strides) + choice % choicesInVolume + channel, 0, 0});
   };
   Image image = MakeImage(whole.geometry, colour ? PixelType::Float32 : whole.type(), [&](const Index3& voxel) {
     return colour ? 0.2125 * at(voxel, 0) + 0.7154 * at(voxel, 1) + 0.0721 * at(voxel, 2) : at(voxel, 0);

@@ -11,7 +11,7 @@ set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "${CudaFilters
 # Slicer exchanges a node in the first format of each list.
 set(transform_files .h5,.hdf5,.tfm,.txt,.mat)
 set(model_files .vtk,.vtp,.ply,.stl,.obj)
-set(landmark_files .fcsv,.json,.csv,.tsv,.txt)
+set(landmark_files .json,.fcsv,.csv,.tsv,.txt)  # Many of its versions cannot load an output from .fcsv.
 foreach(part IN ITEMS about backend output_type verdict evidence alignment brainsfit)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS descriptions/parts/${part}.xml)
   file(READ descriptions/parts/${part}.xml text)

@@ -100,7 +100,7 @@ RegisterOptions OptionsOf(const Parameters& parameters) {
   const auto source = [&](const std::string& side) {
     const std::string index = side + "VolumeTimeIndex";
     return ImageSource{parameters.RequiredFile(side + "Volume"), "The " + side + " image", parameters.Integer(index),
-                       parameters.Spelling(index)};
+                       parameters.Spelling(index), true};
   };
   RegisterOptions options;
   options.fixed = source("fixed");
@@ -126,7 +126,8 @@ Vec3 CentreOf(const Image& image, const std::optional<Image>& mask, const std::s
 // The smoothness at which a B-spline's cubic cells have the volume of those that were asked for.
 double SmoothnessOfGrid(const Parameters& parameters, const Geometry& fixed, const Geometry& moving) {
   constexpr double kVoxelsPerCell = 8;  // At a smoothness of 1, and of the coarser image.
-  const std::vector<double> cells = parameters.Numbers("splineGridSize", 3);
+  std::vector<double> cells = parameters.Numbers("splineGridSize");
+  cells = cells.size() == 1 ? std::vector(3, cells[0]) : parameters.Numbers("splineGridSize", 3);
   int axes = 0;
   Vec3 volumes{{1, 1, 1}};  // Of a cell, and of each image's voxel.
   for (int axis = 0; axis < 3; ++axis) {

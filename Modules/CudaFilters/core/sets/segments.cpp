@@ -1,5 +1,7 @@
 #include "core/sets/segments.h"
 
+#include <iomanip>
+
 namespace cudafilters {
 namespace {
 
@@ -20,14 +22,35 @@ SegmentNames SegmentsOf(const SegmentFields& fields, int layers) {
   return names;
 }
 
+std::string ExtentOf(const Geometry& grid, char separator) {
+  return Concat(0, separator, grid.size[0] - 1, separator, 0, separator, grid.size[1] - 1, separator, 0, separator,
+                grid.size[2] - 1);
+}
+
+// Slicer's spelling of a grid: the 4 by 4 matrix from voxels to RAS, by rows, and then the extent.
+std::string ReferenceGeometryOf(const Geometry& grid) {
+  const Affine toRas = Affine{Diagonal({{-1, -1, 1}}), {}} * grid.IndexToPhysical();
+  std::string text;
+  for (int row = 0; row < 3; ++row) {
+    const Vec3& entries = toRas.linear[row];
+    text += Concat(std::setprecision(17), entries[0], ';', entries[1], ';', entries[2], ';', toRas.offset[row], ';');
+  }
+  return Concat(text, "0;0;0;1;", ExtentOf(grid, ';'), ';');
+}
+
 }  // namespace
 
 SegmentFields SegmentsOn(const Geometry& grid, SegmentFields fields) {
+  constexpr std::string_view kGridEntry = "Reference image geometry|";  // The grid on which Slicer edits segments.
   for (auto& [key, value] : fields) {
     if (key.substr(key.rfind('_') + 1) == "Extent") {
-      value = Concat("0 ", grid.size[0] - 1, " 0 ", grid.size[1] - 1, " 0 ", grid.size[2] - 1);
+      value = ExtentOf(grid, ' ');
     } else if (key == "Segmentation_ReferenceImageExtentOffset") {
       value = "0 0 0";
+    } else if (const std::size_t entry = value.find(kGridEntry);
+               key == "Segmentation_ConversionParameters" && entry != std::string::npos) {
+      const std::size_t begin = entry + kGridEntry.size();
+      value.replace(begin, value.find_first_of("|&", begin) - begin, ReferenceGeometryOf(grid));
     }
   }
   return fields;

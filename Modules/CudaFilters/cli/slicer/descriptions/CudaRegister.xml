@@ -189,7 +189,7 @@
     </string-enumeration>
     <integer-vector>
       <name>splineGridSize</name> <longflag>splineGridSize</longflag>
-      <description>The B-spline's cells along each axis. They become cubes of the same volume.</description>
+      <description>The B-spline's cells along each axis, or one number for all. They become cubes of the same volume.</description>
       <label>B-spline grid</label> <default>14,10,12</default>
     </integer-vector>
     <double>
