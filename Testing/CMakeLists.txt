@@ -6,11 +6,12 @@ add_library(CudaFiltersTestSupport STATIC Support/scenes.cpp Support/shell.cpp S
 cudafilters_configure_target(CudaFiltersTestSupport)
 target_link_libraries(CudaFiltersTestSupport PUBLIC CudaFiltersPhantom nlohmann_json::nlohmann_json)
 
-# One program from every source in a folder.
+# One program from every source in a folder. They are compiled together, so each has a namespace of its own.
 function(cudafilters_add_program name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${name} ${sources})
   cudafilters_configure_target(${name})
+  cudafilters_compile_together(${name})
   target_link_libraries(${name} PRIVATE CudaFiltersTestSupport ${ARGN})
 endfunction()
 
@@ -21,6 +22,15 @@ function(cudafilters_add_tests name folder)
 endfunction()
 
 cudafilters_add_tests(cudafilters_core_tests Core)
+
+# Fails to compile if two of core's headers define one name, which the linker would merge in silence.
+file(GLOB includes CONFIGURE_DEPENDS "${CudaFilters_MODULE_DIR}/core/*/*.h")
+list(TRANSFORM includes REPLACE ".+" "#include \"\\0\"")
+list(JOIN includes "\n" includes)
+file(CONFIGURE OUTPUT every_core_header.cpp CONTENT "${includes}\n" @ONLY)
+add_library(cudafilters_core_headers OBJECT "${CMAKE_CURRENT_BINARY_DIR}/every_core_header.cpp")
+cudafilters_configure_target(cudafilters_core_headers)
+target_link_libraries(cudafilters_core_headers PRIVATE CudaFiltersCore nlohmann_json::nlohmann_json)
 
 # The stock classes that ours are compared with.
 find_package(ITK REQUIRED COMPONENTS
@@ -37,13 +47,13 @@ endif()
 
 if(CudaFilters_BUILD_CLI)
   cudafilters_add_tests(cudafilters_cli_tests CLI CudaFiltersFiles)
-  set_source_files_properties(CLI/point_files_test.cpp CLI/point_commands_test.cpp PROPERTIES
-    COMPILE_DEFINITIONS "CUDAFILTERS_WITH_VTK=$<IF:$<BOOL:${VTK_FOUND}>,true,false>")
-  set_source_files_properties(CLI/recipes_test.cpp CLI/stabilize_command_test.cpp PROPERTIES
-    COMPILE_DEFINITIONS "CUDAFILTERS_MANUAL=\"${CudaFilters_SOURCE_DIR}/Documentation\"")
+  target_compile_definitions(cudafilters_cli_tests PRIVATE "CUDAFILTERS_WITH_VTK=$<IF:$<BOOL:${VTK_FOUND}>,true,false>"
+    "CUDAFILTERS_MANUAL=\"${CudaFilters_SOURCE_DIR}/Documentation\"")
   cudafilters_add_program(cudafilters_benchmarks Benchmarks CudaFiltersFiles ${ITK_LIBRARIES})
   if(CudaFilters_USE_CUDA)
-    target_sources(cudafilters_benchmarks PRIVATE Benchmarks/cub_histogram.cu Benchmarks/cuda_rates.cu)
+    set(kernels Benchmarks/cub_histogram.cu Benchmarks/cuda_rates.cu)
+    target_sources(cudafilters_benchmarks PRIVATE ${kernels})
+    set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   endif()
   file(GLOB scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/Benchmarks" Benchmarks/*/*.py)
   foreach(script IN LISTS scripts)

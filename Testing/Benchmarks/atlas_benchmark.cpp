@@ -6,7 +6,7 @@
 #include "cli/files/image_reader.h"
 #include "core/registration/registration.h"
 
-namespace cudafilters {
+namespace cudafilters::atlas_benchmark {
 namespace {
 
 constexpr int kRegions = 116;
@@ -43,4 +43,4 @@ void BenchmarkAtlas(Table& table) {
 const BenchmarkGroup atlas("atlas", BenchmarkAtlas);
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::atlas_benchmark

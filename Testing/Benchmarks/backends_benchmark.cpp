@@ -15,7 +15,7 @@
 #include "core/registration/registration.h"
 #include "core/resampling/resample.h"
 
-namespace cudafilters {
+namespace cudafilters::backends_benchmark {
 namespace {
 
 using Job = std::function<void(const Context&)>;
@@ -132,13 +132,12 @@ void BenchmarkBackends(Table& table) {
 const BenchmarkGroup backends("backends", BenchmarkBackends);
 
 }  // namespace
+}  // namespace cudafilters::backends_benchmark
 
-void PrintFirstCall(const std::string& name, const std::string& backend) {
-  const Job job = JobNamed(name);
+void cudafilters::PrintFirstCall(const std::string& name, const std::string& backend) {
+  const auto job = backends_benchmark::JobNamed(name);
   const BackendWatch watch;
   Stopwatch stopwatch;
   job({ParseName<Backend>(backend, "The back end"), nullptr, 0, {}, {}});
   std::cout << 1000 * stopwatch.Lap() << ' ' << watch.used().value() << '\n';
 }
-
-}  // namespace cudafilters

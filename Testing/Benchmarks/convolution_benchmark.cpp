@@ -13,7 +13,7 @@
 #include "itkCudaFFTConvolutionImageFilter.h"
 #include "itkCudaSmoothingRecursiveGaussianImageFilter.h"
 
-namespace cudafilters {
+namespace cudafilters::convolution_benchmark {
 namespace {
 
 using Image = itk::Image<float, 3>;
@@ -198,4 +198,4 @@ const BenchmarkGroup kConvolution("convolution", BenchmarkConvolution);
 const BenchmarkGroup kCrossover("crossover", BenchmarkCrossover);
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::convolution_benchmark

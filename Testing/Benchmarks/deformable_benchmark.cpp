@@ -11,7 +11,7 @@
 #include "core/registration/registration.h"
 #include "core/resampling/transform_points.h"
 
-namespace cudafilters {
+namespace cudafilters::deformable_benchmark {
 namespace {
 
 cli::Image Scan(const std::string& name) {
@@ -161,4 +161,4 @@ const BenchmarkGroup warps("warps", BenchmarkWarps);
 const BenchmarkGroup growth("growth", BenchmarkGrowth);
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::deformable_benchmark

@@ -12,7 +12,7 @@
 #include "core/histogram/counting.h"
 #include "itkCudaImageToHistogramFilter.h"
 
-namespace cudafilters {
+namespace cudafilters::histogram_benchmark {
 namespace {
 
 constexpr int kVoxels = 512 * 512 * 512;
@@ -205,4 +205,4 @@ void BenchmarkHistogram(Table& table) {
 const BenchmarkGroup histogram("histogram", BenchmarkHistogram);
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::histogram_benchmark

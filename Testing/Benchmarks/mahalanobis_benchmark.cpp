@@ -6,7 +6,7 @@
 #include "core/mahalanobis/mahalanobis.h"
 #include "core/memory/buffer.h"
 
-namespace cudafilters {
+namespace cudafilters::mahalanobis_benchmark {
 namespace {
 
 struct Row {
@@ -102,4 +102,4 @@ void BenchmarkMahalanobis(Table& table) {
 const BenchmarkGroup mahalanobis("mahalanobis", BenchmarkMahalanobis);
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::mahalanobis_benchmark

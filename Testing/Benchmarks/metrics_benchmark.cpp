@@ -8,7 +8,7 @@
 
 // The stock metric's code comes from the pipelines' library, where it is fully optimised.
 
-namespace cudafilters {
+namespace cudafilters::metrics_benchmark {
 namespace {
 
 using pipelines::Image;
@@ -129,4 +129,4 @@ const BenchmarkGroup mattes("mattes", BenchmarkMattes);
 const BenchmarkGroup programs("pipelines", BenchmarkPipelines);
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::metrics_benchmark

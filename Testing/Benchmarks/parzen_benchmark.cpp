@@ -6,7 +6,7 @@
 #include "core/base/stopwatch.h"
 #include "core/histogram/parzen.h"
 
-namespace cudafilters {
+namespace cudafilters::parzen_benchmark {
 namespace {
 
 // The time to interpolate and bin 256³ samples that are already on the back end.
@@ -56,4 +56,4 @@ void BenchmarkParzen(Table& table) {
 const BenchmarkGroup parzen("parzen", BenchmarkParzen);
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::parzen_benchmark

@@ -6,7 +6,7 @@
 #include "core/base/quasi_random.h"
 #include "core/points/correspondences.h"
 
-namespace cudafilters {
+namespace cudafilters::points_benchmark {
 namespace {
 
 bool OnCuda() {
@@ -147,4 +147,4 @@ void BenchmarkPoints(Table& table) {
 const BenchmarkGroup pointRows("points", BenchmarkPoints);
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::points_benchmark

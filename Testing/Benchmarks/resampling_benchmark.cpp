@@ -12,7 +12,7 @@
 #include "core/memory/buffer.h"
 #include "itkCudaResampleImageFilter.h"
 
-namespace cudafilters {
+namespace cudafilters::resampling_benchmark {
 namespace {
 
 constexpr double kAngle = 10 * kPi / 180;
@@ -174,4 +174,4 @@ void BenchmarkResampling(Table& table) {
 const BenchmarkGroup resamplingRows("resampling", BenchmarkResampling);
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::resampling_benchmark

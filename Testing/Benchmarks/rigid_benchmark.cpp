@@ -12,7 +12,7 @@
 #include "core/memory/device_memory.h"
 #include "core/registration/registration.h"
 
-namespace cudafilters {
+namespace cudafilters::rigid_benchmark {
 namespace {
 
 constexpr double kMostError = 0.4;
@@ -127,4 +127,4 @@ const BenchmarkGroup rigid("rigid", BenchmarkRigid);
 const BenchmarkGroup command("command", BenchmarkCommand);
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::rigid_benchmark

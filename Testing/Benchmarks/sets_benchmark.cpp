@@ -12,7 +12,7 @@
 #include "core/sets/intersection.h"
 #include "core/sets/label_overlap.h"
 
-namespace cudafilters {
+namespace cudafilters::sets_benchmark {
 namespace {
 
 constexpr std::int64_t kUniverse = 200'000;
@@ -202,4 +202,4 @@ const BenchmarkGroup crossover("sets-crossover", [](Table& table) {
 });
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::sets_benchmark

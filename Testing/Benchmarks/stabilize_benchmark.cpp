@@ -14,7 +14,7 @@
 #include "core/memory/device_memory.h"
 #include "core/motion/stabilize.h"
 
-namespace cudafilters {
+namespace cudafilters::stabilize_benchmark {
 namespace {
 
 constexpr std::int64_t kPeerVolumes = 6;
@@ -174,4 +174,4 @@ void BenchmarkStabilize(Table& table) {
 const BenchmarkGroup stabilize("stabilize", BenchmarkStabilize);
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::stabilize_benchmark

@@ -6,7 +6,7 @@
 #include "Testing/CLI/stock_files.h"
 #include "cli/files/transform_file.h"
 
-namespace cudafilters {
+namespace cudafilters::command_test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -149,4 +149,4 @@ TEST_P(Command, InfoNamesTheBackEnd) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::command_test

@@ -6,7 +6,7 @@
 #include "Testing/Support/warps.h"
 #include "cli/files/point_file.h"
 
-namespace cudafilters {
+namespace cudafilters::deformable_command_test {
 namespace {
 
 class DeformableCommand : public CommandFixture {
@@ -160,4 +160,4 @@ TEST_P(DeformableCommand, FillsACtWithAirAndRefusesBadExtras) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::deformable_command_test

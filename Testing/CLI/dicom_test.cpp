@@ -1,6 +1,6 @@
 #include "Testing/CLI/files_fixture.h"
 
-namespace cudafilters {
+namespace cudafilters::dicom_test {
 namespace {
 
 using Short = std::uint16_t;
@@ -203,4 +203,4 @@ TEST_P(DicomFiles, NoOutputReplacesASliceOfItsInput) {
 ON_THE_HOST(DicomFiles);
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::dicom_test

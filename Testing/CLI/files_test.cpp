@@ -8,7 +8,7 @@
 #include "Testing/CLI/stock_files.h"
 #include "cli/files/transform_file.h"
 
-namespace cudafilters {
+namespace cudafilters::files_test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -229,4 +229,4 @@ TEST_P(Files, AnOutputThatIsAlsoAnInputLosesNothing) {
 ON_THE_HOST(Files);
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::files_test

@@ -8,7 +8,7 @@
 #include "cli/files/image_writer.h"
 #include "cli/files/transform_file.h"
 
-namespace cudafilters {
+namespace cudafilters::filter_commands_test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -192,4 +192,4 @@ TEST_P(FilterCommands, ResampleKeepsVolumesComponentsAndSegments) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::filter_commands_test

@@ -7,7 +7,7 @@
 
 // The consensus filter responses of the Image Biomarker Standardisation Initiative.
 
-namespace cudafilters {
+namespace cudafilters::ibsi_test {
 namespace {
 
 using Method = ConvolutionMethod;
@@ -73,4 +73,4 @@ TEST_P(Ibsi, LaplacianOfGaussian) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::ibsi_test

@@ -7,7 +7,7 @@
 #include "cli/files/point_file.h"
 #include "cli/files/transform_file.h"
 
-namespace cudafilters {
+namespace cudafilters::image_reader_test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -198,4 +198,4 @@ TEST_P(OrdinaryFiles, LinearTransformsAreReadAndOthersRefused) {
 ON_THE_HOST(OrdinaryFiles);
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::image_reader_test

@@ -7,7 +7,7 @@
 #include "cli/files/point_file.h"
 #include "cli/files/transform_file.h"
 
-namespace cudafilters {
+namespace cudafilters::point_commands_test {
 namespace {
 
 using cli::ReadPoints;
@@ -237,4 +237,4 @@ TEST_P(PointCommands, AlignNamesWhatIsWrong) {
 ON_BOTH_BACKENDS(PointCommands);
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::point_commands_test

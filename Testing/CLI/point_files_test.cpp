@@ -4,7 +4,7 @@
 #include "cli/files/image_writer.h"
 #include "cli/files/point_file.h"
 
-namespace cudafilters::cli {
+namespace cudafilters::cli::point_files_test {
 namespace {
 
 using testing::ElementsAre;
@@ -224,4 +224,4 @@ TEST_F(SurfaceFiles, PublicDataIsRead) {
 }
 
 }  // namespace
-}  // namespace cudafilters::cli
+}  // namespace cudafilters::cli::point_files_test

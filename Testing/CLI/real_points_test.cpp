@@ -2,7 +2,7 @@
 
 #include "Testing/Support/backend_test.h"
 
-namespace cudafilters {
+namespace cudafilters::real_points_test {
 namespace {
 
 class RealPoints : public BackendTest {
@@ -58,4 +58,4 @@ TEST_P(RealPoints, FiftyNoisyPointsSettleOnTheLiver) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::real_points_test

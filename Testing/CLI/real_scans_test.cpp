@@ -5,7 +5,7 @@
 #include "core/registration/report.h"
 #include "core/resampling/transform_points.h"
 
-namespace cudafilters {
+namespace cudafilters::real_scans_test {
 namespace {
 
 class RealScans : public BackendTest {
@@ -201,4 +201,4 @@ TEST_P(RealScans, WrongPairsAndAWrongPoseAreDoubtful) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::real_scans_test

@@ -7,7 +7,7 @@
 #include "cli/files/point_file.h"
 #include "cli/files/transform_file.h"
 
-namespace cudafilters {
+namespace cudafilters::recipes_test {
 namespace {
 
 class Recipes : public RecipeFixture {
@@ -107,4 +107,4 @@ TEST_P(Recipes, TheCommandsOfThePointPageRun) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::recipes_test

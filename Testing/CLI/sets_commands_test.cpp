@@ -5,7 +5,7 @@
 #include "itkCudaLabelOverlapImageFilter.h"
 #include "itkLabelOverlapMeasuresImageFilter.h"
 
-namespace cudafilters {
+namespace cudafilters::sets_commands_test {
 namespace {
 
 using testing::ElementsAre;
@@ -178,4 +178,4 @@ TEST_P(SetsCommands, MeasureBrainsAsStockItkDoes) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::sets_commands_test

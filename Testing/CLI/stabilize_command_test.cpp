@@ -6,7 +6,7 @@
 #include "cli/files/image_reader.h"
 #include "cli/files/image_writer.h"
 
-namespace cudafilters {
+namespace cudafilters::stabilize_command_test {
 namespace {
 
 using testing::HasSubstr;
@@ -124,4 +124,4 @@ TEST_P(StabilizeCommand, RealSeriesMoveLittleAndBecomeNoLessSteady) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::stabilize_command_test

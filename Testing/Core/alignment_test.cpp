@@ -5,7 +5,7 @@
 #include "core/memory/buffer.h"
 #include "core/resampling/transform_points.h"
 
-namespace cudafilters {
+namespace cudafilters::alignment_test {
 namespace {
 
 using testing::HasSubstr;
@@ -303,4 +303,4 @@ TEST_P(Alignment, NamesWhatIsWrong) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::alignment_test

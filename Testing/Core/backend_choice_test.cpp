@@ -6,7 +6,7 @@
 #include "core/convolution/gaussian.h"
 #include "core/memory/buffer.h"
 
-namespace cudafilters {
+namespace cudafilters::backend_choice_test {
 namespace {
 
 constexpr double kStart = StartUpLedger::kStartSeconds;
@@ -80,4 +80,4 @@ TEST_P(GpuChoice, ALargeJobOrOneOnTheDeviceGoesToCuda) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::backend_choice_test

@@ -5,7 +5,7 @@
 #include "core/base/host/parallel_for.h"
 #include "core/base/quasi_random.h"
 
-namespace cudafilters {
+namespace cudafilters::base_test {
 namespace {
 
 double Distance(const Mat3& a, const Mat3& b) {
@@ -64,4 +64,4 @@ TEST(EvenRotation, LeavesNoRotationFarFromTheSet) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::base_test

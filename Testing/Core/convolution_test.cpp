@@ -5,7 +5,7 @@
 #include "core/convolution/gaussian.h"
 #include "core/memory/buffer.h"
 
-namespace cudafilters {
+namespace cudafilters::convolution_test {
 namespace {
 
 using Method = ConvolutionMethod;
@@ -326,4 +326,4 @@ TEST_P(Convolution, SigmaMayBeZeroOrEnormous) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::convolution_test

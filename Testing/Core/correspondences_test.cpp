@@ -5,7 +5,7 @@
 #include "core/points/annealer.h"
 #include "core/points/nearest_points.h"
 
-namespace cudafilters {
+namespace cudafilters::correspondences_test {
 namespace {
 
 using matching::Cloud;
@@ -181,4 +181,4 @@ TEST_P(PointPasses, NearestPointsMatchBruteForceFarFromTheOrigin) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::correspondences_test

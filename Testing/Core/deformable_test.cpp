@@ -4,7 +4,7 @@
 #include "core/deformable/limits.h"
 #include "core/resampling/transform_points.h"
 
-namespace cudafilters {
+namespace cudafilters::deformable_test {
 namespace {
 
 // Unless `alike`, the brighter tissues swap their order, as from T1 to T2.
@@ -295,4 +295,4 @@ TEST_P(Deformable, LocalMetricsServeTheLinearStages) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::deformable_test

@@ -17,7 +17,7 @@
 #include "core/sets/intersection.h"
 #include "core/sets/label_overlap.h"
 
-namespace cudafilters {
+namespace cudafilters::endurance_test {
 namespace {
 
 using Answer = std::vector<double>;
@@ -202,4 +202,4 @@ TEST_P(LongRun, AThousandRegistrationsDoNotGrowTheProcessOrThePool) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::endurance_test

@@ -1,7 +1,7 @@
 #include "Testing/Core/registration_fixture.h"
 #include "core/memory/device_memory.h"
 
-namespace cudafilters {
+namespace cudafilters::hard_cases_test {
 namespace {
 
 using HardCases = RegistrationFixture;
@@ -107,4 +107,4 @@ TEST_P(ShortOfDeviceMemory, ThrowsLeaksNothingAndTheNextCallWorks) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::hard_cases_test

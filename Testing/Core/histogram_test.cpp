@@ -7,7 +7,7 @@
 #include "Testing/Support/scenes.h"
 #include "core/memory/buffer.h"
 
-namespace cudafilters {
+namespace cudafilters::histogram_test {
 namespace {
 
 using testing::ElementsAre;
@@ -345,4 +345,4 @@ TEST_P(Histograms, NameWhatIsWrong) {
 ON_BOTH_BACKENDS(Histograms);
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::histogram_test

@@ -4,7 +4,7 @@
 #include "core/image/fill.h"
 #include "core/image/intensity_map.h"
 
-namespace cudafilters {
+namespace cudafilters::image_test {
 namespace {
 
 TEST(Geometry, CountsTheStartIndexAndKeepsItsFieldOfViewWhenResized) {
@@ -122,4 +122,4 @@ TEST(DefaultFill, IsAirOnlyForHounsfieldUnits) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::image_test

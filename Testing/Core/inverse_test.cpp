@@ -4,7 +4,7 @@
 #include "Testing/Support/warps.h"
 #include "core/resampling/transform_points.h"
 
-namespace cudafilters {
+namespace cudafilters::inverse_test {
 namespace {
 
 class Chains : public BackendTest {
@@ -86,4 +86,4 @@ TEST_P(Chains, TheJacobianMapIsTheAnalyticDeterminant) {
 ON_BOTH_BACKENDS(Chains);
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::inverse_test

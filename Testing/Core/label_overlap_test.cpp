@@ -7,7 +7,7 @@
 #include "Testing/Support/plain_grid.h"
 #include "core/memory/device_memory.h"
 
-namespace cudafilters {
+namespace cudafilters::label_overlap_test {
 namespace {
 
 class LabelOverlaps : public BackendTest {
@@ -100,4 +100,4 @@ TEST_P(LabelOverlaps, NameWhatIsWrong) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::label_overlap_test

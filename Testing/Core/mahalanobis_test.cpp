@@ -6,7 +6,7 @@
 #include "Testing/Support/scenes.h"
 #include "core/memory/buffer.h"
 
-namespace cudafilters {
+namespace cudafilters::mahalanobis_test {
 namespace {
 
 using Values = std::vector<double>;
@@ -258,4 +258,4 @@ TEST_P(Mahalanobis, BadInputIsRefusedByName) {
 ON_BOTH_BACKENDS(Mahalanobis);
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::mahalanobis_test

@@ -4,7 +4,7 @@
 #include "Testing/Support/backend_test.h"
 #include "core/memory/buffer.h"
 
-namespace cudafilters {
+namespace cudafilters::memory_test {
 namespace {
 
 using Memory = BackendTest;
@@ -74,4 +74,4 @@ TEST_P(DeviceMemory, MoreThanTheCardHasThrowsAndTheNextCallWorks) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::memory_test

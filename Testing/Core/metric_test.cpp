@@ -4,7 +4,7 @@
 #include "Testing/Support/backend_test.h"
 #include "core/registration/pose_space.h"
 
-namespace cudafilters {
+namespace cudafilters::metric_test {
 namespace {
 
 using Metrics = BackendTest;
@@ -137,4 +137,4 @@ TEST_P(Metrics, RefusesNoOverlapAndTooFewBins) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::metric_test

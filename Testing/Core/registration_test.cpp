@@ -3,7 +3,7 @@
 #include "Testing/Core/registration_fixture.h"
 #include "core/memory/device_memory.h"
 
-namespace cudafilters {
+namespace cudafilters::registration_test {
 namespace {
 
 using Registration = RegistrationFixture;
@@ -155,4 +155,4 @@ TEST_P(Registration, NamesTheInputThatItCannotUse) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::registration_test

@@ -2,7 +2,7 @@
 
 #include "Testing/Core/registration_fixture.h"
 
-namespace cudafilters {
+namespace cudafilters::report_test {
 namespace {
 
 TEST(MotionSummary, RecoversAxisAngleShiftAndStretch) {
@@ -50,4 +50,4 @@ TEST_P(Report, StatesWhatRanAndWhatItFound) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::report_test

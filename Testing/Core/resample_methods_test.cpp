@@ -3,7 +3,7 @@
 #include "core/memory/device_memory.h"
 #include "core/resampling/resample.h"
 
-namespace cudafilters {
+namespace cudafilters::resample_methods_test {
 namespace {
 
 using testing::Each;
@@ -313,4 +313,4 @@ TEST_P(ResampleMethods, BadRequestsAreNamed) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::resample_methods_test

@@ -4,7 +4,7 @@
 #include "Testing/Support/scenes.h"
 #include "core/memory/buffer.h"
 
-namespace cudafilters {
+namespace cudafilters::resample_test {
 namespace {
 
 using testing::ElementsAre;
@@ -93,4 +93,4 @@ TEST_P(Resampling, ReachesTheLastOfMoreThanTwoBillionVoxels) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::resample_test

@@ -9,7 +9,7 @@
 #include "core/memory/buffer.h"
 #include "core/sets/count_matrix.h"
 
-namespace cudafilters {
+namespace cudafilters::sets_test {
 namespace {
 
 using Counts = std::vector<std::uint32_t>;
@@ -328,4 +328,4 @@ TEST_P(Intersections, NameWhatIsWrong) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::sets_test

@@ -5,7 +5,7 @@
 #include "core/memory/device_memory.h"
 #include "core/motion/motion_report.h"
 
-namespace cudafilters {
+namespace cudafilters::stabilize_test {
 namespace {
 
 using testing::ElementsAre;
@@ -239,4 +239,4 @@ TEST_P(MotionCorrection, RefusesWhatItCannotUseAndCanBeCancelled) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::stabilize_test

@@ -5,7 +5,7 @@
 #include "core/convolution/gaussian.h"
 #include "core/registration/registration.h"
 
-namespace cudafilters {
+namespace cudafilters::threads_test {
 namespace {
 
 using Threads = BackendTest;
@@ -38,4 +38,4 @@ TEST_P(Threads, EightCallersAtOnceGetWhatEachGetsAlone) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::threads_test

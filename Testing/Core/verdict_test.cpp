@@ -1,6 +1,6 @@
 #include "Testing/Core/registration_fixture.h"
 
-namespace cudafilters {
+namespace cudafilters::verdict_test {
 namespace {
 
 class Doubt : public RegistrationFixture {
@@ -67,4 +67,4 @@ TEST_P(Doubt, AnImplausibleStretch) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::verdict_test

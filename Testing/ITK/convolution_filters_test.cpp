@@ -4,7 +4,7 @@
 #include "itkCudaFFTConvolutionImageFilter.h"
 #include "itkStreamingImageFilter.h"
 
-namespace cudafilters {
+namespace cudafilters::convolution_filters_test {
 namespace {
 
 using Volume3 = itk::Image<float, 3>;
@@ -168,4 +168,4 @@ TEST_P(ConvolutionFilters, AUsersOwnBoundaryConditionRunsInTheStockClass) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::convolution_filters_test

@@ -11,7 +11,7 @@
 #include "itkImageToHistogramFilter.h"
 #include "itkSmoothingRecursiveGaussianImageFilter.h"
 
-namespace cudafilters {
+namespace cudafilters::factory_and_chain_test {
 namespace {
 
 using Image = itk::Image<float, 3>;
@@ -169,4 +169,4 @@ TEST_P(Chain, TilesWhenTheDeviceIsTooSmallToKeepIt) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::factory_and_chain_test

@@ -4,7 +4,7 @@
 #include "itkCudaSmoothingRecursiveGaussianImageFilter.h"
 #include "itkStreamingImageFilter.h"
 
-namespace cudafilters {
+namespace cudafilters::gaussian_filters_test {
 namespace {
 
 using Volume3 = itk::Image<float, 3>;
@@ -169,4 +169,4 @@ TEST(GaussianFiltersOfVectors, RunInTheStockClassAndSayWhy) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::gaussian_filters_test

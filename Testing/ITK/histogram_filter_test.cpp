@@ -9,7 +9,7 @@
 #include "itkRGBPixel.h"
 #include "itkVectorImage.h"
 
-namespace cudafilters {
+namespace cudafilters::histogram_filter_test {
 namespace {
 
 using testing::ElementsAre;
@@ -280,4 +280,4 @@ TEST_P(HistogramFilter, OfPairsIsAnImageOfCounts) {
 ON_BOTH_BACKENDS(HistogramFilter);
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::histogram_filter_test

@@ -6,7 +6,7 @@
 #include "itkMahalanobisDistanceMembershipFunction.h"
 #include "itkVectorImage.h"
 
-namespace cudafilters {
+namespace cudafilters::mahalanobis_filter_test {
 namespace {
 
 using Channels = itk::VectorImage<short, 3>;
@@ -132,4 +132,4 @@ TEST_P(MahalanobisFilter, ProgressRisesAndAnAbortStops) {
 ON_BOTH_BACKENDS(MahalanobisFilter);
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::mahalanobis_filter_test

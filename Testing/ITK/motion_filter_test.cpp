@@ -3,7 +3,7 @@
 #include "Testing/Support/moving_series.h"
 #include "itkCudaMotionCorrectionImageFilter.h"
 
-namespace cudafilters {
+namespace cudafilters::motion_filter_test {
 namespace {
 
 namespace bridge = itk::CudaFiltersBridge;
@@ -93,4 +93,4 @@ TEST_P(MotionFilter, StockItkReproducesASeriesOfSlicesOnTheReferencesGrid) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::motion_filter_test

@@ -8,7 +8,7 @@
 #include "itkMesh.h"
 #include "itkTriangleCell.h"
 
-namespace cudafilters {
+namespace cudafilters::point_set_test {
 namespace {
 
 namespace bridge = itk::CudaFiltersBridge;
@@ -215,4 +215,4 @@ TEST_P(PointSets, TheMetricSeesEditedPointsAndNamesASingularCovariance) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::point_set_test

@@ -6,7 +6,7 @@
 #include "itkDisplacementFieldTransform.h"
 #include "itkTranslationTransform.h"
 
-namespace cudafilters {
+namespace cudafilters::registration_filter_test {
 namespace {
 
 namespace bridge = itk::CudaFiltersBridge;
@@ -144,4 +144,4 @@ TEST_P(RegistrationFilter, NamesABadInputAndPrintsItsSettings) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::registration_filter_test

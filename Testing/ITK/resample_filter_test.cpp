@@ -6,7 +6,7 @@
 #include "itkScaleTransform.h"
 #include "itkTranslationTransform.h"
 
-namespace cudafilters {
+namespace cudafilters::resample_filter_test {
 namespace {
 
 namespace bridge = itk::CudaFiltersBridge;
@@ -186,7 +186,7 @@ TEST_P(ResampleFilter, DecidesTheRimAsStockItk) {
   for (int trial = 0; trial < 4; ++trial) {
     const Geometry grid = random.Grid({21, 13, 11}, 0.7);
     const Resamplers<Floats> both(GetParam(), Noise<Floats>(grid), grid);
-    both.Use(bridge::ToTransform<3>({{}, grid.IndexToPhysical().linear * Vec3{{0.5, -0.5, 0.5}}}, {}));
+    both.Use(bridge::ToTransform<3>(Affine{{}, grid.IndexToPhysical().linear * Vec3{{0.5, -0.5, 0.5}}}, {}));
     ExpectSame(both);
   }
 }
@@ -195,7 +195,7 @@ TEST_P(ResampleFilter, ARequestedRegionNeedsPartOfTheInputAndBreaksTiesAlike) {
   const Geometry grid = CentredGrid({100, 40, 1}, {{0.7, 0.3, 1}}, 2);
   const auto input = Noise<Shorts>(grid);
   const Resamplers<Shorts> both(GetParam(), input, grid);
-  both.Use(bridge::ToTransform<2>({{}, {{0.35, 0.15, 0}}}, {}));
+  both.Use(bridge::ToTransform<2>(Affine{{}, {{0.35, 0.15, 0}}}, {}));
   both.Use<itk::NearestNeighborInterpolateImageFunction<Shorts>>();
   const Shorts::RegionType region({{31, 7}}, {{50, 9}});
   both.Set([&](auto& filter) {
@@ -245,4 +245,4 @@ TEST_P(ResampleFilter, CanBeAbortedFromItsProgress) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::resample_filter_test

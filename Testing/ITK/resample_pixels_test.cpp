@@ -3,7 +3,7 @@
 #include "itkComplexBSplineInterpolateImageFunction.h"
 #include "itkRGBPixel.h"
 
-namespace cudafilters {
+namespace cudafilters::resample_pixels_test {
 namespace {
 
 namespace bridge = itk::CudaFiltersBridge;
@@ -113,4 +113,4 @@ TEST(TransformBridge, NamesATransformThatCoreLacks) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::resample_pixels_test

@@ -5,7 +5,7 @@
 #include "itkCudaSetIntersectionImageFilter.h"
 #include "itkStreamingImageFilter.h"
 
-namespace cudafilters {
+namespace cudafilters::set_filters_test {
 namespace {
 
 using testing::ElementsAre;
@@ -123,4 +123,4 @@ TEST_P(SetFilters, RefuseAMatrixOfTooManyLabels) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::set_filters_test

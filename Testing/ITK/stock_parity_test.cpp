@@ -7,7 +7,7 @@
 #include "itkMeanSquaresImageToImageMetricv4.h"
 #include "itkNearestNeighborInterpolateImageFunction.h"
 
-namespace cudafilters {
+namespace cudafilters::stock_parity_test {
 namespace {
 
 namespace bridge = itk::CudaFiltersBridge;
@@ -75,4 +75,4 @@ TEST_P(StockParity, MetricValuesAndValidPointsUnderPartialOverlap) {
 }
 
 }  // namespace
-}  // namespace cudafilters
+}  // namespace cudafilters::stock_parity_test

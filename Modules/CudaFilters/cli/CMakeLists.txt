@@ -24,8 +24,9 @@ target_link_libraries(CudaFiltersCommands PUBLIC CudaFiltersFiles Threads::Threa
 
 add_executable(cudafilters main.cpp ${parsers})
 cudafilters_configure_target(cudafilters)
-set_source_files_properties(${parsers} PROPERTIES COMPILE_OPTIONS "${CudaFilters_QUICK_TO_COMPILE}")
+target_compile_options(cudafilters PRIVATE "${CudaFilters_QUICK_TO_COMPILE}")
 target_link_libraries(cudafilters PRIVATE CudaFiltersCommands CLI11::CLI11)
+cudafilters_compile_together(CudaFiltersFiles CudaFiltersCommands cudafilters)
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   add_subdirectory(slicer)

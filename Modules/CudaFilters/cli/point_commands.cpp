@@ -9,17 +9,13 @@
 #include "cli/files/output_folder.h"
 #include "cli/files/point_file.h"
 #include "cli/moved_points.h"
+#include "cli/result_names.h"
 #include "cli/terminal.h"
 #include "core/pictures/point_overlay.h"
 #include "core/registration/report.h"
 
 namespace cudafilters::cli {
 namespace {
-
-constexpr const char* kTransform = "transform.h5";
-constexpr const char* kInverse = "inverse.h5";
-constexpr const char* kOverlay = "overlay.png";
-constexpr const char* kReport = "report.json";
 
 AlignmentSettings SettingsOf(const AlignOptions& options, int dimension) {
   AlignmentSettings settings = options.settings;

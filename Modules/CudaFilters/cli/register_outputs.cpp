@@ -5,6 +5,7 @@
 #include "cli/files/image_writer.h"
 #include "cli/files/point_file.h"
 #include "cli/moved_points.h"
+#include "cli/result_names.h"
 #include "cli/segments.h"
 #include "core/pictures/overlay.h"
 #include "core/registration/report.h"
@@ -15,11 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kTransform = "transform.h5";
-constexpr const char* kInverse = "inverse.h5";
 constexpr const char* kWarped = "warped.nii.gz";
-constexpr const char* kOverlay = "overlay.png";
-constexpr const char* kReport = "report.json";
 constexpr const char* kJacobian = "jacobian.nii.gz";
 constexpr const char* kAntsAffine = "0GenericAffine.mat";
 constexpr const char* kAntsWarp = "1Warp.nii.gz";

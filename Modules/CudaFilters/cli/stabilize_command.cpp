@@ -7,6 +7,7 @@
 #include "cli/files/image_reader.h"
 #include "cli/files/image_writer.h"
 #include "cli/files/output_folder.h"
+#include "cli/result_names.h"
 #include "cli/terminal.h"
 #include "core/motion/motion_report.h"
 #include "core/pictures/motion_plot.h"
@@ -19,7 +20,6 @@ namespace fs = std::filesystem;
 constexpr const char* kCorrected = "corrected.nii.gz";
 constexpr const char* kTable = "motion.tsv";
 constexpr const char* kPlot = "motion.png";
-constexpr const char* kReport = "report.json";
 
 std::optional<std::int64_t> WholeNumber(const std::string& text) {
   std::int64_t number = 0;

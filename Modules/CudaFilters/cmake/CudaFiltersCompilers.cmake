@@ -25,6 +25,15 @@ endif()
 # For code that takes far longer to compile than to run.
 set(CudaFilters_QUICK_TO_COMPILE "$<$<AND:$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,AppleClang>,$<NOT:$<CONFIG:Debug>>>:-O1>")
 
+# Most of a source's time goes into its headers, so each of these targets compiles several sources as one. Their
+# file-local names then have to differ.
+option(CudaFilters_UNITY_BUILD "Compile related sources together, which makes a whole build much quicker" ON)
+function(cudafilters_compile_together)
+  set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ${CudaFilters_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 10)
+  # GCC takes a source that is included for a header.
+  set_property(TARGET ${ARGN} APPEND PROPERTY COMPILE_OPTIONS $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endfunction()
+
 function(cudafilters_configure_target target)
   target_compile_features(${target} PUBLIC cxx_std_17)
   set_target_properties(${target} PROPERTIES

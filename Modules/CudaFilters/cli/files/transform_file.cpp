@@ -19,10 +19,10 @@
 namespace cudafilters::cli {
 namespace {
 
-using Reader = itk::TransformFileReaderTemplate<double>;
+using TransformReader = itk::TransformFileReaderTemplate<double>;
 
 template <unsigned int kDimension>
-TransformChain ToChain(const Reader::TransformListType& stored, const std::string& subject) {
+TransformChain ToChain(const TransformReader::TransformListType& stored, const std::string& subject) {
   using Transform = itk::Transform<double, kDimension, kDimension>;
   auto* transform = dynamic_cast<Transform*>(stored.front().GetPointer());
   if (transform == nullptr) {
@@ -58,7 +58,7 @@ TransformChain ReadTransform(const std::string& path, int dimension, const std::
     RequireImageObject(ReadDicomHeader(path), subject);
   }
   CheckTransformFile(path, subject);
-  const auto reader = Reader::New();
+  const auto reader = TransformReader::New();
   if (const std::string lower = WithLowerCaseExtension(path); lower != path) {
     // For writing, ITK chooses by the name alone.
     reader->SetTransformIO(

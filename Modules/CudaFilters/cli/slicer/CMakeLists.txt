@@ -5,8 +5,9 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(cudafilters_slicer ${sources})
 cudafilters_configure_target(cudafilters_slicer)
 target_link_libraries(cudafilters_slicer PRIVATE CudaFiltersCommands CLI11::CLI11 ITKIOXML)
-list(FILTER sources EXCLUDE REGEX "/foreground.cpp$")
-set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "${CudaFilters_QUICK_TO_COMPILE}")
+target_compile_options(cudafilters_slicer PRIVATE "${CudaFilters_QUICK_TO_COMPILE}")
+set_source_files_properties(foreground.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+cudafilters_compile_together(cudafilters_slicer)
 
 # Slicer exchanges a node in the first format of each list.
 set(transform_files .h5,.hdf5,.tfm,.txt,.mat)

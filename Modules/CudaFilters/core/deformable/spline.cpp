@@ -9,8 +9,8 @@ namespace {
 // The weight of the bending energy, in control cells, against the mean cost of a voxel.
 constexpr float kStiffness = 0.012F;
 constexpr double kFirstStep = 0.7;  // In voxels of the level.
-constexpr double kWeakForce = 0.002;
-constexpr double kIterations = 70;
+constexpr double kWeakSplineForce = 0.002;
+constexpr double kSplineIterations = 70;
 
 double CubicBSpline(double distance) {
   const auto cube = [](double x) { return x > 0 ? x * x * x : 0; };
@@ -102,13 +102,13 @@ void Fit(Problem& problem, std::size_t level, Field& controls) {
   const double voxel = FinestSpacing(grid) / FinestSpacing(controls.grid);
   Adam adam(executor, controls.grid);
   Field moved(executor, controls.grid);
-  problem.RunLevel(level, forces, kIterations, [&](double done) {
+  problem.RunLevel(level, forces, kSplineIterations, [&](double done) {
     Field& field = evaluate(controls, voxelsPerCell);
     forces.WarpBy(field);
     const Field& pull = gather(forces.Compute(field), voxel * voxelsPerCell);
     ForEachVoxel(executor, controls.grid.size,
                  MoveControl{controls.view(), pull.view(), kStiffness,
-                             adam.Next(kFirstStep * voxel * (1 - 0.9 * done), kWeakForce), moved.mutableView()});
+                             adam.Next(kFirstStep * voxel * (1 - 0.9 * done), kWeakSplineForce), moved.mutableView()});
     std::swap(controls, moved);
   });
 }

@@ -25,7 +25,7 @@ std::vector<std::string> Doubts(const StabilizeResult& result, std::size_t mostV
   return doubts;
 }
 
-Json ToJson(const Placement& placement, int dimension) {
+Json ToJson(const VolumePlacement& placement, int dimension) {
   return {{"transform", report::ToJson(placement.transform, dimension)},
           {"found_by", NameOf(placement.source)},
           {"correlation", placement.correlation},

@@ -46,7 +46,7 @@ bool Placer::IsGood(const Fit& fit) const {
   return Matches(fit, kLeastCorrelation) && Mismatch(fit) < 0.08 + 2 * usualMismatch_;
 }
 
-Placement Placer::Place(const ImageView& volume, const Fit& fit) const {
+VolumePlacement Placer::Place(const ImageView& volume, const Fit& fit) const {
   if (IsGood(fit)) {
     return {fit.pose, PoseSource::LeastSquares, fit.correlation, {}};
   }
@@ -59,7 +59,7 @@ Placement Placer::Place(const ImageView& volume, const Fit& fit) const {
   const Fit again = aligner_.Align({volume}, found.transform).front();
   const Fit& best = Matches(again, std::max(fit.correlation, kLeastCorrelation)) ? again : fit;
   if (Matches(best, kLeastCorrelation)) {
-    Placement placement{best.pose, PoseSource::LeastSquares, best.correlation, {}};
+    VolumePlacement placement{best.pose, PoseSource::LeastSquares, best.correlation, {}};
     if (!IsGood(best) && (found.verdict.Doubtful() || Distance(best.pose, found.transform) > kMostDisagreement)) {
       placement.doubts.push_back(Concat("it matches the reference poorly (correlation ", std::setprecision(2),
                                         best.correlation, "), and mutual information does not confirm its pose"));
@@ -71,7 +71,7 @@ Placement Placer::Place(const ImageView& volume, const Fit& fit) const {
           found.verdict.doubts};
 }
 
-Placement Placer::PlaceReferenceImage(const ImageView& image) const {
+VolumePlacement Placer::PlaceReferenceImage(const ImageView& image) const {
   Fit fit = FitThrough(image, {});
   if (Matches(fit, kLeastCorrelationOfReferenceImage)) {
     return {Inverse(fit.pose), PoseSource::LeastSquares, fit.correlation, {}};

@@ -15,9 +15,9 @@ class Placer {
 
   bool IsGood(const Fit& fit) const;
   /// From points of the reference volume to `volume`.
-  Placement Place(const ImageView& volume, const Fit& fit) const;
+  VolumePlacement Place(const ImageView& volume, const Fit& fit) const;
   /// From points of `image`, which has any grid, to the reference volume.
-  Placement PlaceReferenceImage(const ImageView& image) const;
+  VolumePlacement PlaceReferenceImage(const ImageView& image) const;
 
  private:
   /// Fits `image` after bringing it to the reference volume's grid by `start`, which the pose then includes.

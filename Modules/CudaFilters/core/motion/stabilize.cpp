@@ -106,9 +106,9 @@ void PlaceAll(const Executor& executor, const Placer& placer, const SeriesView& 
     if (!placer.IsGood(fits[volume])) {
       executor.Progress(0.5 + 0.1 * Share(volume, series.volumes), "search");
     }
-    static_cast<Placement&>(result.volumes[volume]) = volume == result.referenceVolume
-                                                          ? Placement{{}, PoseSource::Reference, 1, {}}
-                                                          : placer.Place(series[volume], fits[volume]);
+    static_cast<VolumePlacement&>(result.volumes[volume]) = volume == result.referenceVolume
+                                                                ? VolumePlacement{{}, PoseSource::Reference, 1, {}}
+                                                                : placer.Place(series[volume], fits[volume]);
   }
   const auto placed = [](const VolumeMotion& volume) { return volume.source != PoseSource::None; };
   Affine held = std::find_if(result.volumes.begin(), result.volumes.end(), placed)->transform;

@@ -27,7 +27,7 @@ inline std::vector<std::string> NamesOf(PoseSource /*tag*/) {
 }
 
 /// How one image lies against another, and whether to trust that.
-struct Placement {
+struct VolumePlacement {
   Affine transform;
   PoseSource source = PoseSource::None;
   double correlation = 0;           ///< Of the two smoothed images at the edges of one, after least squares.
@@ -36,7 +36,7 @@ struct Placement {
 
 /// `transform` maps points of the reference to this volume, so it is how the subject has moved. As in ITK's
 /// `Euler3DTransform`, it turns by Rz · Rx · Ry about the result's `centre` and then shifts, along LPS axes.
-struct VolumeMotion : Placement {
+struct VolumeMotion : VolumePlacement {
   Vec3 translation;
   Vec3 radians;
   /// The sum of the changes in the six parameters since the volume before, with turns as arcs of radius 50 mm. It is
@@ -47,8 +47,8 @@ struct VolumeMotion : Placement {
 struct StabilizeResult {
   std::vector<VolumeMotion> volumes;
   std::int64_t referenceVolume = 0;
-  std::optional<Placement> referenceImage;  ///< From its points to those of the reference volume.
-  Vec3 centre;                              ///< The middle of the reference volume, as a point of the reference.
+  std::optional<VolumePlacement> referenceImage;  ///< From its points to those of the reference volume.
+  Vec3 centre;                                    ///< The middle of the reference volume, as a point of the reference.
 
   std::string seriesName;
   std::string referenceName;

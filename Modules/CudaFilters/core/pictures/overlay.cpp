@@ -4,12 +4,11 @@
 
 #include "core/resampling/resample.h"
 
+#include "core/pictures/panels.h"
+
 namespace cudafilters {
 namespace {
 
-constexpr std::int64_t kSide = 360;
-constexpr std::int64_t kCaption = 26;
-constexpr Colour kText{0.85F, 0.85F, 0.85F};
 constexpr Colour kEdge{1, 0.55F, 0.1F};
 
 using Panel = std::vector<float>;  // NaN outside the image.
@@ -46,8 +45,8 @@ std::vector<Plane> PlanesThrough(const Geometry& image) {
     const Vec3 right = along(across);
     const Vec3 down = sign * along(upright);
     Geometry grid;
-    grid.size = {kSide, kSide, 1};
-    grid.spacing = (extent / kSide) * grid.spacing;
+    grid.size = {kPanelSide, kPanelSide, 1};
+    grid.spacing = (extent / kPanelSide) * grid.spacing;
     grid.direction = Transposed({{right, down, Cross(right, down)}});
     grid.origin = image.Centre() - grid.Centre();
     planes.push_back({image.dimension == 2 ? "" : name, grid});
@@ -84,12 +83,13 @@ Panel Cut(const ImageView& image, const TransformChain& transform, const Geometr
 
 // How strongly to draw each pixel as an edge: the ridges of the smoothed gradient's magnitude.
 Panel EdgesOf(Panel panel) {
-  const std::int64_t begin = kSide + 1;
-  const std::int64_t end = kSide * kSide - begin;
-  for (std::int64_t row = 0; row < kSide; ++row) {
-    panel[row * kSide] = kNaN;  // Keeps the end of one row from meeting the start of the next.
+  const std::int64_t begin = kPanelSide + 1;
+  const std::int64_t end = kPanelSide * kPanelSide - begin;
+  for (std::int64_t row = 0; row < kPanelSide; ++row) {
+    panel[row * kPanelSide] = kNaN;  // Keeps the end of one row from meeting the start of the next.
   }
-  for (const std::int64_t step : {std::int64_t{1}, kSide, std::int64_t{1}, kSide, std::int64_t{1}, kSide}) {
+  for (const std::int64_t step :
+       {std::int64_t{1}, kPanelSide, std::int64_t{1}, kPanelSide, std::int64_t{1}, kPanelSide}) {
     const Panel before = panel;
     for (std::int64_t i = begin; i < end; ++i) {
       panel[i] = (before[i - step] + before[i] + before[i + step]) / 3;
@@ -100,9 +100,9 @@ Panel EdgesOf(Panel panel) {
   float strongest = 0;
   for (std::int64_t i = begin; i < end; ++i) {
     const float dx = panel[i + 1] - panel[i - 1];
-    const float dy = panel[i + kSide] - panel[i - kSide];
+    const float dy = panel[i + kPanelSide] - panel[i - kPanelSide];
     strength[i] = std::sqrt(dx * dx + dy * dy);
-    across[i] = std::abs(dx) > std::abs(dy) ? 1 : kSide;
+    across[i] = std::abs(dx) > std::abs(dy) ? 1 : kPanelSide;
     strongest = std::max(strongest, strength[i]);
   }
   Panel edges(panel.size());
@@ -115,13 +115,13 @@ Panel EdgesOf(Panel panel) {
 }
 
 void Paint(Picture& picture, std::int64_t left, std::int64_t top, const Panel& grey, const Panel& edges) {
-  for (std::int64_t i = 0; i < kSide * kSide; ++i) {
+  for (std::int64_t i = 0; i < kPanelSide * kPanelSide; ++i) {
     const float under = std::isnan(grey[i]) ? 0 : std::pow(grey[i], 0.75F);
     Colour colour{};
     for (int channel = 0; channel < 3; ++channel) {
       colour[channel] = under + edges[i] * (kEdge[channel] - under);
     }
-    picture.Set(left + i % kSide, top + i / kSide, colour);
+    picture.Set(left + i % kPanelSide, top + i / kPanelSide, colour);
   }
 }
 
@@ -129,21 +129,21 @@ void Paint(Picture& picture, std::int64_t left, std::int64_t top, const Panel& g
 
 Picture DrawOverlay(const ImageView& fixed, const ImageView& moving, const RegistrationResult& result) {
   const std::vector<Plane> planes = PlanesThrough(fixed.geometry);
-  constexpr std::int64_t kRow = kCaption + kSide;
+  constexpr std::int64_t kRow = kCaptionHeight + kPanelSide;
   constexpr std::int64_t kInset = 6;
-  Picture picture(kSide * static_cast<std::int64_t>(planes.size()), 2 * kRow + kCaption);
+  Picture picture(kPanelSide * static_cast<std::int64_t>(planes.size()), 2 * kRow + kCaptionHeight);
   std::int64_t left = 0;
   for (const Plane& plane : planes) {
     const Panel grey = Cut(fixed, {}, plane.grid);
-    Paint(picture, left, kCaption, grey, EdgesOf(Cut(moving, result.settings.initial, plane.grid)));
-    Paint(picture, left, kRow + kCaption, grey, EdgesOf(Cut(moving, result.chain, plane.grid)));
-    picture.Write(left + kInset, kInset, "BEFORE  " + plane.name, kText);
-    const std::int64_t end = picture.Write(left + kInset, kRow + kInset, "AFTER  " + plane.name, kText);
+    Paint(picture, left, kCaptionHeight, grey, EdgesOf(Cut(moving, result.settings.initial, plane.grid)));
+    Paint(picture, left, kRow + kCaptionHeight, grey, EdgesOf(Cut(moving, result.chain, plane.grid)));
+    picture.Write(left + kInset, kInset, "BEFORE  " + plane.name, kCaptionColour);
+    const std::int64_t end = picture.Write(left + kInset, kRow + kInset, "AFTER  " + plane.name, kCaptionColour);
     picture.Write(end, kRow + kInset, result.verdict.Doubtful() ? "  DOUBTFUL" : "", {1, 0.3F, 0.3F});
-    left += kSide;
+    left += kPanelSide;
   }
-  picture.Write(picture.Write(kInset, 2 * kRow + kInset, "FIXED IMAGE  ", kText), 2 * kRow + kInset, "MOVING EDGES",
-                kEdge);
+  picture.Write(picture.Write(kInset, 2 * kRow + kInset, "FIXED IMAGE  ", kCaptionColour), 2 * kRow + kInset,
+                "MOVING EDGES", kEdge);
   return picture;
 }
 

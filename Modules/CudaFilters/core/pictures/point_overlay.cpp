@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
+#include "core/pictures/panels.h"
+
 namespace cudafilters {
 namespace {
 
-constexpr std::int64_t kSide = 360;
-constexpr std::int64_t kCaption = 26;
 constexpr std::int64_t kInset = 6;
-constexpr Colour kText{0.85F, 0.85F, 0.85F};
 constexpr Colour kFixed{0.1F, 0.5F, 1};
 constexpr Colour kMoving{1, 0.55F, 0.1F};
 
@@ -48,17 +47,17 @@ struct Window {
 std::vector<float> Coverage(const Points& points, const Window& window, const Direction& direction) {
   const int radius = points.size() < 300 ? 3 : points.size() < 5000 ? 1 : 0;
   const float opacity = radius > 0 ? 0.8F : std::clamp(20000 / static_cast<float>(points.size()), 0.05F, 0.7F);
-  std::vector<float> coverage(kSide * kSide);
+  std::vector<float> coverage(kPanelSide * kPanelSide);
   for (const Vec3& point : points) {
-    const Vec3 place = (kSide / window.side) * (point - window.centre);
-    const double x = 0.5 * kSide + place[direction.across];
-    const double y = 0.5 * kSide - place[direction.up];
-    if (!(std::min(x, y) >= radius && std::max(x, y) < static_cast<double>(kSide - radius))) {
+    const Vec3 place = (kPanelSide / window.side) * (point - window.centre);
+    const double x = 0.5 * kPanelSide + place[direction.across];
+    const double y = 0.5 * kPanelSide - place[direction.up];
+    if (!(std::min(x, y) >= radius && std::max(x, y) < static_cast<double>(kPanelSide - radius))) {
       continue;
     }
     for (int dy = -radius; dy <= radius; ++dy) {
       for (int dx = -radius; dx <= radius; ++dx) {
-        float& covered = coverage[(static_cast<int>(y) + dy) * kSide + static_cast<int>(x) + dx];
+        float& covered = coverage[(static_cast<int>(y) + dy) * kPanelSide + static_cast<int>(x) + dx];
         covered += dx * dx + dy * dy <= radius * radius + 1 ? opacity * (1 - covered) : 0;
       }
     }
@@ -72,8 +71,8 @@ Picture DrawPointOverlay(const Points& fixed, const Points& moving, const Points
                          const AlignmentResult& result) {
   std::vector<Direction> directions{{"X Y", 0, 1}, {"X Z", 0, 2}, {"Y Z", 1, 2}};
   directions.resize(result.dimension == 2 ? 1 : 3);
-  constexpr std::int64_t kRow = kCaption + kSide;
-  Picture picture(kSide * static_cast<std::int64_t>(directions.size()), 2 * kRow + kCaption);
+  constexpr std::int64_t kRow = kCaptionHeight + kPanelSide;
+  Picture picture(kPanelSide * static_cast<std::int64_t>(directions.size()), 2 * kRow + kCaptionHeight);
   for (const bool after : {false, true}) {
     const Points& other = after ? aligned : moving;
     const Window window(fixed, other);
@@ -82,14 +81,14 @@ Picture DrawPointOverlay(const Points& fixed, const Points& moving, const Points
     for (const Direction& direction : directions) {
       const std::vector<float> under = Coverage(fixed, window, direction);
       const std::vector<float> over = Coverage(other, window, direction);
-      for (std::int64_t i = 0; i < kSide * kSide; ++i) {
+      for (std::int64_t i = 0; i < kPanelSide * kPanelSide; ++i) {
         const auto mix = [&](int channel) { return under[i] * kFixed[channel] + over[i] * kMoving[channel]; };
-        picture.Set(left + i % kSide, top + kCaption + i / kSide, {mix(0), mix(1), mix(2)});
+        picture.Set(left + i % kPanelSide, top + kCaptionHeight + i / kPanelSide, {mix(0), mix(1), mix(2)});
       }
-      const std::int64_t end =
-          picture.Write(left + kInset, top + kInset, Concat(after ? "AFTER  " : "BEFORE  ", direction.name), kText);
+      const std::int64_t end = picture.Write(left + kInset, top + kInset,
+                                             Concat(after ? "AFTER  " : "BEFORE  ", direction.name), kCaptionColour);
       picture.Write(end, top + kInset, after && result.verdict.Doubtful() ? "  DOUBTFUL" : "", {1, 0.3F, 0.3F});
-      left += kSide;
+      left += kPanelSide;
     }
   }
   const std::int64_t y = 2 * kRow + kInset;

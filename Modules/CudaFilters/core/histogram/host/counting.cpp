@@ -91,7 +91,7 @@ void FindSlots(const VoxelTile& tile, const SlotLayout& layout, const Index3& in
 }
 
 template <int kCount, class Slot>
-void Tally(const Slot* slots, int length, std::uint32_t* counters) {
+void AddToCounters(const Slot* slots, int length, std::uint32_t* counters) {
   int i = 0;
   for (; i + kCopies <= length; i += kCopies) {
     for (int copy = 0; copy < kCopies; ++copy) {
@@ -139,8 +139,8 @@ void AddBytes(const Host& host, const VoxelTile& tile, const BinAxis& axis, std:
   std::array<std::uint64_t, 256> totals{};
   CountPrivately(host, tile.size, totals.size(), kCopies, totals.data(),
                  [&](const Index3& index, int length, std::uint32_t* counters) {
-                   Tally<kCopies>(static_cast<const std::uint8_t*>(pixels.data) + Offset(index, pixels.strides), length,
-                                  counters);
+                   AddToCounters<kCopies>(static_cast<const std::uint8_t*>(pixels.data) + Offset(index, pixels.strides),
+                                          length, counters);
                  });
   for (int byte = 0; byte < 256; ++byte) {
     counts[axis.Locate(ValueOfByte(byte, pixels.type))] += totals[byte];
@@ -168,7 +168,8 @@ void AddCounts(const Host& host, const VoxelTile& tile, const SlotLayout& layout
                  [&](const Index3& index, int length, std::uint32_t* counters) {
                    Run<int> slots;
                    FindSlots(flat, layout, index, length, slots.data());
-                   copied ? Tally<kCopies>(slots.data(), length, counters) : Tally<1>(slots.data(), length, counters);
+                   copied ? AddToCounters<kCopies>(slots.data(), length, counters)
+                          : AddToCounters<1>(slots.data(), length, counters);
                  });
 }
 

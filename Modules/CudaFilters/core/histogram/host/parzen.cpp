@@ -11,8 +11,8 @@ namespace {
 
 // Neighbouring samples add to different copies of the histogram, so that on a flat image each addition does not wait
 // for the one before.
-constexpr int kCopies = 2;
-constexpr std::int64_t kTaskSamples = std::int64_t{kCopies} * kSamplesPerCounter;
+constexpr int kParzenCopies = 2;
+constexpr std::int64_t kTaskSamples = std::int64_t{kParzenCopies} * kSamplesPerCounter;
 
 CUDAFILTERS_SIMD void AddBlock(const SampleSpan samples, const VolumeView volume, const Placement placement,
                                const ParzenGrid grid, std::uint32_t* copies) {
@@ -24,7 +24,7 @@ CUDAFILTERS_SIMD void AddBlock(const SampleSpan samples, const VolumeView volume
     const float value = placement.Interpolate(volume, samples.x[i], samples.y[i], samples.z[i]).value;
     const ParzenWindow window = grid.WindowAt(samples.value[i], value);
     const std::array<std::uint32_t, 4> spread = window.Weights();
-    firstCells[i] = window.firstCell + i % kCopies * cells;
+    firstCells[i] = window.firstCell + i % kParzenCopies * cells;
     for (int tap = 0; tap < 4; ++tap) {
       weights[i][tap] = std::isnan(value) ? 0 : spread[tap];
     }
@@ -50,13 +50,13 @@ void AddParzenHistograms(const Host& host, const Comparison& comparison, const P
       return;
     }
     const SampleSpan samples = Slice(comparison.samples, task % tasksPerPose * kTaskSamples, kTaskSamples);
-    std::vector<std::uint32_t> copies(kCopies * cells);
+    std::vector<std::uint32_t> copies(kParzenCopies * cells);
     for (std::int64_t first = 0; first < samples.count; first += kBlockSamples) {
       AddBlock(Slice(samples, first, kBlockSamples), comparison.volume, comparison.placements[pose], grid,
                copies.data());
     }
     const std::lock_guard lock(mutex);
-    for (int copy = 0; copy < kCopies; ++copy) {
+    for (int copy = 0; copy < kParzenCopies; ++copy) {
       for (std::int64_t cell = 0; cell < cells; ++cell) {
         counts[pose * cells + cell] += copies[copy * cells + cell];
       }

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/pictures/picture.h"
+
+namespace cudafilters {
+
+/// An overlay is a grid of square panels, each with a caption.
+constexpr std::int64_t kPanelSide = 360;
+constexpr std::int64_t kCaptionHeight = 26;
+constexpr Colour kCaptionColour{0.85F, 0.85F, 0.85F};
+
+}  // namespace cudafilters
