@@ -192,8 +192,9 @@ def test_a_time_index_and_a_second_pair(slicer: Driver, blob: Any) -> None:
 
 def test_colour_is_registered_by_its_luminance(slicer: Driver, blob: Any) -> None:
     grey = sitk.Cast(sitk.RescaleIntensity(posed(blob, NUDGE)), sitk.sitkUInt8)
-    colour = slicer.scratch / "no red.nii"
+    colour = slicer.scratch / "no red.nrrd"
     sitk.WriteImage(sitk.Compose(grey * 0, grey, grey), colour)
+    colour.write_bytes(colour.read_bytes().replace(b"kinds: vector", b"kinds: RGB-color"))
     outcome = slicer.run("CudaRegister", fixedVolume=blob, movingVolume=colour, outputTransform=NEW)
     assert error(outcome.files["outputTransform"], NUDGE, blob) < 0.5
 
