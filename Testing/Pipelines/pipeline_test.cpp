@@ -86,9 +86,12 @@ TEST_P(StockPipeline, EndsWhereStockDoesOnTheHeadWithEachOptimizer) {
        {Optimizer::GradientDescent, Optimizer::RegularStep, Optimizer::Lbfgsb, Optimizer::ConjugateGradient}) {
     SCOPED_TRACE(static_cast<int>(optimizer));
     pipelines::Settings settings{levels, optimizer};
-    // L-BFGS-B takes no scales, and wanders far before it stops by its own rule. Cut short, it has no end to compare.
-    for (pipelines::Level& level : settings.levels) {
-      level.iterations = optimizer == Optimizer::Lbfgsb ? 500 : level.iterations;
+    // L-BFGS-B amplifies rounding errors until it strays, as stock ITK 5.2 does from stock 5.4 after 15 iterations
+    // here.
+    if (optimizer == Optimizer::Lbfgsb && ITK_VERSION_MAJOR == 5 && ITK_VERSION_MINOR < 4) {
+      for (pipelines::Level& level : settings.levels) {
+        level.iterations /= 3;
+      }
     }
     ExpectSameEnd(pipelines::RegisterAffine, settings, 0.05);
   }
