@@ -125,6 +125,8 @@ TEST_P(FilterCommands, BadInputGetsOneSentenceAndLeavesNothing) {
   const std::string balanced = Rows("balanced.nrrd", {1, -1});
   const std::string volume = folder / "volume.nrrd";
   StockWrite(Generate(CentredGrid({3, 3, 3}, {{1, 1, 1}}), [](auto...) { return 1; }), volume);
+  const std::string fslWarp = folder / "warp.nrrd";
+  cli::WriteText("NRRD0004\ntype: float\ndimension: 4\nsizes: 2 1 1 3\nencoding: ascii\n\n1 2 3 4 5 6\n", fslWarp);
   for (const auto& [arguments, words] : std::vector<std::pair<Words, std::string>>{
            {{"resample", row, "--spacing", "0"}, "--spacing cannot be 0"},
            {{"resample", row, "--spacing", "1e-9"}, "give a larger size"},
@@ -132,7 +134,10 @@ TEST_P(FilterCommands, BadInputGetsOneSentenceAndLeavesNothing) {
            {{"resample", row, "--transform", balanced}, "no 2D displacement field"},
            {{"resample", row, "--fill", "0.5"}, "--fill 0.5 does not fit"},
            {{"convolve", row, balanced, "--normalize"}, "balanced.nrrd"},
+           {{"resample", row, "--transform", folder / "."}, "is a folder; give a file"},
+           {{"resample", volume, "--transform", fslWarp}, "holds 3 volumes, as a warp of FSL's"},
            {{"smooth", row, "--sigma", "-1"}, "-1"},
+           {{"smoth", row}, "'smoth' is not a command"},
            {{"histogram", row, "--bins", "2", "--plot", folder / "a.pdf"}, "--plot"},
            {{"histogram", row, "--bins", "0"}, "bins"},
            {{"histogram", row, "--bins", "4", "--range", "5", "1"}, "range"},
@@ -142,8 +147,33 @@ TEST_P(FilterCommands, BadInputGetsOneSentenceAndLeavesNothing) {
     ExpectRefusal(Run(all), 2, words);
   }
   ExpectRefusal(Run({"resample", volume, "-o", folder / "new/out.png"}), 2, "cannot hold a volume");
+  ExpectRefusal(Run({"resample", volume, "--output-type", "int16", "-o", folder / "new/out.dcm"}), 2,
+                "a volume of int16");
+  ExpectRefusal(Run({"smooth", row, "--sigma", "1", "-o", folder / "new/out.dcm"}), 2, "cannot hold float pixels");
   ExpectRefusal(Run({"resample", volume, "-o", folder / "new/out.unknown"}), 2, "writes no format");
   ExpectRefusal(Run({"smooth", row, "--sigma", "1", "-o", row}), 2, "would replace an input");
+}
+
+TEST_P(FilterCommands, NumbersAreDecimalAndHaveNoCommas) {
+  const std::string json = folder / "out.json";
+  Succeed({"histogram", Rows("row.nrrd", {1, 2}), "--bins", "010", "--range", "-00.5", "+09.5", "-o", json});
+  EXPECT_EQ(nlohmann::json::parse(ReadText(json)).at("edges").size(), 11U);
+  EXPECT_EQ(nlohmann::json::parse(ReadText(json)).at("edges").at(1), 0.5);
+  for (const auto& [command, options] : std::vector<std::pair<std::string, Words>>{
+           {"register", {"--iterations", "--fill", "--smoothness", "--fixed-volume", "--moving-volume", "--channel"}},
+           {"stabilize", {"--fill"}},
+           {"resample", {"--fill"}},
+           {"smooth", {"--sigma"}},
+           {"histogram", {"--bins", "--volume", "--range"}},
+           {"align", {"--stiffness"}},
+           {"mahalanobis", {"--regularize", "--neighbours"}},
+           {"intersect", {"--min", "--best"}}}) {
+    for (const std::string& option : options) {
+      Words words{command, option, "2,5"};
+      words.insert(words.begin() + 2, option == "--channel" ? 2 : option == "--range" ? 1 : 0, "1");
+      ExpectRefusal(Run(words), 2, option + ": '2,5' is not one number");
+    }
+  }
 }
 
 TEST_P(FilterCommands, OutputsKeepColourAndLabelsOrSayWhatIsLost) {

@@ -86,8 +86,7 @@ TEST_P(StockPipeline, EndsWhereStockDoesOnTheHeadWithEachOptimizer) {
        {Optimizer::GradientDescent, Optimizer::RegularStep, Optimizer::Lbfgsb, Optimizer::ConjugateGradient}) {
     SCOPED_TRACE(static_cast<int>(optimizer));
     pipelines::Settings settings{levels, optimizer};
-    // L-BFGS-B amplifies rounding errors until it strays, as stock ITK 5.2 does from stock 5.4 after 15 iterations
-    // here.
+    // L-BFGS-B amplifies rounding errors. After 15 iterations here, stock ITK 5.2 strays from stock 5.4 and from ours.
     if (optimizer == Optimizer::Lbfgsb && ITK_VERSION_MAJOR == 5 && ITK_VERSION_MINOR < 4) {
       for (pipelines::Level& level : settings.levels) {
         level.iterations /= 3;

@@ -1,8 +1,23 @@
 #include "cli/arguments.h"
 
 #include "cli/commands.h"
+#include "cli/files/text_cells.h"
 
 namespace cudafilters::cli {
+
+CLI::Validator PlainNumber() {
+  const auto check = [](std::string& text) {
+    if (!Dialect().Parse(text)) {
+      return Concat("'", text, "' is not one number, with a point for decimals");
+    }
+    const std::size_t first = text.find_first_not_of("+- ");
+    while (text[first] == '0' && std::isdigit(static_cast<unsigned char>(text[first + 1])) != 0) {
+      text.erase(first, 1);
+    }
+    return std::string();
+  };
+  return {check, ""};
+}
 
 ExitStatus RunCommandLine(int argc, char** argv) {
   CLI::App app("Medical image registration and its filters on the GPU", "cudafilters");
@@ -20,6 +35,9 @@ ExitStatus RunCommandLine(int argc, char** argv) {
     return ExitStatus::Done;
   } catch (const CLI::ParseError& error) {
     const std::string command = app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
+    if (command.empty() && !app.remaining().empty()) {
+      throw InputError(Concat("'", app.remaining().front(), "' is not a command; see 'cudafilters --help'."));
+    }
     throw InputError(Concat(error.what(), "; see 'cudafilters ", command, "--help'."));
   }
   if (!table.chosen) {

@@ -36,6 +36,15 @@ struct CommandFamily {
   }
 };
 
+/// Accepts a decimal number. CLI11 alone drops commas, so that 2,5 is 25, and reads 010 as 8.
+CLI::Validator PlainNumber();
+
+/// `value` is a number, an optional one, or a list of them.
+template <class Value>
+CLI::Option* AddNumber(CLI::App& command, const std::string& name, Value& value, const std::string& help) {
+  return command.add_option(name, value, help)->transform(PlainNumber());
+}
+
 /// `value` is an `Enum` or an optional one.
 template <class Enum, class Value>
 CLI::Option* AddNamed(CLI::App& command, const std::string& name, Value& value, const std::string& help) {

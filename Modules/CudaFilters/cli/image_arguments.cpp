@@ -18,17 +18,17 @@ void AddRegister(CLI::App& command, RegisterOptions& options) {
   command.add_option("--initial", options.initial, "Try all poses, or start only from the headers or from a transform")
       ->type_name("search|header|FILE")
       ->capture_default_str();
-  command
-      .add_option("--iterations", options.settings.iterations, "The most on each fine level; 0 only judges the start")
+  AddNumber(command, "--iterations", options.settings.iterations,
+            "The most on each fine level; 0 only judges the start")
       ->capture_default_str();
-  command.add_option("--fill", options.settings.fill,
-                     "The value of warped voxels outside MOVING; by default air for a CT, else 0");
-  command
-      .add_option("--smoothness", options.settings.smoothness,
-                  "Of a deformation, 0.5 to 16; twice as much halves the detail")
+  AddNumber(command, "--fill", options.settings.fill,
+            "The value of warped voxels outside MOVING; by default air for a CT, else 0");
+  AddNumber(command, "--smoothness", options.settings.smoothness,
+            "Of a deformation, 0.5 to 16; twice as much halves the detail")
       ->capture_default_str();
   command.add_option("--channel", options.channels, "A further pair that guides the deformation; the first weighs 1")
       ->type_name("FIXED MOVING WEIGHT")
+      ->transform(PlainNumber().application_index(2))
       ->allow_extra_args(false);
   command.add_option("--labels", options.labels, "A label map of MOVING, to carry onto FIXED")
       ->type_name("FILE")
@@ -38,8 +38,8 @@ void AddRegister(CLI::App& command, RegisterOptions& options) {
       ->allow_extra_args(false);
   command.add_flag("--jacobian", options.jacobian, "Write jacobian.nii.gz, the ratio of moving to fixed volume");
   command.add_flag("--ants", options.ants, "Write the transform as the files that ANTs would, too");
-  command.add_option(options.fixed.volumeOption, options.fixed.volume, "Which volume of a 4D FIXED, counted from 0");
-  command.add_option(options.moving.volumeOption, options.moving.volume, "Which volume of a 4D MOVING");
+  AddNumber(command, options.fixed.volumeOption, options.fixed.volume, "Which volume of a 4D FIXED, counted from 0");
+  AddNumber(command, options.moving.volumeOption, options.moving.volume, "Which volume of a 4D MOVING");
   AddBackend(command, options.backend);
   command.footer(
       "Writes transform.h5 (fixed to moving points), inverse.h5, warped.nii.gz, overlay.png and report.json.\n"
@@ -61,7 +61,7 @@ void AddResample(CLI::App& command, ResampleOptions& options) {
   AddFilter(command, options, "IMAGE's");
   CLI::Option* reference =
       command.add_option("--reference", options.reference, "Take the grid of this image")->type_name("IMAGE");
-  command.add_option("--spacing", options.spacing, "Keep the field of view, with one voxel size or one for each axis")
+  AddNumber(command, "--spacing", options.spacing, "Keep the field of view, with one voxel size or one for each axis")
       ->type_name("MM[,MM,MM]")
       ->allow_extra_args(false)
       ->delimiter(',')
@@ -70,7 +70,7 @@ void AddResample(CLI::App& command, ResampleOptions& options) {
                     "Maps output points to IMAGE's. Of several, the first listed acts first");
   AddNamed<Interpolation>(command, "--interpolation", options.interpolation,
                           "By default linear, and label for a segmentation");
-  command.add_option("--fill", options.fill, "The value of voxels outside IMAGE; by default air for a CT, else 0");
+  AddNumber(command, "--fill", options.fill, "The value of voxels outside IMAGE; by default air for a CT, else 0");
 }
 
 void AddConvolve(CLI::App& command, ConvolveOptions& options) {
@@ -83,19 +83,19 @@ void AddConvolve(CLI::App& command, ConvolveOptions& options) {
 
 void AddSmooth(CLI::App& command, SmoothOptions& options) {
   AddFilter(command, options, "float");
-  command.add_option("--sigma", options.sigma, "The Gaussian's standard deviation")->type_name("MM")->required();
+  AddNumber(command, "--sigma", options.sigma, "The Gaussian's standard deviation")->type_name("MM")->required();
 }
 
 void AddHistogram(CLI::App& command, HistogramOptions& options) {
   command.add_option("IMAGE", options.images, "One image, or two on one grid")->expected(1, 2)->required();
-  command.add_option("--bins", options.bins, "The number of bins for each image")->required();
-  command
-      .add_option("--range", options.range, "By default the finite minimum and maximum. Give it twice for two ranges")
+  AddNumber(command, "--bins", options.bins, "The number of bins for each image")->required();
+  AddNumber(command, "--range", options.range,
+            "By default the finite minimum and maximum. Give it twice for two ranges")
       ->type_name("LOW HIGH")
       ->type_size(2)
       ->allow_extra_args(false);
   command.add_option("--mask", options.mask, "Count only where this image is not zero")->type_name("FILE");
-  command.add_option("--volume", options.volume, "Which volume of a 4D file, counted from 0");
+  AddNumber(command, "--volume", options.volume, "Which volume of a 4D file, counted from 0");
   command.add_option("-o,--output", options.output, "The JSON file to write")->type_name("FILE")->required();
   command.add_option("--plot", options.plot, "A picture to write too")->type_name("FILE.png");
   AddBackend(command, options.backend);

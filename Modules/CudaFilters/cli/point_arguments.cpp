@@ -25,7 +25,7 @@ void AddAlign(CLI::App& command, AlignOptions& options) {
           ->capture_default_str();
   command.add_flag("--paired", options.settings.paired, "The nth point of FIXED is the nth of MOVING")
       ->excludes(initial);
-  command.add_option("--stiffness", options.settings.stiffness, "Of a deformation; more is smoother")
+  AddNumber(command, "--stiffness", options.settings.stiffness, "Of a deformation; more is smoother")
       ->capture_default_str();
   AddBackend(command, options.backend);
   command.footer(
@@ -58,11 +58,11 @@ void AddMahalanobis(CLI::App& command, MahalanobisOptions& options) {
       ->type_name("FILE");
   command.add_option("--covariance", options.covariance, "A matrix to use in place of REFERENCE's covariance")
       ->type_name("FILE");
-  command.add_option("--regularize", options.regularization, "Add this share of the mean variance to each variance")
+  AddNumber(command, "--regularize", options.regularization, "Add this share of the mean variance to each variance")
       ->type_name("SHARE")
       ->capture_default_str();
   AddChoice(command, "--to", options.target, "Measure to REFERENCE's mean, to its nearest rows, or to all its rows");
-  command.add_option("--neighbours", options.neighbours, "How many nearest rows; by default 1")->type_name("N");
+  AddNumber(command, "--neighbours", options.neighbours, "How many nearest rows; by default 1")->type_name("N");
   AddBackend(command, options.backend);
 }
 

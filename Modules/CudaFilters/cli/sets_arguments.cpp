@@ -23,8 +23,8 @@ void AddIntersect(CLI::App& command, IntersectOptions& options) {
   command.add_flag("--skip-empty", options.skipEmpty,
                    "Leave out lines without numbers, which are otherwise empty sets");
   AddChoice(command, "--measure", options.settings.measure, "What the matrix holds, or what pairs are judged by");
-  command.add_option("--min", options.minimum, "List the pairs whose measure is at least this");
-  command.add_option("--best", options.best, "List so many of the best pairs for each set");
+  AddNumber(command, "--min", options.minimum, "List the pairs whose measure is at least this");
+  AddNumber(command, "--best", options.best, "List so many of the best pairs for each set");
   AddChoice(command, "--method", options.settings.method, "auto takes the faster; the result is the same");
   AddBackend(command, options.backend);
   command.footer("Sets are numbered from 0. A .csv has the columns set_a,set_b,intersection,dice,jaccard.");

@@ -13,9 +13,8 @@ void AddStabilize(CLI::App& command, StabilizeOptions& options) {
       ->type_name("N|IMAGE");
   AddChoice(command, "--grid", options.grid, "The grid of the corrected series, if the reference is an image");
   AddChoice(command, "--interpolation", options.settings.interpolation, "For the corrected series");
-  command
-      .add_option("--fill", options.settings.fill,
-                  "For voxels that have left the field of view; by default air for a CT, and else 0")
+  AddNumber(command, "--fill", options.settings.fill,
+            "For voxels that have left the field of view; by default air for a CT, and else 0")
       ->type_name("VALUE");
   AddNamed<PixelType>(command, "--output-type", options.outputType, "The series' own by default; integers are rounded");
   AddBackend(command, options.backend);

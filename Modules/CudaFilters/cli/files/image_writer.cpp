@@ -55,6 +55,13 @@ void RequireFormatHolds(const itk::ImageIOBase& io, const Image& image, const fs
   refuseIf(image.layout.components > 1 && IsFormat(io, {"Gipl"}), "several components", "");
   refuseIf(picture && image.type() != PixelType::UInt8 && !(image.type() == PixelType::UInt16 && IsFormat(io, {"PNG"})),
            NameOf(image.type()) + " pixels", "give --output-type uint8, or ");
+  if (IsFormat(io, {"GDCM"})) {
+    const PixelType type = image.type();
+    const bool volume = image.geometry.size[2] > 1;
+    refuseIf(
+        volume ? type != PixelType::UInt8 && type != PixelType::UInt16 : type == PixelType::Float32 || SizeOf(type) > 4,
+        Concat(volume ? "a volume of " : "", type, " pixels"), "");
+  }
 }
 
 // ITK has no way to set the intent of a scalar image.

@@ -44,6 +44,10 @@ TransformChain ToChain(const TransformReader::TransformListType& stored, const s
 
 TransformChain ReadDisplacementField(const std::string& path, int dimension, const std::string& role) {
   const auto field = std::make_shared<const Image>(ReadWholeImage(path, role));
+  if (field->layout.Volumes() == dimension && field->layout.components == 1) {
+    throw InputError(Concat(Describe(role, field->view()), " holds ", dimension, " volumes, as a warp of FSL's does; ",
+                            "convert it to an ITK displacement field, which holds vectors in LPS millimetres."));
+  }
   if (field->geometry.dimension != dimension || field->layout.Volumes() != 1 || field->layout.components != dimension) {
     throw InputError(Concat(Describe(role, field->view()), " is an image but no ", dimension,
                             "D displacement field; give a transform, or an image with ", dimension, " components."));
@@ -54,6 +58,9 @@ TransformChain ReadDisplacementField(const std::string& path, int dimension, con
 TransformChain ReadTransform(const std::string& path, int dimension, const std::string& role) {
   const std::string subject = role + " '" + path + "'";
   RequireReadable(path, subject);
+  if (std::filesystem::is_directory(path)) {
+    throw InputError(subject + " is a folder; give a file, such as the transform.h5 in a folder of results.");
+  }
   if (IsDicom(path)) {
     RequireImageObject(ReadDicomHeader(path), subject);
   }

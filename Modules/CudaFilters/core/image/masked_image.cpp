@@ -33,7 +33,8 @@ MaskedImage::MaskedImage(const Executor& executor, const ImageView& image, const
   }
   if (statistics_.lowest == statistics_.highest) {
     throw InputError(Concat(image_.subject(), " is constant", where, " (every voxel is ", statistics_.lowest,
-                            "), so there is nothing to align; check that it is the right image."));
+                            "), so there is nothing to align; check that it is the right image",
+                            mask_ ? " and mask." : "."));
   }
 }
 
