@@ -23,13 +23,16 @@ set_tests_properties(python.install_wheel PROPERTIES FIXTURES_SETUP python_wheel
 add_test(NAME python.clean_up COMMAND "${CMAKE_COMMAND}" -E rm -rf "${scratch}")
 set_tests_properties(python.clean_up PROPERTIES FIXTURES_CLEANUP "python_wheel;python_git")
 
+# The tests start dozens of interpreters, each of which would otherwise compile Dask or ITK again.
+set(keep_bytecode PYTHONDONTWRITEBYTECODE= "PYTHONPYCACHEPREFIX=${scratch}/bytecode")
+
 # A test whose every case is skipped shows as skipped, so cases that need different things are in different tests.
 function(cudafilters_add_pytest name environment cases markers)
   add_test(NAME python.${name}
     COMMAND "${scratch}/${environment}/bin/python" -m pytest "${CMAKE_CURRENT_SOURCE_DIR}/${cases}" -m "${markers}")
   set_tests_properties(python.${name} PROPERTIES
     FIXTURES_REQUIRED python_${environment}
-    ENVIRONMENT "CUDAFILTERS_COMMAND=$<TARGET_FILE:cudafilters>"
+    ENVIRONMENT "CUDAFILTERS_COMMAND=$<TARGET_FILE:cudafilters>;${keep_bytecode}"
     SKIP_REGULAR_EXPRESSION "= [0-9]+ skipped(, [0-9]+ (deselected|warnings?))* in "
     TIMEOUT 900)
 endfunction()
