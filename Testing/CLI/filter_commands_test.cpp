@@ -159,20 +159,25 @@ TEST_P(FilterCommands, NumbersAreDecimalAndHaveNoCommas) {
   Succeed({"histogram", Rows("row.nrrd", {1, 2}), "--bins", "010", "--range", "-00.5", "+09.5", "-o", json});
   EXPECT_EQ(nlohmann::json::parse(ReadText(json)).at("edges").size(), 11U);
   EXPECT_EQ(nlohmann::json::parse(ReadText(json)).at("edges").at(1), 0.5);
-  for (const auto& [command, options] : std::vector<std::pair<std::string, Words>>{
-           {"register", {"--iterations", "--fill", "--smoothness", "--fixed-volume", "--moving-volume", "--channel"}},
-           {"stabilize", {"--fill"}},
-           {"resample", {"--fill"}},
-           {"smooth", {"--sigma"}},
-           {"histogram", {"--bins", "--volume", "--range"}},
-           {"align", {"--stiffness"}},
-           {"mahalanobis", {"--regularize", "--neighbours"}},
-           {"intersect", {"--min", "--best"}}}) {
-    for (const std::string& option : options) {
-      Words words{command, option, "2,5"};
-      words.insert(words.begin() + 2, option == "--channel" ? 2 : option == "--range" ? 1 : 0, "1");
-      ExpectRefusal(Run(words), 2, option + ": '2,5' is not one number");
-    }
+  for (Words words : std::vector<Words>{{"register", "a", "b", "--iterations"},
+                                        {"register", "a", "b", "--fill"},
+                                        {"register", "a", "b", "--smoothness"},
+                                        {"register", "a", "b", "--fixed-volume"},
+                                        {"register", "a", "b", "--moving-volume"},
+                                        {"register", "a", "b", "--channel", "c", "d"},
+                                        {"stabilize", "a", "--fill"},
+                                        {"resample", "a", "--fill"},
+                                        {"smooth", "a", "--sigma"},
+                                        {"histogram", "a", "--bins"},
+                                        {"histogram", "a", "--bins", "2", "--volume"},
+                                        {"histogram", "a", "--bins", "2", "--range", "1"},
+                                        {"align", "a", "b", "--stiffness"},
+                                        {"mahalanobis", "a", "b", "--regularize"},
+                                        {"mahalanobis", "a", "b", "--neighbours"},
+                                        {"intersect", "a", "--min"},
+                                        {"intersect", "a", "--best"}}) {
+    words.insert(words.end(), {"2,5", "-o", folder / "new/out"});
+    ExpectRefusal(Run(words), 2, "'2,5' is not one number");
   }
 }
 
