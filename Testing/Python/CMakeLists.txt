@@ -15,10 +15,10 @@ set(install "${CMAKE_CURRENT_SOURCE_DIR}/install.sh")
 
 add_test(NAME python.install_wheel
   COMMAND "${install}" wheel "${Python3_EXECUTABLE}" "${scratch}/wheel"
-    "-Ccmake.define.CudaFilters_CORE_ARCHIVE=$<TARGET_FILE:CudaFiltersCore>"
-    "-Ccmake.define.CudaFilters_USE_CUDA=${CudaFilters_USE_CUDA}"
-    "-Ccmake.define.CudaFilters_WARNINGS_AS_ERRORS=${CudaFilters_WARNINGS_AS_ERRORS}"
-    "-Ccmake.define.CMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}")
+    "--config-settings=cmake.define.CudaFilters_CORE_ARCHIVE=$<TARGET_FILE:CudaFiltersCore>"
+    "--config-settings=cmake.define.CudaFilters_USE_CUDA=${CudaFilters_USE_CUDA}"
+    "--config-settings=cmake.define.CudaFilters_WARNINGS_AS_ERRORS=${CudaFilters_WARNINGS_AS_ERRORS}"
+    "--config-settings=cmake.define.CMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}")
 set_tests_properties(python.install_wheel PROPERTIES FIXTURES_SETUP python_wheel TIMEOUT 1200)
 add_test(NAME python.clean_up COMMAND "${CMAKE_COMMAND}" -E rm -rf "${scratch}")
 set_tests_properties(python.clean_up PROPERTIES FIXTURES_CLEANUP "python_wheel;python_git")
@@ -50,7 +50,8 @@ cudafilters_add_pytest(gpu wheel "" gpu)
 # This one compiles core itself. To keep that short it leaves out CUDA, and optimises little.
 add_test(NAME python.install_from_git
   COMMAND "${install}" git "${Python3_EXECUTABLE}" "${scratch}/git"
-    -Ccmake.define.CudaFilters_USE_CUDA=OFF -Ccmake.define.CMAKE_CXX_FLAGS_RELEASE=-Og)
+    --config-settings=cmake.define.CudaFilters_USE_CUDA=OFF
+    --config-settings=cmake.define.CMAKE_CXX_FLAGS_RELEASE=-Og)
 set_tests_properties(python.install_from_git PROPERTIES FIXTURES_SETUP python_git TIMEOUT 1800)
 cudafilters_add_pytest(from_git git test_install.py "not data")
 cudafilters_add_pytest(from_git_data git test_install.py data)
