@@ -86,11 +86,10 @@ TEST_P(StockPipeline, EndsWhereStockDoesOnTheHeadWithEachOptimizer) {
        {Optimizer::GradientDescent, Optimizer::RegularStep, Optimizer::Lbfgsb, Optimizer::ConjugateGradient}) {
     SCOPED_TRACE(static_cast<int>(optimizer));
     pipelines::Settings settings{levels, optimizer};
-    // L-BFGS-B amplifies rounding errors. After 15 iterations here, stock ITK 5.2 strays from stock 5.4 and from ours.
+    // ITK 5.2's Mattes can give a wrong first value on a later level, which misleads L-BFGS-B's line search. That
+    // optimiser starts every level from the initial parameters, so the last level alone has the same right answer.
     if (optimizer == Optimizer::Lbfgsb && ITK_VERSION_MAJOR == 5 && ITK_VERSION_MINOR < 4) {
-      for (pipelines::Level& level : settings.levels) {
-        level.iterations /= 3;
-      }
+      settings.levels = {levels.back()};
     }
     ExpectSameEnd(pipelines::RegisterAffine, settings, 0.05);
   }
