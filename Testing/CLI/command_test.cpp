@@ -112,7 +112,7 @@ TEST_P(Command, BadInputGetsOneSentenceAndLeavesNothing) {
   for (const auto& [arguments, words] : std::vector<std::pair<Words, std::string>>{
            {{folder / "absent.nii", moving}, "absent.nii' does not exist"},
            {{fixed, cut}, "cut.nii.gz' is truncated"},
-           {{fixed, text}, "text.h5' is damaged or in no format"},
+           {{fixed, text}, "text.h5' is damaged, or holds something other than an image"},
            {{fixed, zeros}, "zeros.nii' is constant"},
            {{fixed, moving, "--fixed-mask", zeros}, "zeros.nii' is empty"},
            {{fixed, volume}, "volume.nii' is 3D"},

@@ -79,6 +79,33 @@ TEST(ImageReader, ReadsColourAsLuminance) {
   ExpectSamePhysicalImage(cli::ReadImage({folder / "colour.png"}), StockRead(folder / "colour.png", 2));
 }
 
+TEST(ImageReader, AnIndexChoosesAVolumeOfAColourSeries) {
+  const TemporaryFolder folder;
+  cli::Image series(CentredGrid({2, 2, 2}, {{1, 1, 1}}), PixelType::UInt8, {3, itk::IOPixelEnum::RGB, {{2, 1, 0}}});
+  std::memset(series.data(), 10, series.size() / 2);
+  std::memset(series.data() + series.size() / 2, 70, series.size() / 2);
+  cli::WriteImage(series, folder / "series.nii");
+  EXPECT_NEAR(cli::ReadImage({folder / "series.nii", "It", 1}).view().pixels.Load({}), 70, 1e-4);
+  EXPECT_THAT([&] { cli::ReadImage({folder / "series.nii", "It", 2}); }, RefusesWith("from 0 to 1"));
+}
+
+TEST(ImageReader, ImagesPointsAndTransformsInEachOthersPlaceAreNamed) {
+  const TemporaryFolder folder;
+  for (const auto& [name, words] : {std::pair{"a.tfm", "named as a transform"}, {"a.h5", "such as a transform"}}) {
+    const std::string path = folder / name;
+    cli::WriteTransform({}, {}, 3, path);
+    EXPECT_THAT([&] { cli::ReadImage({path}); }, RefusesWith(words));
+  }
+  for (const auto& [name, words] : {std::pair{"a.CSV", "named as a point set"}, {"a.xyzzy", "in no format"}}) {
+    const std::string path = folder / name;
+    cli::WriteText("1,2,3\n", path);
+    EXPECT_THAT([&] { cli::ReadImage({path}); }, RefusesWith(words));
+    EXPECT_EQ(cli::ReadPoints(path).points.size(), 1U);
+  }
+  cli::WritePng({1, 2, 3, 4, 5, 6}, 2, folder / "a.png");
+  EXPECT_THAT([&] { cli::ReadPoints(folder / "a.png"); }, RefusesWith("a.png' is an image"));
+}
+
 class OrdinaryFiles : public FilesFixture {
  protected:
   void SetUp() override {

@@ -258,6 +258,20 @@ TEST_P(Convolution, TheThreadCountChangesNoBit) {
   }
 }
 
+TEST(HostConvolution, FewerThreadsLookForCancellationMoreOftenAndGiveTheSameBits) {
+  Random random(5);
+  const Array<float> image = Noise<float>({35, 48, 40}, random);
+  const Array<float> kernel = Noise<float>({33, 33, 33}, random);
+  std::array<Array<float>, 2> outs{image, image};
+  std::array<int, 2> looks{};
+  for (const int run : {0, 1}) {
+    Context context{Backend::Host, nullptr, 1 + run, {}, [&] { return ++looks[run] < 0; }};
+    Convolve(image.view(), kernel.view(), outs[run].target(), {Method::Direct}, context);
+  }
+  EXPECT_GT(looks[0], looks[1]);
+  EXPECT_TRUE(outs[0].values == outs[1].values);
+}
+
 TEST_P(Convolution, BadInputIsRefusedByName) {
   Array<float> image = Noise<float>({6, 5, 4}, random);
   Array<float> out(image.grid.size);

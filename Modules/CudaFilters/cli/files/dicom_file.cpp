@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/files/dicom_length.h"
+#include "cli/files/dicom_tags.h"
 #include "cli/files/itk_io.h"
 #include "cli/files/stored_voxels.h"
 #include "cli/files/text_cells.h"
@@ -13,28 +14,6 @@
 
 namespace cudafilters::cli {
 namespace {
-
-enum Tag : std::uint32_t {
-  kMediaClass = 0x00020002,
-  kClass = 0x00080016,
-  kInstanceUid = 0x00080018,
-  kModality = 0x00080060,
-  kSeriesDescription = 0x0008103E,
-  kSeriesUid = 0x0020000E,
-  kSeriesNumber = 0x00200011,
-  kPosition = 0x00200032,
-  kOrientation = 0x00200037,
-  kSamples = 0x00280002,
-  kPhotometric = 0x00280004,
-  kFrames = 0x00280008,
-  kRows = 0x00280010,
-  kColumns = 0x00280011,
-  kPixelSpacing = 0x00280030,
-  kBitsAllocated = 0x00280100,
-  kFrameOffsets = 0x3004000C,
-  kDoseScaling = 0x3004000E,
-  kPixelData = 0x7FE00010,
-};
 
 std::string_view BytesOf(const gdcm::DataSet& data, Tag tag) {
   const gdcm::ByteValue* value =

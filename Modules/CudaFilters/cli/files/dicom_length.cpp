@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "cli/files/dicom_tags.h"
 #include "core/base/error.h"
 
 namespace cudafilters::cli {
@@ -14,9 +15,6 @@ namespace {
 constexpr std::uint32_t kMetaGroup = 0x0002;
 constexpr std::uint32_t kIdentifyingGroup = 0x0008;
 constexpr std::uint32_t kItemGroup = 0xFFFE;
-constexpr std::uint32_t kTransferSyntax = 0x00020010;
-constexpr std::uint32_t kPixelDataTag = 0x7FE00010;
-constexpr std::uint32_t kItem = 0xFFFEE000;
 constexpr std::uint32_t kUndefinedLength = 0xFFFFFFFF;
 constexpr std::uint32_t kLongestUid = 64;
 
@@ -84,7 +82,7 @@ bool EndsInsideAnElement(std::istream& file, std::int64_t size) {
       return false;  // Deflated, or big-endian.
     }
     hasDataSet |= element.Group() != kMetaGroup;
-    const bool inPixels = !open.empty() && open.back() == kPixelDataTag;
+    const bool inPixels = !open.empty() && open.back() == kPixelData;
     if (!file) {
       return true;
     }
@@ -99,7 +97,7 @@ bool EndsInsideAnElement(std::istream& file, std::int64_t size) {
       open.push_back(element.tag);
     } else if (element.length > size - file.tellg()) {
       return true;
-    } else if (element.tag == kPixelDataTag && open.empty() && !inSequence) {
+    } else if (element.tag == kPixelData && open.empty() && !inSequence) {
       return false;
     } else if (element.tag == kTransferSyntax && element.length <= kLongestUid) {
       syntax = Take(file, element.length);

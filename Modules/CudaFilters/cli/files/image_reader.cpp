@@ -13,6 +13,7 @@
 #include "cli/files/dicom_length.h"
 #include "cli/files/itk_io.h"
 #include "cli/files/nifti_pixels.h"
+#include "cli/files/point_file.h"
 #include "cli/files/stored_voxels.h"
 #include "core/base/error.h"
 #include "itkGDCMImageIO.h"
@@ -198,6 +199,21 @@ std::int64_t ChooseVolume(const ImageSource& source, const std::string& subject,
   return volume;
 }
 
+// For a file that no image reader takes. Several extensions serve for images and for other things.
+std::string WhyNoImage(const std::string& path) {
+  const std::string extension = FullExtension(path);
+  if (extension == ".tfm" || extension == ".mat") {
+    return " is named as a transform, not as an image";
+  }
+  if (extension == ".h5" || extension == ".hdf5" || extension == ".txt") {
+    return " is damaged, or holds something other than an image, such as a transform";
+  }
+  if (PointFormatOf(path) != PointFormat::None && extension != ".vtk") {
+    return " is named as a point set or a table, not as an image";
+  }
+  return " is damaged or in no format that ITK reads";
+}
+
 Image ReadFile(const std::string& path, const std::string& subject) {
   if (IsDicom(path)) {
     const DicomHeader header = ReadDicomHeader(path);
@@ -210,8 +226,7 @@ Image ReadFile(const std::string& path, const std::string& subject) {
   const Reader reader(path);
   const itk::ImageIOBase::Pointer& io = reader.io;
   if (io.IsNull()) {
-    throw InputError(subject + " is damaged or in no format that ITK reads; give a NIfTI, NRRD, MetaImage or DICOM " +
-                     "image, for example.");
+    throw InputError(Concat(subject, WhyNoImage(path), "; give a NIfTI, NRRD, MetaImage or DICOM image, for example."));
   }
   io->ReadImageInformation();
   const Geometry geometry = GeometryOf(*io);
@@ -272,7 +287,7 @@ std::string GeometryLoss(const Image& image, const std::string& path) {
 Image ReadImage(const ImageSource& source) {
   Image whole = ReadWholeImage(source.path, source.role);
   const Layout& layout = whole.layout;
-  const bool colour = layout.IsColour() && (source.keepsColour || !source.volume);
+  const bool colour = layout.IsColour() && (source.keepsColour || !source.volume || layout.Volumes() > 1);
   const std::int64_t choicesInVolume = colour ? 1 : layout.components;
   const std::int64_t choice =
       ChooseVolume(source, Describe(source.role, whole.view()), layout.Volumes() * choicesInVolume);

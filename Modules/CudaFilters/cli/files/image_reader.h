@@ -11,7 +11,7 @@ struct ImageSource {
   std::string role = "The image";        ///< Opens error messages.
   std::optional<std::int64_t> volume{};  ///< Which volume of a series, or which component, counted from 0.
   std::string volumeOption{};            ///< The option that sets `volume`, if there is one.
-  bool keepsColour = false;              ///< Whether `volume` counts colour volumes, and not their channels.
+  bool keepsColour = false;              ///< Whether `volume` never chooses a channel of a single colour image.
 };
 
 /// Whether `path` names a DICOM folder, or a file in one of the formats of images.

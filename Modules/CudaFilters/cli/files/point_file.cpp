@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "cli/files/image_reader.h"
 #include "cli/files/image_writer.h"
 #include "cli/files/itk_io.h"
 #include "cli/files/point_formats.h"
@@ -60,6 +61,9 @@ PointList ReadPoints(const std::string& path, const std::string& role) {
   RequireReadable(path, subject);
   if (std::filesystem::is_directory(path)) {
     throw InputError(Concat(subject, " is a folder; give a ", kExtensions, " file."));
+  }
+  if (PointFormatOf(path) == PointFormat::None && NamesImage(path)) {
+    throw InputError(Concat(subject, " is an image; give points in a ", kExtensions, " file."));
   }
   PointList set = ReadFormat(path, subject);
   set.name = path;

@@ -54,9 +54,13 @@ template <class Real>
 ConvolutionMethod RunDense(const Executor& executor, TiledJob job, const Taps& taps, ConvolutionMethod method,
                            bool demanded) {
   const bool fft = method == ConvolutionMethod::Fft;
-  if (!fft) {
-    constexpr std::int64_t kProductsPerTile = std::int64_t{1} << 35;
-    job.mostHostVoxels = std::min(job.mostHostVoxels, kProductsPerTile / Product(taps.size));
+  if (!fft && executor.backend() == Backend::Host) {
+    // A call can be cancelled between tiles, so each is a fraction of a second's work for the threads at hand. Where a
+    // row is cut decides how its end is rounded, and the thread count must change no bit.
+    constexpr std::int64_t kProductsPerThread = std::int64_t{1} << 31;
+    job.mostHostVoxels =
+        std::min(job.mostHostVoxels, kProductsPerThread / Product(taps.size) * executor.host().threads);
+    job.wholeAxes[0] = true;
   }
   const auto scratch = [&](const Index3& size) {
     return fft ? FftScratchBytes(size, taps.size, sizeof(Real)) : taps.weights.size() * sizeof(Real);
