@@ -66,11 +66,12 @@ def test_deformations_equal_the_command_s(slicer: Driver, tmp_path: Path, model:
     assert_same_image(files["outputVolume"], expected, 1e-5 * voxels(expected).max())
 
 
-def test_a_brainsfit_command_line(slicer: Driver, blob: Any, tmp_path: Path) -> None:
+@pytest.mark.parametrize("cells", ["3", "3,3,3"])
+def test_a_brainsfit_command_line(slicer: Driver, blob: Any, tmp_path: Path, cells: str) -> None:
     sitk.WriteImage(blob, tmp_path / "fixed.nii.gz")
     sitk.WriteImage(posed(blob, NUDGE), tmp_path / "moving.nii.gz")
-    flags = """--transformType Rigid,ScaleVersor3D,Affine,BSpline --numberOfIterations 1500,1500,1500,1500
-        --samplingPercentage 0.02 --minimumStepSize 0.005 --splineGridSize 3 --costMetric MMI --failureExitCode -1
+    flags = f"""--transformType Rigid,ScaleVersor3D,Affine,BSpline --numberOfIterations 1500,1500,1500,1500
+        --samplingPercentage 0.02 --minimumStepSize 0.005 --splineGridSize {cells} --costMetric MMI --failureExitCode -1
         --outputVolumePixelType short --backgroundFillValue -5 --medianFilterSize 0,0,0 --numberOfThreads 1
         --maskProcessingMode NOMASK --initializeTransformMode useMomentsAlign --translationScale 1000"""
     files = {"fixedVolume": "fixed.nii.gz", "movingVolume": "moving.nii.gz", "outputVolume": "out.nii.gz"}

@@ -6,7 +6,7 @@ add_executable(cudafilters_slicer ${sources})
 cudafilters_configure_target(cudafilters_slicer)
 target_link_libraries(cudafilters_slicer PRIVATE CudaFiltersCommands CLI11::CLI11 ITKIOXML)
 target_compile_options(cudafilters_slicer PRIVATE "${CudaFilters_QUICK_TO_COMPILE}")
-set_source_files_properties(foreground.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(foreground.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 cudafilters_compile_together(cudafilters_slicer)
 
 # Slicer exchanges a node in the first format of each list.

@@ -130,7 +130,6 @@ void Paint(Picture& picture, std::int64_t left, std::int64_t top, const Panel& g
 Picture DrawOverlay(const ImageView& fixed, const ImageView& moving, const RegistrationResult& result) {
   const std::vector<Plane> planes = PlanesThrough(fixed.geometry);
   constexpr std::int64_t kRow = kCaptionHeight + kPanelSide;
-  constexpr std::int64_t kInset = 6;
   Picture picture(kPanelSide * static_cast<std::int64_t>(planes.size()), 2 * kRow + kCaptionHeight);
   std::int64_t left = 0;
   for (const Plane& plane : planes) {

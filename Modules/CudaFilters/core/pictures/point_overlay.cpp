@@ -7,7 +7,6 @@
 namespace cudafilters {
 namespace {
 
-constexpr std::int64_t kInset = 6;
 constexpr Colour kFixed{0.1F, 0.5F, 1};
 constexpr Colour kMoving{1, 0.55F, 0.1F};
 
