@@ -1,6 +1,7 @@
 #include "Testing/Support/backend_test.h"
 #include "Testing/Support/scenes.h"
 #include "core/memory/device_memory.h"
+#include "core/metrics/shifts.h"
 #include "core/resampling/resample.h"
 
 namespace cudafilters::resample_methods_test {
@@ -179,6 +180,18 @@ TEST_P(ResampleMethods, AChainAppliesItsFirstStepFirst) {
   const TransformChain twice = Affine{Diagonal({{2, 1, 1}}), {}};
   EXPECT_THAT(Resampled(input, Sized({3, 1, 1}, 2), {field.Then(twice)}), ElementsAre(2, 6, 4));
   EXPECT_THAT(Resampled(input, Sized({3, 1, 1}, 2), {twice.Then(field)}), ElementsAre(1, 2, 4));
+}
+
+TEST_P(ResampleMethods, ATemporaryChainsFieldLastsAsLongAsItIsRead) {
+  const Geometry grid = Sized({2, 1, 1}, 2);
+  std::vector<double> vectors{0, 0, 3, 4};
+  const auto spoil = [](std::vector<double>* values) { std::fill(values->begin(), values->end(), 100); };
+  const auto make = [&] {
+    return TransformChain::Displacement(VectorView(vectors, grid),
+                                        std::shared_ptr<std::vector<double>>(&vectors, spoil));
+  };
+  EXPECT_EQ(LargestShift(grid, {}, make, context), 5);
+  EXPECT_THAT(vectors, Each(100));
 }
 
 TEST_P(ResampleMethods, PointsGiveWhatAGridOfThemGives) {

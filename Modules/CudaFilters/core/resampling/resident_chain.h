@@ -21,10 +21,10 @@ struct ChainView {
   }
 };
 
-/// A chain whose fields the executor's kernels can read. The chain has to outlive it.
+/// A chain whose fields the executor's kernels can read.
 class ResidentChain {
  public:
-  ResidentChain(const Executor& executor, const TransformChain& chain) {
+  ResidentChain(const Executor& executor, const TransformChain& chain) : chain_(chain) {
     for (const TransformStep& step : chain.steps()) {
       steps_.push_back({step.kind, step.splineOrder, step.affine, {}, {}});
       if (step.kind != TransformStep::Kind::Linear) {
@@ -40,6 +40,7 @@ class ResidentChain {
   const std::vector<resampling::Step>& steps() const { return steps_; }
 
  private:
+  TransformChain chain_;  // Keeps the fields that it owns, which the host back end reads in place.
   std::deque<ResidentImage> fields_;
   std::vector<resampling::Step> steps_;
   Buffer<resampling::Step> placed_;
