@@ -11,7 +11,7 @@ constexpr int kLanes = 32 / sizeof(T);
 /// One AVX2 register of values that are computed side by side.
 template <class T>
 struct Lanes {
-#if defined(__GNUC__)
+#if defined(__GNUC__) && !defined(CUDAFILTERS_PLAIN_LANES)
   // Its alignment is stated, or it would differ between a function's AVX2 and baseline versions.
   using Values [[gnu::vector_size(32), gnu::aligned(sizeof(T))]] = T;
   friend Lanes operator+(const Lanes& a, const Lanes& b) {
