@@ -10,6 +10,7 @@
 #include "cli/files/output_folder.h"
 #include "cli/files/parallel_gzip.h"
 #include "cli/files/stored_voxels.h"
+#include "cli/files/writers_lock.h"
 #include "core/base/names.h"
 #include "itkImageFileWriter.h"  // Registers ITK's writers.
 #include "itkImageIOFactory.h"
@@ -89,6 +90,7 @@ void RequireWritten(const itk::ImageIOBase& io, const Image& image, const fs::pa
 }
 
 void WriteWithItk(const Image& image, const fs::path& path) {
+  const std::unique_lock turn = LockWriters();
   const itk::ImageIOBase::Pointer io = itk::ImageIOFactory::CreateImageIO(path.c_str(), itk::IOFileModeEnum::WriteMode);
   if (io.IsNull()) {
     throw InputError(

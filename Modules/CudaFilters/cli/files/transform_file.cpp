@@ -8,6 +8,7 @@
 #include "cli/files/itk_io.h"
 #include "cli/files/output_folder.h"
 #include "cli/files/transform_claims.h"
+#include "cli/files/writers_lock.h"
 #include "core/resampling/inverse.h"
 #include "itkBSplineDeformableTransform.h"
 #include "itkCudaChainBridge.h"
@@ -114,6 +115,7 @@ TransformChain ReadTransforms(const std::vector<TransformFile>& files, int dimen
 }
 
 void WriteTransform(const TransformChain& chain, const Vec3& centre, int dimension, const std::string& path) {
+  const std::unique_lock turn = LockWriters();
   const auto writer = itk::TransformFileWriterTemplate<double>::New();
   if (dimension == 2) {
     writer->SetInput(itk::CudaFiltersBridge::ToTransform<2>(chain, centre));
