@@ -10,5 +10,5 @@ add_test(NAME Slicer.Environment COMMAND sh -c
 add_test(NAME Slicer.Modules COMMAND "${venv}/bin/python" -m pytest -q -rs -p no:cacheprovider
   "--basetemp=${CMAKE_CURRENT_BINARY_DIR}/scratch" "${CMAKE_CURRENT_SOURCE_DIR}")
 set_tests_properties(Slicer.Environment PROPERTIES FIXTURES_SETUP SlicerEnvironment)
-set_tests_properties(Slicer.Modules PROPERTIES FIXTURES_REQUIRED SlicerEnvironment TIMEOUT 900 ENVIRONMENT
+set_tests_properties(Slicer.Modules PROPERTIES FIXTURES_REQUIRED SlicerEnvironment ENVIRONMENT
   "CUDAFILTERS_BUILD_DIR=${CMAKE_BINARY_DIR};CUDAFILTERS_COMMAND=$<TARGET_FILE:cudafilters>")

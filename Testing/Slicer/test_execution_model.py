@@ -160,7 +160,11 @@ def test_starts_among_another_program_s_libraries(slicer: Driver, blob: Any, tmp
     decoys.mkdir()
     plugins.mkdir()
     plugin = plugins / "libMRMLIDIOPlugin.so"
-    source = "#include <unistd.h>\n__attribute__((constructor)) static void end(void) { _exit(99); }\n"
+    # ThreadSanitizer intercepts `_exit`, and changes its status while a library is being loaded.
+    source = """#include <sys/syscall.h>
+#include <unistd.h>
+__attribute__((constructor)) static void end(void) { syscall(SYS_exit_group, 99); }
+"""
     subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", plugin], input=source, text=True, check=True)
     ours = slicer.folder / "lib"
     for library in ours.glob("lib*"):
