@@ -59,15 +59,15 @@ struct MetricPair {
     ours->Initialize();
   }
 
-  void ExpectParity() const {
+  void ExpectParity(double ofValue = 1e-5, double ofDerivative = 1e-4) const {
     std::array<double, 2> values{};
     std::array<typename Metric::DerivativeType, 2> derivatives;
     stock->GetValueAndDerivative(values[0], derivatives[0]);
     ours->GetValueAndDerivative(values[1], derivatives[1]);
     EXPECT_EQ(ours->GetNumberOfValidPoints(), stock->GetNumberOfValidPoints());
-    EXPECT_NEAR(values[1], values[0], 1e-5 * std::abs(values[0]));
-    EXPECT_LE(RelativeError(derivatives[1], derivatives[0]), 1e-4);
-    EXPECT_NEAR(ours->GetValue(), values[0], 1e-5 * std::abs(values[0]));
+    EXPECT_NEAR(values[1], values[0], ofValue * std::abs(values[0]));
+    EXPECT_LE(RelativeError(derivatives[1], derivatives[0]), ofDerivative);
+    EXPECT_NEAR(ours->GetValue(), values[0], ofValue * std::abs(values[0]));
   }
 
   typename Metric::Pointer stock;

@@ -225,6 +225,21 @@ TEST_P(Metricv4, MatchesStockForDoubleSlices) {
   Sweep<double, 2>(400);
 }
 
+// Line searches and L-BFGS-B would turn errors as large as float's into another path.
+TEST_P(Metricv4, MatchesStockFarBeyondThePrecisionOfFloat) {
+  for (const Kind kind : {Kind::Mattes, Kind::MeanSquares, Kind::Correlation}) {
+    for (const bool filter : {false, true}) {
+      SCOPED_TRACE(Concat("kind ", static_cast<int>(kind), ", filter ", filter));
+      const Pair pair = Moved(kind);
+      for (auto* metric : pair.both()) {
+        metric->SetUseMovingImageGradientFilter(filter);
+      }
+      pair.Initialize();
+      pair.ExpectParity(1e-12, 1e-10);
+    }
+  }
+}
+
 // Points lie on the rim and between two mask voxels, intensities on the edges of bins, and windows are flat.
 TEST_P(Metricv4, BreaksTiesAsStockDoes) {
   Geometry grid = CentredGrid({20, 18, 16}, {{8.3, 9.7, 7.1}});

@@ -56,7 +56,7 @@ class StockPipeline : public BackendTest {
     const itk::ThreadIdType threads = itk::MultiThreaderBase::GetGlobalDefaultNumberOfThreads();
     std::vector<pipelines::Result> reruns{stock};
     while (ours > allowed && reruns.size() <= 12) {
-      itk::MultiThreaderBase::SetGlobalDefaultNumberOfThreads(2 + reruns.size());
+      itk::MultiThreaderBase::SetGlobalDefaultNumberOfThreads(threads + reruns.size());
       reruns.push_back(run(*fixed, *moving, settings));
       for (const pipelines::Result& earlier : reruns) {
         allowed = std::max(allowed, distance(earlier, reruns.back()));

@@ -48,7 +48,12 @@ class Sweep {
   std::array<Value, 2> im_;
 };
 
-/// Filters every line along `axis`. `in` and `out` have one size and share no memory.
+/// The most device memory that `ApplyDeriche` allocates.
+inline std::size_t DericheScratchBytes(const Index3& size) {
+  return Product(size);
+}
+
+/// Filters every line along `axis`, and rounds once, as ITK does. `in` and `out` have one size and share no memory.
 void ApplyDeriche(const Host& host, const Block<const float>& in, int axis, const Deriche& filter,
                   const Block<float>& out);
 void ApplyDeriche(const Cuda& cuda, const Block<const float>& in, int axis, const Deriche& filter,

@@ -41,30 +41,17 @@ std::vector<double> SampledGaussian(double sigma, std::int64_t length) {
   return Unfold(half);
 }
 
-Deriche DericheFor(double sigma) {
-  constexpr WavePair kGains{{{1.3530, -1.8151}, {-0.3531, -0.0902}}};  // Of ITK's fit.
-  const WavePair poles = PolesFor(std::clamp(sigma, 1e-3, 1e12));      // Beyond these the response no longer changes.
-  double total = 0;
-  for (int i = 0; i < 2; ++i) {
-    total += (kGains[i] * (1.0 + poles[i]) / (1.0 - poles[i])).real();
-  }
-  Deriche filter{};
-  for (int i = 0; i < 2; ++i) {
-    const std::complex<double> gain = kGains[i] / total;
-    filter.waves[i] = WaveOf(poles[i], gain);
-    filter.centre += gain.real();
-  }
-  return filter;
-}
-
 // Runs the passes along `axes` on tiles that hold whole lines of each.
 void RunDeriche(const Executor& executor, TiledJob job, const std::vector<int>& axes, const Vec3& sigma) {
   for (const int axis : axes) {
     job.wholeAxes[axis] = true;
   }
-  const auto scratch = [&](const Index3& size) { return axes.size() > 1 ? Product(size) * sizeof(float) : 0; };
+  const auto spareVoxels = [&](const Index3& size) { return axes.size() > 1 ? Product(size) : 0; };
+  const auto scratch = [&](const Index3& size) {
+    return spareVoxels(size) * sizeof(float) + DericheScratchBytes(size);
+  };
   ForEachTile<float>(executor, job, scratch, [&](const Source<float>& in, const Block<float>& out) {
-    Buffer<float> spare(executor, scratch(out.size) / sizeof(float));
+    Buffer<float> spare(executor, spareVoxels(out.size));
     Block<const float> from = in.block;
     for (std::size_t pass = 0; pass < axes.size(); ++pass) {
       const int axis = axes[pass];
@@ -108,7 +95,8 @@ Backend RecursiveGaussian(const ImageView& input, const MutableImageView& output
   TiledJob job{input, output};
   job.truncate = settings.truncate;
   const std::vector<int> axes = grid.dimension == 2 ? std::vector{1, 0} : std::vector{2, 0, 1};
-  if (Fits(executor, StagingBytes(executor, job, grid.size, PixelType::Float32) + grid.Voxels() * sizeof(float))) {
+  if (Fits(executor, StagingBytes(executor, job, grid.size, PixelType::Float32) + grid.Voxels() * sizeof(float) +
+                         DericheScratchBytes(grid.size))) {
     RunDeriche(executor, job, axes, settings.sigma);
     return executor.backend();
   }

@@ -44,6 +44,15 @@ struct ParzenAxis {
   int bins;
 };
 
+/// The derivative of a cubic B-spline, at `t` of the way from the second of four coefficients to the third.
+template <class Real>
+CUDAFILTERS_HD Real SplineSlope(const Real* four, Real t) {
+  constexpr Real kHalf = 0.5;
+  const Real s = 1 - t;
+  return kHalf * s * s * (four[1] - four[0]) + (kHalf + s * t) * (four[2] - four[1]) +
+         kHalf * t * t * (four[3] - four[2]);
+}
+
 /// The four cells, side by side in one row, that a pair of values adds to.
 struct ParzenWindow {
   int firstCell;
@@ -60,14 +69,7 @@ struct ParzenWindow {
   }
 
   /// The derivative, by the position in bins, of the weighted sum of `table` over the window.
-  CUDAFILTERS_HD float Slope(const float* table) const {
-    const float t = fraction;
-    const float s = 1 - t;
-    const float rise0 = table[firstCell + 1] - table[firstCell];
-    const float rise1 = table[firstCell + 2] - table[firstCell + 1];
-    const float rise2 = table[firstCell + 3] - table[firstCell + 2];
-    return 0.5F * s * s * rise0 + (0.5F + s * t) * rise1 + 0.5F * t * t * rise2;
-  }
+  CUDAFILTERS_HD float Slope(const float* table) const { return SplineSlope(table + firstCell, fraction); }
 };
 
 struct ParzenGrid {

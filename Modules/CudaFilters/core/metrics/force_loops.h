@@ -17,18 +17,20 @@ struct Factors {
     const double m = moving.Load(i);
     if (logRatios != nullptr) {
       const int row = bins.rows[i];
-      return bins.Covers(m) ? bins.WindowAt(row, m).Slope(logRatios) : 0;
+      return bins.Covers(m) ? bins.Slope(row, m, logRatios) : 0;
     }
-    const double f = fixed.Load(i);
-    return std::isnan(m) ? 0 : f - fixedCentre - slope * (m - movingCentre);
+    const double factor =
+        differences ? DifferenceAt(fixed, moving, i) : fixed.Load(i) - fixedCentre - slope * (m - movingCentre);
+    return std::isnan(m) ? 0 : factor;
   }
 
   Values fixed;
   Values moving;
-  const double* stored = nullptr;    ///< Neighbourhood correlation.
-  const float* logRatios = nullptr;  ///< With `bins`, Mattes.
+  const double* stored = nullptr;     ///< Neighbourhood correlation.
+  const double* logRatios = nullptr;  ///< With `bins`, Mattes.
   MattesBins bins{};
-  double fixedCentre = 0;  ///< With the next two, mean squares and correlation.
+  bool differences = false;  ///< Mean squares.
+  double fixedCentre = 0;    ///< With the next two, correlation.
   double movingCentre = 0;
   double slope = 1;
 };

@@ -18,9 +18,9 @@ CentralGradient<T> CentralGradientOf(const Upload& image) {
       static_cast<const T*>(pixels.data), {image.image.geometry(), pixels.strides}, {}, {}, 0, false};
   const Mat3 steps = HalfSteps(image);
   for (int axis = 0; axis < 3; ++axis) {
-    gradient.last[axis] = static_cast<T>(gradient.lattice.last[axis]);
+    gradient.last[axis] = gradient.lattice.last[axis];
     for (int along = 0; along < 3; ++along) {
-      gradient.halfSteps[axis][along] = static_cast<T>(steps[axis][along]);
+      gradient.halfSteps[axis][along] = steps[axis][along];
       gradient.oblique |= along != axis && steps[axis][along] != 0;
       gradient.reach = std::max(gradient.reach, 1.001 * std::abs(steps[axis][along]));
     }

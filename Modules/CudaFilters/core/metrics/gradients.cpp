@@ -2,7 +2,6 @@
 
 #include "core/base/launch.h"
 #include "core/convolution/deriche_fit.h"
-#include "core/convolution/gaussian.h"
 #include "core/metrics/resident.h"
 
 namespace cudafilters::metrics {
@@ -31,20 +30,27 @@ Buffer<float> GaussianGradient(const Executor& executor, const Pixels& pixels, c
   const auto& spacing = geometry.spacing.entries;
   const double sigma = *std::max_element(spacing.begin(), spacing.begin() + geometry.dimension);
   Buffer<float> planes(executor, geometry.dimension * PlaneStride(geometry));
-  Buffer<float> derivative(executor, geometry.Voxels());
+  Buffer<double> halves(executor, geometry.Voxels());
+  const Index3 strides = DenseStrides(geometry.size);
   for (int axis = 0; axis < geometry.dimension; ++axis) {
     const int across = axis == 0 ? 1 : 0;
     const auto reorder = [&](const Index3& of) { return Index3{of[axis], of[across], of[3 - axis - across]}; };
-    const double inVoxels = sigma / spacing[axis];
+    float* const plane = planes.data() + axis * PlaneStride(geometry);
     ForEach(executor, geometry.Voxels() / geometry.size[axis],
-            DifferentiateLine{ValuesOf(pixels), derivative.data(), reorder(geometry.size), reorder(pixels.strides),
-                              reorder(DenseStrides(geometry.size)), DerivativeFor(inVoxels, inVoxels)});
-    executor.Wait();
-    RecursiveGaussianSettings smoothing{{{sigma, sigma, sigma}}};
-    smoothing.sigma[axis] = 1e-3 * spacing[axis];  // Too narrow to change anything.
-    RecursiveGaussian(ViewOf(derivative.data(), geometry, LocationOf(executor)),
-                      MutableViewOf(planes.data() + axis * PlaneStride(geometry), geometry, LocationOf(executor)),
-                      smoothing, NestedContext(executor));
+            DifferentiateLine{ValuesOf(pixels), halves.data(), plane, reorder(geometry.size), reorder(pixels.strides),
+                              reorder(strides), DerivativeFor(sigma / spacing[axis], sigma)});
+    float* latest = plane;
+    auto* spare = reinterpret_cast<float*>(halves.data());
+    for (int other = 0; other < geometry.dimension; ++other) {
+      if (other != axis) {
+        executor.Dispatch([&](const auto& on) {
+          ApplyDeriche(on, {latest, geometry.size, strides}, other, convolution::DericheFor(sigma / spacing[other]),
+                       {spare, geometry.size, strides});
+        });
+        std::swap(latest, spare);
+      }
+    }
+    ForEach(executor, geometry.Voxels(), DivideBySpacing{latest, spacing[axis], plane});
   }
   return planes;
 }

@@ -14,7 +14,7 @@ inline std::int64_t PlaneStride(const Geometry& geometry) {
 }
 
 /// One plane after another: along each axis of the grid, the derivative of a recursive Gaussian whose sigma is the
-/// largest spacing, times that sigma. Voxels that are not finite count as 0.
+/// largest spacing, times that sigma. It rounds where ITK does. Voxels that are not finite count as 0.
 Buffer<float> GaussianGradient(const Executor& executor, const Pixels& pixels, const Geometry& geometry);
 
 /// The first of those passes, along line i. Its filter is odd, and its `centre` takes away each sweep's mean level.
@@ -28,15 +28,17 @@ struct DifferentiateLine {
     };
     convolution::Sweep<double> forward(filter, sample(0));
     for (std::int64_t i = 0; i < size[0]; ++i) {
-      out[Offset({i, u, v}, outStrides)] = static_cast<float>(forward.Next(filter, sample(i)));
+      halves[Offset({i, u, v}, outStrides)] = forward.Next(filter, sample(i));
     }
     convolution::Sweep<double> backward(filter, sample(size[0] - 1));
     for (std::int64_t i = size[0] - 1; i >= 0; --i) {
-      out[Offset({i, u, v}, outStrides)] -= static_cast<float>(backward.Next(filter, sample(i)));
+      const std::int64_t at = Offset({i, u, v}, outStrides);
+      out[at] = static_cast<float>(halves[at] - backward.Next(filter, sample(i)));
     }
   }
 
   Values in;
+  double* halves;  ///< Scratch, laid out as `out`.
   float* out;
   Index3 size;  ///< Like the strides, with the lines' axis first.
   Index3 inStrides;
@@ -44,11 +46,20 @@ struct DifferentiateLine {
   convolution::Deriche filter;
 };
 
+/// The last of those passes.
+struct DivideBySpacing {
+  CUDAFILTERS_HD void operator()(std::int64_t i) const { out[i] = static_cast<float>(in[i] / spacing); }
+
+  const float* in;
+  double spacing;
+  float* out;
+};
+
 /// The matrix is the image's direction.
 struct SmoothedGradient {
   template <class EndsAreInside>
   CUDAFILTERS_HD Vec3 At(const Vec3& index, const EndsAreInside& /*unused*/) const {
-    const Cell<float> cell = lattice.CellAt<float>(index);
+    const Cell<double> cell = lattice.CellAt<double>(index);
     return {{cell.Blend(planes), cell.Blend(planes + stride),
              lattice.dimension == 3 ? cell.Blend(planes + 2 * stride) : 0}};
   }
@@ -64,12 +75,12 @@ struct CentralGradient {
   /// Near the rim it asks `endsAreInside(axis)`, and the component is 0 if they are not, or if it is not finite.
   template <class EndsAreInside>
   CUDAFILTERS_HD Vec3 At(const Vec3& index, const EndsAreInside& endsAreInside) const {
-    std::array<T, 3> differences = oblique ? std::array<T, 3>{} : AlongGrid(index);
+    std::array<double, 3> differences = oblique ? std::array<double, 3>{} : AlongGrid(index);
     if (oblique || !std::isfinite(differences[0] + differences[1] + differences[2])) {
       differences = AlongSteps(index);
     }
     const bool deep = lattice.Depth(index) > reach;
-    const auto along = [&](int axis) -> T {
+    const auto along = [&](int axis) -> double {
       const bool defined = axis < lattice.dimension && (deep || endsAreInside(axis));
       return defined && std::isfinite(differences[axis]) ? differences[axis] : 0;
     };
@@ -78,17 +89,17 @@ struct CentralGradient {
 
   /// When the steps are half a voxel along the grid, the six ends share 20 voxels: the index's cell, and on each axis
   /// the four beyond its nearer face. Unlike `AlongSteps`, this reads voxels of weight 0.
-  CUDAFILTERS_HD std::array<T, 3> AlongGrid(const Vec3& index) const {
+  CUDAFILTERS_HD std::array<double, 3> AlongGrid(const Vec3& index) const {
     std::array<std::array<int, 3>, 3> offsets{};  // For each axis: of the lower face, the upper one, and beyond.
-    std::array<T, 3> fractions{};
+    std::array<double, 3> fractions{};
     for (int axis = 0; axis < 3; ++axis) {
       const double lower = std::floor(index[axis]);
       const int whole = static_cast<int>(lower);
-      fractions[axis] = static_cast<T>(index[axis] - lower);
+      fractions[axis] = index[axis] - lower;
       const auto at = [&](int i) { return std::min(std::max(i, 0), lattice.last[axis]) * lattice.strides[axis]; };
       offsets[axis] = {at(whole), at(whole + 1), at(2 * fractions[axis] < 1 ? whole - 1 : whole + 2)};
     }
-    const auto mix = [](T lower, T upper, T fraction) { return lower + (upper - lower) * fraction; };
+    const auto mix = [](double lower, double upper, double fraction) { return lower + (upper - lower) * fraction; };
     const auto along = [&](int axis, int u, int v) {
       const auto face = [&](int which) {
         const auto row = [&](int j) {
@@ -97,36 +108,25 @@ struct CentralGradient {
         };
         return mix(row(0), row(1), fractions[v]);
       };
-      const T lower = face(0);
-      const T upper = face(1);
-      const T beyond = face(2);
-      const T offCentre = fractions[axis] - T{0.5};
+      const double lower = face(0);
+      const double upper = face(1);
+      const double beyond = face(2);
+      const double offCentre = fractions[axis] - 0.5;
       return 2 * halfSteps[axis][axis] *
              mix(upper - lower, offCentre < 0 ? lower - beyond : beyond - upper, std::abs(offCentre));
     };
     return {along(0, 1, 2), along(1, 0, 2), along(2, 0, 1)};
   }
 
-  CUDAFILTERS_HD std::array<T, 3> AlongSteps(const Vec3& index) const {
-    // Measured from a voxel nearby, positions keep their precision in float.
-    const T* origin = image;
-    std::array<T, 3> position{};
-    std::array<T, 3> low{};
-    for (int axis = 0; axis < 3; ++axis) {
-      const int whole = static_cast<int>(index[axis]);
-      origin += whole * lattice.strides[axis];
-      position[axis] = static_cast<T>(index[axis] - whole);
-      low[axis] = static_cast<T>(-whole);
-    }
-    const auto valueAt = [&](int physicalAxis, T sign) {
-      Cell<T> cell;
+  CUDAFILTERS_HD std::array<double, 3> AlongSteps(const Vec3& index) const {
+    const auto valueAt = [&](int physicalAxis, double sign) {
+      Cell<double> cell;
       for (int axis = 0; axis < 3; ++axis) {
-        const T moved = position[axis] + sign * halfSteps[physicalAxis][axis];
-        const T clamped = std::min(std::max(moved, low[axis]), low[axis] + last[axis]);
-        const T lower = std::floor(clamped);
+        const double clamped = std::min(std::max(index[axis] + sign * halfSteps[physicalAxis][axis], 0.0), last[axis]);
+        const double lower = std::floor(clamped);
         cell.Set(axis, static_cast<int>(lower), clamped - lower, lattice.strides[axis]);
       }
-      return cell.Blend(origin);
+      return cell.Blend(image);
     };
     const auto along = [&](int axis) { return axis < lattice.dimension ? valueAt(axis, 1) - valueAt(axis, -1) : 0; };
     return {along(0), along(1), along(2)};
@@ -134,10 +134,10 @@ struct CentralGradient {
 
   const T* image;
   Lattice lattice;
-  std::array<T, 3> last;
-  std::array<std::array<T, 3>, 3> halfSteps;  ///< For each physical axis, in voxels.
-  double reach;                               ///< More than any entry of those.
-  bool oblique;                               ///< Whether any entry off their diagonal is not 0.
+  std::array<double, 3> last;
+  std::array<std::array<double, 3>, 3> halfSteps;  ///< For each physical axis, in voxels.
+  double reach;                                    ///< More than any entry of those.
+  bool oblique;                                    ///< Whether any entry off their diagonal is not 0.
 };
 
 }  // namespace cudafilters::metrics

@@ -51,6 +51,26 @@ struct Values {
   bool isFloat = true;
 };
 
+/// ITK subtracts in the fixed image's type.
+CUDAFILTERS_HD double DifferenceAt(const Values& fixed, const Values& moving, std::int64_t i) {
+  const double difference = fixed.Load(i) - moving.Load(i);
+  return fixed.isFloat ? static_cast<float>(difference) : difference;
+}
+
+/// Sums of the fixed and moving values, and of their products.
+struct PairSums {
+  CUDAFILTERS_HD void Merge(const PairSums& other) {
+    count += other.count;
+    f += other.f;
+    m += other.m;
+    ff += other.ff;
+    mm += other.mm;
+    fm += other.fm;
+  }
+
+  double count = 0, f = 0, m = 0, ff = 0, mm = 0, fm = 0;
+};
+
 /// A vector of two or three components at each point.
 struct Vectors {
   CUDAFILTERS_HD Vec3 Load(std::int64_t i) const {

@@ -11,10 +11,10 @@ double BinWidth(const IntensityRange& range, int bins) {
   return range.Width() / (bins - 2 * kMattesPadding);
 }
 
-SumPairs::Result Sum(const Executor& executor, const Pairs& pairs, double fixedCentre, double movingCentre) {
-  const Points& points = pairs.points;
-  return ReduceVoxels(executor, points.shape,
-                      SumPairs{points.shape, points.count, pairs.fixed, pairs.moving, fixedCentre, movingCentre});
+PairSums Sum(const Executor& executor, const Points& points, const Factors& of) {
+  return ReduceVoxels(
+      executor, points.shape,
+      SumPairs{points.shape, points.count, of.fixed, of.moving, of.fixedCentre, of.movingCentre, of.differences});
 }
 
 }  // namespace
@@ -33,7 +33,14 @@ Measure MeasureMattes(const Executor& executor, const Pairs& pairs, const ImageM
   const auto bins = static_cast<std::size_t>(settings.bins);
   const IntensityRange& range = settings.ranges.moving;
   Measure measure{{}, {pairs.fixed, pairs.moving}};
-  measure.factors.bins = {rows.data(), range.low, range.high, 1 / BinWidth(range, settings.bins), settings.bins};
+  const std::int64_t unit = MattesUnit(pairs.points.count);
+  measure.factors.bins = {rows.data(),
+                          range.low,
+                          range.high,
+                          1 / BinWidth(range, settings.bins),
+                          settings.bins,
+                          unit,
+                          static_cast<double>(unit) / 6};
   Buffer<std::int64_t> histogram(executor, bins * bins);
   histogram.Zero();
   executor.Dispatch([&](const auto& on) {
@@ -52,23 +59,24 @@ Measure MeasureMattes(const Executor& executor, const Pairs& pairs, const ImageM
     total += rowSums[row];
   }
   MetricResult& result = measure.result;
-  result.validPoints = total / kMattesUnit;
+  result.validPoints = total / unit;
   result.jointPdf.resize(cells.size());
-  std::vector<float> logRatios(cells.size());
+  std::vector<double> logRatios(cells.size());
+  const std::int64_t negligible = total >> 52;  // ITK passes over cells whose share is below the precision of double.
   for (std::size_t row = 0; row < bins; ++row) {
     const double logShare = std::log(static_cast<double>(rowSums[row]) / static_cast<double>(total));
     for (std::size_t column = 0; column < bins; ++column) {
-      if (const std::size_t cell = row * bins + column; cells[cell] > 0) {
+      if (const std::size_t cell = row * bins + column; cells[cell] > negligible) {
         const auto weight = static_cast<double>(cells[cell]);
         const double logRatio = std::log(weight / static_cast<double>(columnSums[column]));
         result.jointPdf[cell] = weight / static_cast<double>(total);
         result.value -= result.jointPdf[cell] * (logRatio - logShare);
-        logRatios[cell] = static_cast<float>(logRatio);
+        logRatios[cell] = logRatio;
       }
     }
   }
   if (withFactors) {
-    measure.table = Buffer<float>(executor, logRatios);
+    measure.table = Buffer<double>(executor, logRatios);
     measure.factors.logRatios = measure.table.data();
     measure.scale = total > 0 ? measure.factors.bins.binsPerUnit / static_cast<double>(result.validPoints) : 0;
   }
@@ -76,22 +84,23 @@ Measure MeasureMattes(const Executor& executor, const Pairs& pairs, const ImageM
 }
 
 Measure MeasureMeanSquares(const Executor& executor, const Pairs& pairs) {
-  const SumPairs::Result sums = Sum(executor, pairs, 0, 0);
   Measure measure{{}, {pairs.fixed, pairs.moving}, 2, true};
-  measure.result.validPoints = sums.count;
-  measure.result.value = sums.count > 0 ? sums.squaredDifference / static_cast<double>(sums.count) : 0;
+  measure.factors.differences = true;
+  const PairSums sums = Sum(executor, pairs.points, measure.factors);
+  measure.result.validPoints = static_cast<std::int64_t>(sums.count);
+  measure.result.value = sums.count > 0 ? sums.ff / sums.count : 0;
   return measure;
 }
 
 Measure MeasureCorrelation(const Executor& executor, const Pairs& pairs) {
   Measure measure{{}, {pairs.fixed, pairs.moving}};
   Factors& factors = measure.factors;
-  const SumPairs::Result plain = Sum(executor, pairs, 0, 0);
-  measure.result.validPoints = plain.count;
+  const PairSums plain = Sum(executor, pairs.points, factors);
+  measure.result.validPoints = static_cast<std::int64_t>(plain.count);
   if (plain.count > 0) {
-    factors.fixedCentre = plain.f / static_cast<double>(plain.count);
-    factors.movingCentre = plain.m / static_cast<double>(plain.count);
-    const SumPairs::Result sums = Sum(executor, pairs, factors.fixedCentre, factors.movingCentre);
+    factors.fixedCentre = plain.f / plain.count;
+    factors.movingCentre = plain.m / plain.count;
+    const PairSums sums = Sum(executor, pairs.points, factors);
     if (sums.ff * sums.mm > std::numeric_limits<double>::epsilon()) {
       measure.result.value = -sums.fm * sums.fm / (sums.ff * sums.mm);
       factors.slope = sums.fm / sums.mm;
@@ -113,7 +122,7 @@ Measure MeasureNeighborhoods(const Executor& executor, const Pairs& centres, con
     const std::int64_t width = windows.size[0];
     const std::int64_t rows = windows.size[1] * windows.size[2];
     const std::int64_t rowsAtOnce = std::min(rows, DivideUp(kColumnsAtOnce, width));
-    Buffer<WindowSums> columns(executor, rowsAtOnce * width);
+    Buffer<PairSums> columns(executor, rowsAtOnce * width);
     score.columns = columns.data();
     for (; score.firstRow < rows; score.firstRow += rowsAtOnce) {
       executor.ThrowIfCancelled();

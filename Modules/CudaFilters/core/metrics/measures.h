@@ -17,9 +17,9 @@ struct Pairs {
 struct Measure {
   MetricResult result;
   Factors factors;
-  double scale = 0;       ///< The constant that `factors` leave out.
-  bool isMean = false;    ///< Whether that includes a division by the count which a displacement field goes without.
-  Buffer<float> table{};  ///< What `factors` point to, if it is the measure's to keep.
+  double scale = 0;        ///< The constant that `factors` leave out.
+  bool isMean = false;     ///< Whether that includes a division by the count which a displacement field goes without.
+  Buffer<double> table{};  ///< What `factors` point to, if it is the measure's to keep.
 };
 
 /// Sets `rows` to each point's fixed bin.

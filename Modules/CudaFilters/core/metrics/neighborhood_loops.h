@@ -7,27 +7,14 @@
 
 namespace cudafilters::metrics {
 
-struct WindowSums {
-  CUDAFILTERS_HD void Merge(const WindowSums& other) {
-    count += other.count;
-    f += other.f;
-    m += other.m;
-    ff += other.ff;
-    mm += other.mm;
-    fm += other.fm;
-  }
-
-  double count = 0, f = 0, m = 0, ff = 0, mm = 0, fm = 0;
-};
-
 /// Both images' values on the whole virtual grid.
 struct Windows {
   /// The valid voxels within the radius that have the x of `voxel`. Its y and z may be off the grid.
-  CUDAFILTERS_HD WindowSums Column(const Index3& voxel) const {
+  CUDAFILTERS_HD PairSums Column(const Index3& voxel) const {
     const auto product = [](double a, double b, bool inFloat) {
       return inFloat ? static_cast<float>(a * b) : RoundedProduct(a, b);
     };
-    WindowSums sums;
+    PairSums sums;
     for (std::int64_t z = First(voxel, 2); z <= Last(voxel, 2); ++z) {
       for (std::int64_t y = First(voxel, 1); y <= Last(voxel, 1); ++y) {
         const std::int64_t i = Offset({voxel[0], y, z}, DenseStrides(size));
@@ -64,7 +51,7 @@ struct SumColumns {
 
   Windows windows;
   std::int64_t firstRow;
-  WindowSums* columns;
+  PairSums* columns;
 };
 
 /// Scores the window of each point, and stores the factor of the gradient in its force. It runs over the rows that
@@ -87,7 +74,7 @@ struct ScoreWindows {
     }
     factors[i] = 0;
     const double m = moving.Load(i);
-    const WindowSums sums = std::isnan(m) ? WindowSums{} : Gather(cell);
+    const PairSums sums = std::isnan(m) ? PairSums{} : Gather(cell);
     if (sums.count == 0) {
       return;
     }
@@ -107,14 +94,14 @@ struct ScoreWindows {
     }
   }
 
-  CUDAFILTERS_HD WindowSums Gather(const Index3& cell) const {
+  CUDAFILTERS_HD PairSums Gather(const Index3& cell) const {
     Index3 voxel = cell;
     if (columns == nullptr) {
       const Vec3 index = RoundedIndex(grid, points.Coordinates(cell)) - grid.start;
       voxel = {static_cast<std::int64_t>(index[0]), static_cast<std::int64_t>(index[1]),
                static_cast<std::int64_t>(index[2])};
     }
-    WindowSums sums;
+    PairSums sums;
     for (std::int64_t x = windows.First(voxel, 0); x <= windows.Last(voxel, 0); ++x) {
       sums.Merge(columns != nullptr ? columns[cell[1] * windows.size[0] + x] : windows.Column({x, voxel[1], voxel[2]}));
     }
@@ -127,7 +114,7 @@ struct ScoreWindows {
   Windows windows;
   Grid grid;
   double* factors;
-  const WindowSums* columns = nullptr;
+  const PairSums* columns = nullptr;
   std::int64_t firstRow = 0;
 };
 

@@ -11,17 +11,9 @@ struct SplineSupport {
     const Vec3 index = step.grid.IndexOf(point) - step.grid.start;
     taps[2].SetSingle(0);
     for (int axis = 0; axis < step.field.components; ++axis) {
-      constexpr double kFourUlp = 4 * std::numeric_limits<double>::epsilon();
-      const double low = 0.5 * (step.order - 1);
-      const double high = static_cast<double>(step.grid.size[axis] - 1) - low;
-      const bool legacy = step.kind == TransformStep::Kind::LegacyBSpline;
-      if (!(index[axis] >= low && (legacy ? index[axis] < high : index[axis] <= high * (1 + kFourUlp)))) {
+      if (!step.SetTaps(taps[axis], index[axis], step.grid.size[axis], DenseStrides(step.grid.size)[axis])) {
         return false;
       }
-      const double shifted = index[axis] + resampling::KnotShift(step.order);
-      const double cell = std::floor(shifted);
-      resampling::SetSplineTaps(taps[axis], step.order, static_cast<std::int64_t>(cell), shifted - cell,
-                                step.grid.size[axis], DenseStrides(step.grid.size)[axis]);
     }
     return true;
   }

@@ -123,29 +123,16 @@ struct FindRange {
   Mask mask;
 };
 
-/// Sums over the valid points, of the values less a centre.
+/// Sums over the valid points, of the values less a centre. With `differences`, those stand in for the fixed values.
 struct SumPairs {
-  struct Result {
-    CUDAFILTERS_HD void Merge(const Result& other) {
-      count += other.count;
-      f += other.f;
-      m += other.m;
-      ff += other.ff;
-      mm += other.mm;
-      fm += other.fm;
-      squaredDifference += other.squaredDifference;
-    }
-
-    std::int64_t count = 0;
-    double f = 0, m = 0, ff = 0, mm = 0, fm = 0, squaredDifference = 0;
-  };
+  using Result = PairSums;
 
   CUDAFILTERS_HD void operator()(const Index3& cell, Result& result) const {
     if (const std::int64_t i = Offset(cell, DenseStrides(shape)); i < count) {
-      const double f = fixed.Load(i) - fixedCentre;
+      const double f = differences ? DifferenceAt(fixed, moving, i) : fixed.Load(i) - fixedCentre;
       const double m = moving.Load(i) - movingCentre;
       if (!std::isnan(m)) {
-        result.Merge({1, f, m, f * f, m * m, f * m, (f - m) * (f - m)});
+        result.Merge({1, f, m, f * f, m * m, f * m});
       }
     }
   }
@@ -156,6 +143,7 @@ struct SumPairs {
   Values moving;
   double fixedCentre = 0;
   double movingCentre = 0;
+  bool differences = false;
 };
 
 }  // namespace cudafilters::metrics

@@ -114,14 +114,7 @@ struct Step {
     return sum;
   }
 
-  Kind kind = Kind::Linear;
-  int order = 1;
-  Affine affine;
-  Pixels field;
-  Grid grid;
-
- private:
-  // False outside a B-spline's domain.
+  /// Along one axis. False outside a B-spline's domain.
   CUDAFILTERS_HD bool SetTaps(Taps<double, 4>& taps, double coordinate, std::int64_t size, std::int64_t stride) const {
     if (kind == Kind::Displacement) {
       const LinearTaps<double, std::int64_t> linear(coordinate, size);
@@ -135,7 +128,8 @@ struct Step {
     constexpr double kFourUlp = 4 * std::numeric_limits<double>::epsilon();
     const double low = 0.5 * (order - 1);
     const double high = static_cast<double>(size - 1) - low;
-    if (coordinate < low || (kind == Kind::LegacyBSpline ? coordinate >= high : coordinate > high * (1 + kFourUlp))) {
+    if (!(coordinate >= low &&
+          (kind == Kind::LegacyBSpline ? coordinate < high : coordinate <= high * (1 + kFourUlp)))) {
       return false;
     }
     const double shifted = coordinate + KnotShift(order);
@@ -143,6 +137,12 @@ struct Step {
     SetSplineTaps(taps, order, static_cast<std::int64_t>(cell), shifted - cell, size, stride);
     return true;
   }
+
+  Kind kind = Kind::Linear;
+  int order = 1;
+  Affine affine;
+  Pixels field;
+  Grid grid;
 };
 
 /// Maps the voxels of the output, or the points that it lists, through `steps` to continuous indices of `target`.

@@ -2,6 +2,7 @@
 
 #include "core/base/cuda/runtime.cuh"
 #include "core/convolution/deriche.h"
+#include "core/memory/buffer.h"
 
 namespace cudafilters::convolution {
 namespace {
@@ -28,45 +29,70 @@ __device__ __forceinline__ void ForEachCell(Square& square, T* corner, const Ind
   }
 }
 
-// A block is one warp, and each of its lanes sweeps one line forward and then backward.
-__global__ void __launch_bounds__(kWarpSize) DericheKernel(const Lines job, const Deriche filter, unsigned bundles) {
+// A block is one warp, and each of its lanes sweeps one line forward and then backward. The two sweeps have to be added
+// in double. So the first keeps only its state before each stretch, from which the second repeats it.
+__global__ void __launch_bounds__(kWarpSize)
+    DericheKernel(const Lines job, const Deriche filter, unsigned bundles, Sweep<double>* states) {
   __shared__ Square samples;
-  __shared__ Square sums;
   const Index3& size = job.in.size;
   const std::int64_t firstLine = std::int64_t{blockIdx.x % bundles} * kWarpSize;
+  const std::int64_t slice = blockIdx.x / bundles;
   const int lines = static_cast<int>(std::min<std::int64_t>(size[1] - firstLine, kWarpSize));
-  const float* in = job.in.Row(firstLine, blockIdx.x / bundles);
-  float* out = job.out.Row(firstLine, blockIdx.x / bundles);
+  const float* in = job.in.Row(firstLine, slice);
+  float* out = job.out.Row(firstLine, slice);
   const int lane = threadIdx.x;
-  const std::int64_t stretches = DivideUp(size[0], kWarpSize);
-  const auto fetch = [](float& cell, const float& voxel) { __pipeline_memcpy_async(&cell, &voxel, sizeof(float)); };
-#pragma unroll
-  for (int backward = 0; backward < 2; ++backward) {
-    const Index3 edge{backward ? size[0] - 1 : 0, min(lane, lines - 1), 0};
-    Sweep<double> sweep(filter, in[Offset(edge, job.in.strides)]);
-    for (std::int64_t stretch = 0; stretch < stretches; ++stretch) {
-      const std::int64_t first = (backward ? stretches - 1 - stretch : stretch) * kWarpSize;
-      const int count = static_cast<int>(std::min<std::int64_t>(size[0] - first, kWarpSize));
-      float* corner = out + first * job.out.strides[0];
-      ForEachCell(samples, in + first * job.in.strides[0], job.in.strides, job.alongX, count, lines, fetch);
-      if (backward) {
-        ForEachCell(sums, corner, job.out.strides, job.alongX, count, lines, fetch);
+  const std::int64_t last = (size[0] - 1) / kWarpSize;
+  const auto stateBefore = [&](std::int64_t stretch) -> Sweep<double>& {
+    return states[(stretch * size[2] + slice) * size[1] + firstLine + lane];
+  };
+  const auto sweepFrom = [&](std::int64_t edge) {
+    return Sweep<double>(filter, in[Offset({edge, min(lane, lines - 1), 0}, job.in.strides)]);
+  };
+  const auto fetch = [&](std::int64_t stretch, int count) {
+    ForEachCell(samples, in + stretch * kWarpSize * job.in.strides[0], job.in.strides, job.alongX, count, lines,
+                [](float& cell, const float& voxel) { __pipeline_memcpy_async(&cell, &voxel, sizeof(float)); });
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    __syncwarp();
+  };
+
+  Sweep<double> forward = sweepFrom(0);
+  for (std::int64_t stretch = 0; stretch < last; ++stretch) {
+    fetch(stretch, kWarpSize);
+    if (lane < lines) {
+      stateBefore(stretch) = forward;
+#pragma unroll 8
+      for (int i = 0; i < kWarpSize; ++i) {
+        forward.Next(filter, samples[lane][i]);
       }
-      __pipeline_commit();
-      __pipeline_wait_prior(0);
-      __syncwarp();
-      if (lane < lines) {
-#pragma unroll 4
-        for (int step = 0; step < count; ++step) {
-          const int i = backward ? count - 1 - step : step;
-          sums[lane][i] = static_cast<float>(sweep.Next(filter, samples[lane][i])) + (backward ? sums[lane][i] : 0.0F);
+    }
+    __syncwarp();
+  }
+
+  Sweep<double> backward = sweepFrom(size[0] - 1);
+  for (std::int64_t stretch = last; stretch >= 0; --stretch) {
+    const int count = static_cast<int>(std::min<std::int64_t>(size[0] - stretch * kWarpSize, kWarpSize));
+    if (lane < lines && stretch < last) {
+      forward = stateBefore(stretch);
+    }
+    fetch(stretch, count);
+    if (lane < lines) {
+      double sums[kWarpSize];
+#pragma unroll
+      for (int i = 0; i < kWarpSize; ++i) {
+        sums[i] = i < count ? forward.Next(filter, samples[lane][i]) : 0;
+      }
+#pragma unroll
+      for (int i = kWarpSize - 1; i >= 0; --i) {
+        if (i < count) {
+          samples[lane][i] = static_cast<float>(backward.Next(filter, samples[lane][i]) + sums[i]);
         }
       }
-      __syncwarp();
-      ForEachCell(sums, corner, job.out.strides, job.alongX, count, lines,
-                  [](const float& cell, float& voxel) { voxel = cell; });
-      __syncwarp();
     }
+    __syncwarp();
+    ForEachCell(samples, out + stretch * kWarpSize * job.out.strides[0], job.out.strides, job.alongX, count, lines,
+                [](const float& cell, float& voxel) { voxel = cell; });
+    __syncwarp();
   }
 }
 
@@ -81,7 +107,10 @@ void ApplyDeriche(const Cuda& cuda, const Block<const float>& in, int axis, cons
   const Index3 size = reorder(in.size);
   const Lines job{{in.data, size, reorder(in.strides)}, {out.data, size, reorder(out.strides)}, axis == 0};
   const auto bundles = static_cast<unsigned>(DivideUp(size[1], kWarpSize));
-  Launch(cuda, DericheKernel, static_cast<unsigned>(bundles * size[2]), kWarpSize, 0, job, filter, bundles);
+  static_assert(sizeof(Sweep<double>) <= kWarpSize, "DericheScratchBytes counts on a byte a voxel");
+  Buffer<Sweep<double>> states(cuda, (size[0] - 1) / kWarpSize * size[1] * size[2]);
+  Launch(cuda, DericheKernel, static_cast<unsigned>(bundles * size[2]), kWarpSize, 0, job, filter, bundles,
+         states.data());
 }
 
 }  // namespace cudafilters::convolution

@@ -7,6 +7,7 @@ namespace cudafilters {
 using namespace metrics;
 
 template void ForEach(const Cuda&, std::int64_t, const DifferentiateLine&);
+template void ForEach(const Cuda&, std::int64_t, const DivideBySpacing&);
 template void ForEach(const Cuda&, std::int64_t, const StoreForces<SmoothedGradient>&);
 template void ForEach(const Cuda&, std::int64_t, const StoreForces<CentralGradient<float>>&);
 template void ForEach(const Cuda&, std::int64_t, const StoreForces<CentralGradient<double>>&);

@@ -1,16 +1,16 @@
 #include "core/base/cuda/runtime.cuh"
 #include "core/metrics/mattes.h"
 
-// Shared memory has no 64-bit atomic add, so a cell is a 32-bit word that counts its overflows in a second one. To keep
+// Shared memory has no 64-bit atomic add, so a cell is two 32-bit words, and the lower carries into the upper. To keep
 // the lanes of a warp off one address, a thread sums a run of neighbouring points in registers while they share a
-// window, and neighbouring lanes add to different copies of the first word.
+// window, and neighbouring lanes add to different copies of the histogram.
 
 namespace cudafilters::metrics {
 namespace {
 
 constexpr int kThreads = 512;
 constexpr int kRun = 8;
-constexpr int kPreferredSharedBytes = 56 << 10;
+constexpr int kPreferredSharedBytes = 72 << 10;
 
 template <class T>
 struct alignas(16) Run {
@@ -23,25 +23,24 @@ __global__ void __launch_bounds__(kThreads)
     MattesKernel(const MattesBins bins, const T* moving, std::int64_t count, int copies, std::int64_t* cells) {
   extern __shared__ std::uint32_t shared[];
   const int sharedCells = copies > 0 ? bins.bins * bins.bins : 0;
-  for (int word = threadIdx.x; word < sharedCells * (copies + 1); word += kThreads) {
+  for (int word = threadIdx.x; word < 2 * sharedCells * copies; word += kThreads) {
     shared[word] = 0;
   }
   __syncthreads();
 
-  std::uint32_t* const overflows = shared + sharedCells * copies;
+  const int toUpper = sharedCells * copies;
   std::uint32_t* const mine = shared + (threadIdx.x & (copies - 1));
   int openCell = -1;
-  std::array<std::uint32_t, 4> open{};
+  std::array<std::int64_t, 4> open{};
   const auto flush = [&] {
     if (openCell >= 0 && copies > 0) {
       std::array<std::uint32_t, 4> before;
       for (int tap = 0; tap < 4; ++tap) {
-        before[tap] = atomicAdd(mine + (openCell + tap) * copies, open[tap]);
+        before[tap] = atomicAdd(mine + (openCell + tap) * copies, static_cast<std::uint32_t>(open[tap]));
       }
       for (int tap = 0; tap < 4; ++tap) {
-        if (before[tap] > ~open[tap]) {
-          atomicAdd(overflows + openCell + tap, 1U);
-        }
+        const std::int64_t carried = (open[tap] + before[tap]) >> 32;
+        atomicAdd(mine + toUpper + (openCell + tap) * copies, static_cast<std::uint32_t>(carried));
       }
     } else if (openCell >= 0) {
       for (int tap = 0; tap < 4; ++tap) {
@@ -53,12 +52,12 @@ __global__ void __launch_bounds__(kThreads)
   };
   const auto add = [&](int row, double value) {
     if (bins.Covers(value)) {
-      const ParzenWindow window = bins.WindowAt(row, value);
-      if (window.firstCell != openCell || max(open[1], open[2]) > UINT32_MAX - kMattesUnit) {
+      const MattesWindow window = bins.WindowAt(row, value);
+      if (window.firstCell != openCell) {
         flush();
         openCell = window.firstCell;
       }
-      const std::array<std::uint32_t, 4> weights = MattesBins::Weights(window.fraction);
+      const std::array<std::int64_t, 4> weights = bins.Weights(window.fraction);
       for (int tap = 0; tap < 4; ++tap) {
         open[tap] += weights[tap];
       }
@@ -80,9 +79,10 @@ __global__ void __launch_bounds__(kThreads)
   __syncthreads();
 
   for (int cell = threadIdx.x; cell < sharedCells; cell += kThreads) {
-    std::int64_t total = std::int64_t{overflows[cell]} << 32;
+    std::int64_t total = 0;
     for (int copy = 0; copy < copies; ++copy) {
-      total += shared[cell * copies + ((copy + cell) & (copies - 1))];
+      const int word = cell * copies + ((copy + cell) & (copies - 1));
+      total += (std::int64_t{shared[toUpper + word]} << 32) + shared[word];
     }
     if (total != 0) {
       AddAtomically(cells + cell, total);
@@ -92,16 +92,17 @@ __global__ void __launch_bounds__(kThreads)
 
 template <class T>
 void Add(const Cuda& cuda, const MattesBins& bins, const T* moving, std::int64_t count, std::int64_t* cells) {
-  const int histogramBytes = bins.bins * bins.bins * static_cast<int>(sizeof(std::uint32_t));
-  int copies = 2 * histogramBytes <= cuda.sharedBytesPerBlock ? 1 : 0;
-  while (copies > 0 && copies < kWarpSize && (2 * copies + 1) * histogramBytes <= kPreferredSharedBytes) {
+  const int histogramBytes = bins.bins * bins.bins * static_cast<int>(sizeof(std::int64_t));
+  int copies = histogramBytes <= cuda.sharedBytesPerBlock ? 1 : 0;
+  while (copies > 0 && copies < kWarpSize &&
+         2 * copies * histogramBytes <= std::min(kPreferredSharedBytes, cuda.sharedBytesPerBlock)) {
     copies *= 2;
   }
   Check(cudaFuncSetAttribute(MattesKernel<T>, cudaFuncAttributeMaxDynamicSharedMemorySize, cuda.sharedBytesPerBlock),
         "reserve shared memory");
   const auto blocks = std::min<std::int64_t>(DivideUp(count, kThreads * kRun), 4 * cuda.multiprocessors);
-  Launch(cuda, MattesKernel<T>, static_cast<unsigned>(blocks), kThreads, copies > 0 ? (copies + 1) * histogramBytes : 0,
-         bins, moving, count, copies, cells);
+  Launch(cuda, MattesKernel<T>, static_cast<unsigned>(blocks), kThreads, copies * histogramBytes, bins, moving, count,
+         copies, cells);
 }
 
 }  // namespace

@@ -11,8 +11,8 @@ CUDAFILTERS_SIMD void AddRange(const MattesBins bins, const Values moving, std::
                                std::int64_t* cells) {
   for (std::int64_t i = begin; i < end; ++i) {
     if (const double value = moving.Load(i); bins.Covers(value)) {
-      const ParzenWindow window = bins.WindowAt(bins.rows[i], value);
-      const std::array<std::uint32_t, 4> weights = MattesBins::Weights(window.fraction);
+      const MattesWindow window = bins.WindowAt(bins.rows[i], value);
+      const std::array<std::int64_t, 4> weights = bins.Weights(window.fraction);
       for (int tap = 0; tap < 4; ++tap) {
         cells[window.firstCell + tap] += weights[tap];
       }
