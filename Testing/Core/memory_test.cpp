@@ -27,6 +27,31 @@ TEST_P(Memory, RoundTripsSizesAroundTheStagingSlots) {
   }
 }
 
+TEST_P(Memory, SmallUploadsSurviveMoreOfThemThanTheirStagingHolds) {
+  const Executor executor(context);
+  const auto values = [](std::uint32_t k) { return Counting(1 + k * 331 % 16384, k << 16U); };
+  std::vector<Buffer<std::uint32_t>> buffers;
+  for (std::uint32_t k = 0; k < 100; ++k) {
+    buffers.emplace_back(executor, values(k));
+  }
+  for (std::uint32_t k = 0; k < buffers.size(); ++k) {
+    EXPECT_TRUE(buffers[k].ToVector() == values(k)) << k;
+  }
+}
+
+TEST_P(Memory, ReadsBackFromAnyByteToAnyByte) {
+  const Executor executor(context);
+  const std::string text = "abcdefghijklm";
+  const Buffer<char> buffer(executor, std::vector<char>(text.begin(), text.end()));
+  for (std::size_t first = 0; first < 5; ++first) {
+    for (std::size_t length = 1; length < 9; ++length) {
+      std::string part(length + 1, '-');
+      executor.Dispatch([&](const auto& on) { CopyOut(on, part.data(), buffer.data() + first, length); });
+      EXPECT_EQ(part, text.substr(first, length) + '-');
+    }
+  }
+}
+
 TEST_P(Memory, TransfersFromSeveralThreadsDoNotMix) {
   std::vector<std::future<bool>> jobs;
   for (std::uint32_t job = 0; job < 6; ++job) {
@@ -62,6 +87,16 @@ TEST_P(DeviceMemory, ALimitNamesTheBytesNeededAndFree) {
               testing::ThrowsMessage<OutOfDeviceMemory>(testing::ContainsRegex("500 bytes.* 400 are free")));
   SetDeviceMemoryLimit(0);
   EXPECT_EQ(QueryDeviceMemory().liveBytes, 600U);
+}
+
+TEST_P(DeviceMemory, ReleasingReturnsTheSmallBuffersThatAreKeptToo) {
+  {
+    const Executor executor(context);
+    Buffer<char>(executor, 100).Zero();
+  }
+  EXPECT_GT(QueryDeviceMemory().peakBytes, 0U);
+  ReleaseDeviceMemory();
+  EXPECT_EQ(QueryDeviceMemory().peakBytes, 0U);
 }
 
 TEST_P(DeviceMemory, MoreThanTheCardHasThrowsAndTheNextCallWorks) {

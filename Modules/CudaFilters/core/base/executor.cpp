@@ -18,7 +18,7 @@ Executor::Executor(Context context)
 Executor::~Executor() {
   if constexpr (kBuiltWithCuda) {
     if (backend_ == Backend::Cuda) {
-      CloseCuda(cuda_, context_.stream == nullptr);
+      CloseCuda(cuda_);
     }
   }
 }

@@ -14,8 +14,11 @@ struct Host {
   int threads = 1;
 };
 
+struct Workspace;
+
 struct Cuda {
   void* stream = nullptr;
+  Workspace* workspace = nullptr;
   int device = 0;
   int multiprocessors = 0;
   int sharedBytesPerBlock = 0;  ///< The most that a kernel may opt in to.
@@ -24,7 +27,7 @@ struct Cuda {
 
 CudaStatus QueryCurrentDevice();
 Cuda OpenCuda(void* stream, int threads);
-void CloseCuda(const Cuda& cuda, bool ownsStream) noexcept;
+void CloseCuda(const Cuda& cuda) noexcept;
 void Synchronize(const Cuda& cuda);
 
 /// A `Context` with its choices made. It lives for one call, and outlives every `Buffer` made on it.

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdlib>
+#include <deque>
 
 #include "core/base/cuda/runtime.cuh"
 
@@ -44,6 +45,26 @@ struct DeviceFacts {
   cudaDeviceProp properties{};
 };
 
+struct Workspaces {
+  explicit Workspaces(int /*device*/) {}
+
+  Workspace* Borrow() {
+    const std::lock_guard lock(mutex);
+    if (idle.empty()) {
+      idle.reserve(all.size() + 1);  // So that handing one back cannot throw.
+      all.emplace_back().mostKept = Capped(16, "CUDAFILTERS_MOST_KEPT_BUFFERS", 0);
+      return &all.back();
+    }
+    Workspace* const last = idle.back();
+    idle.pop_back();
+    return last;
+  }
+
+  std::mutex mutex;
+  std::deque<Workspace> all;
+  std::vector<Workspace*> idle;
+};
+
 }  // namespace
 
 CudaStatus QueryCurrentDevice() {
@@ -77,25 +98,44 @@ Cuda OpenCuda(void* stream, int threads) {
   cuda.multiprocessors = properties.multiProcessorCount;
   cuda.sharedBytesPerBlock = static_cast<int>(properties.sharedMemPerBlockOptin);
   cuda.threads = threads;
-  cuda.stream = stream;
-  if (stream == nullptr) {
+  cuda.workspace = PerDevice<Workspaces>(cuda.device).Borrow();
+  if (stream == nullptr && cuda.workspace->ownStream == nullptr) {
     // A blocking stream, so that it waits for device pixels that the caller is writing on the default stream.
-    cudaStream_t own = nullptr;
-    Check(cudaStreamCreate(&own), "create a stream");
-    cuda.stream = own;
+    if (const cudaError_t status = cudaStreamCreate(&cuda.workspace->ownStream); status != cudaSuccess) {
+      cuda.workspace->ownStream = nullptr;
+      CloseCuda(cuda);
+      Check(status, "create a stream");
+    }
   }
+  cuda.stream = stream != nullptr ? stream : cuda.workspace->ownStream;
+  cuda.workspace->busy = true;  // With what the caller has queued.
   return cuda;
 }
 
-void CloseCuda(const Cuda& cuda, bool ownsStream) noexcept {
-  cudaStreamSynchronize(StreamOf(cuda));
-  if (ownsStream) {
-    cudaStreamDestroy(StreamOf(cuda));
+void CloseCuda(const Cuda& cuda) noexcept {
+  if (cuda.workspace->busy.exchange(false)) {
+    cudaStreamSynchronize(static_cast<cudaStream_t>(cuda.stream));
   }
+  cuda.workspace->pinnedInUse = 0;
+  Workspaces& workspaces = PerDevice<Workspaces>(cuda.device);
+  const std::lock_guard lock(workspaces.mutex);
+  workspaces.idle.push_back(cuda.workspace);
 }
 
 void Synchronize(const Cuda& cuda) {
-  Check(cudaStreamSynchronize(StreamOf(cuda)), "finish its work");
+  const std::lock_guard lock(cuda.workspace->mutex);
+  if (cuda.workspace->busy.exchange(false)) {
+    Check(cudaStreamSynchronize(static_cast<cudaStream_t>(cuda.stream)), "finish its work");
+  }
+  cuda.workspace->pinnedInUse = 0;
+}
+
+void ForEachIdleWorkspace(int device, const std::function<void(Workspace&)>& visit) {
+  Workspaces& workspaces = PerDevice<Workspaces>(device);
+  const std::lock_guard lock(workspaces.mutex);
+  for (Workspace* workspace : workspaces.idle) {
+    visit(*workspace);
+  }
 }
 
 }  // namespace cudafilters

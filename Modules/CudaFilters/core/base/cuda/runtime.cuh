@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 
+#include "core/base/cuda/workspace.cuh"
 #include "core/base/executor.h"
 
 namespace cudafilters {
@@ -21,7 +22,9 @@ inline void Check(cudaError_t status, const char* action) {
   }
 }
 
+/// For queueing work. Ask again after each `Synchronize`, or the executor may end without waiting for that work.
 inline cudaStream_t StreamOf(const Cuda& cuda) {
+  cuda.workspace->busy.store(true, std::memory_order_relaxed);
   return static_cast<cudaStream_t>(cuda.stream);
 }
 

@@ -205,9 +205,7 @@ void LaunchDirect(const Cuda& cuda, const Source<Real>& in, const Real* weights,
 template <class Real>
 Buffer<Real> Upload(const Cuda& cuda, const std::vector<Real>& weights) {
   Buffer<Real> buffer(cuda, weights.size());
-  // From pageable memory this returns once the weights are staged, without waiting for the stream.
-  Check(cudaMemcpyAsync(buffer.data(), weights.data(), buffer.bytes(), cudaMemcpyHostToDevice, StreamOf(cuda)),
-        "copy a kernel");
+  buffer.CopyFrom(weights.data());
   return buffer;
 }
 

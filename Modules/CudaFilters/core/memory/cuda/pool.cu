@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <limits>
+#include <utility>
 
 #include "core/base/cuda/runtime.cuh"
 #include "core/memory/allocation_fault.h"
@@ -26,10 +28,46 @@ struct Pool {
   std::atomic<std::size_t> limit{0};
 };
 
-Pool& CurrentPool() {
+// The driver's allocation and release take as long as a small kernel, so a workspace keeps buffers up to this size.
+constexpr std::size_t kLargestKept = 256 << 10;
+
+int CurrentDevice() {
   int device = 0;
   Check(cudaGetDevice(&device), "find the current device");
-  return PerDevice<Pool>(device);
+  return device;
+}
+
+Pool& CurrentPool() {
+  return PerDevice<Pool>(CurrentDevice());
+}
+
+// Only one of the very size serves, so that compute-sanitizer still sees an access past the end.
+void* TakeKept(Workspace& workspace, std::size_t bytes) {
+  const std::lock_guard lock(workspace.mutex);
+  std::vector<Workspace::Block>& kept = workspace.kept;
+  const auto found = std::find_if(kept.rbegin(), kept.rend(), [&](const auto& block) { return block.bytes == bytes; });
+  if (found == kept.rend()) {
+    return nullptr;
+  }
+  void* const memory = found->memory;
+  kept.erase(std::next(found).base());
+  return memory;
+}
+
+// Returns the memory that has to go back to the pool instead, if any.
+void* Keep(Workspace& workspace, void* memory, std::size_t bytes) {
+  if (bytes > kLargestKept || workspace.mostKept == 0) {
+    return memory;
+  }
+  const std::lock_guard lock(workspace.mutex);
+  std::vector<Workspace::Block>& kept = workspace.kept;
+  void* oldest = nullptr;
+  if (kept.size() == workspace.mostKept) {
+    oldest = kept.front().memory;
+    kept.erase(kept.begin());
+  }
+  kept.push_back({memory, bytes});
+  return oldest;
 }
 
 std::size_t FreeOnDevice() {
@@ -58,14 +96,17 @@ void* Draw(const Cuda& cuda, const Pool& pool, std::size_t live, std::size_t byt
   if (const std::size_t limit = pool.limit; limit != 0 && live + bytes > limit) {
     ThrowOutOfMemory(bytes, limit - std::min(limit, live));
   }
+  const bool struck = AllocationFault::Strikes();
+  if (void* const kept = struck ? nullptr : TakeKept(*cuda.workspace, bytes)) {
+    return kept;
+  }
   // On its way to refusing a request the driver fills the pool with all that the card has, and starves other processes.
   if (const std::size_t available = Available(pool, live, bytes); bytes > available) {
     ThrowOutOfMemory(bytes, available);
   }
   void* memory = nullptr;
-  const cudaError_t status = AllocationFault::Strikes()
-                                 ? cudaErrorMemoryAllocation
-                                 : cudaMallocFromPoolAsync(&memory, bytes, pool.handle, StreamOf(cuda));
+  const cudaError_t status =
+      struck ? cudaErrorMemoryAllocation : cudaMallocFromPoolAsync(&memory, bytes, pool.handle, StreamOf(cuda));
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
     Check(cudaMemPoolTrimTo(pool.handle, 0), "trim the memory pool");
@@ -97,7 +138,9 @@ bool Fits(const Cuda& cuda, std::size_t bytes) {
 }
 
 void Free(const Cuda& cuda, void* memory, std::size_t bytes) noexcept {
-  cudaFreeAsync(memory, StreamOf(cuda));
+  if (void* const spare = Keep(*cuda.workspace, memory, bytes)) {
+    cudaFreeAsync(spare, StreamOf(cuda));
+  }
   PerDevice<Pool>(cuda.device).live -= bytes;
 }
 
@@ -117,6 +160,11 @@ void LimitPool(std::size_t bytes) {
 }
 
 void TrimPool() {
+  ForEachIdleWorkspace(CurrentDevice(), [](Workspace& workspace) {
+    for (const Workspace::Block& block : std::exchange(workspace.kept, {})) {
+      Check(cudaFree(block.memory), "free memory");
+    }
+  });
   Pool& pool = CurrentPool();
   Check(cudaMemPoolTrimTo(pool.handle, 0), "trim the memory pool");
   std::uint64_t zero = 0;

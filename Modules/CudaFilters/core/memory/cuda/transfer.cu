@@ -2,7 +2,6 @@
 #include <atomic>
 #include <cstring>
 #include <utility>
-#include <vector>
 
 #include "core/base/cuda/runtime.cuh"
 #include "core/base/extent.h"
@@ -17,6 +16,7 @@ namespace cudafilters {
 namespace {
 
 constexpr std::size_t kSlotBytes = std::size_t{1} << 20;
+constexpr std::size_t kMostSmallBytes = 64 << 10;
 constexpr int kLanes = 8;
 
 std::atomic<std::size_t> uploaded{0};
@@ -35,53 +35,61 @@ struct Slot {
 
 using Lane = std::array<Slot, 2>;
 
-// Shares one pinned block among `slots`.
-void Pin(const std::vector<Slot*>& slots, std::size_t bytesEach) {
+char* Pin(std::size_t bytes) {
   char* memory = nullptr;
-  Check(cudaMallocHost(&memory, slots.size() * bytesEach), "pin its staging buffers");
-  for (Slot* slot : slots) {
-    slot->memory = std::exchange(memory, memory + bytesEach);
-    Check(cudaEventCreateWithFlags(&slot->copied, cudaEventDisableTiming), "create an event");
-  }
+  Check(cudaMallocHost(&memory, bytes), "pin its staging buffers");
+  return memory;
 }
 
 struct Ring {
   explicit Ring(int /*device*/) {
-    std::vector<Slot*> slots;
+    char* memory = Pin(kLanes * Lane().size() * kSlotBytes);
     for (Lane& lane : lanes) {
-      slots.insert(slots.end(), {&lane[0], &lane[1]});
+      for (Slot& slot : lane) {
+        slot.memory = std::exchange(memory, memory + kSlotBytes);
+        Check(cudaEventCreateWithFlags(&slot.copied, cudaEventDisableTiming), "create an event");
+      }
     }
-    Pin(slots, kSlotBytes);
   }
 
   std::mutex mutex;
   std::array<Lane, kLanes> lanes;
 };
 
-// Small copies take turns with slots of their own, so that an upload need not wait for its stream.
-struct SmallRing {
-  static constexpr std::size_t kBytes = 64 << 10;
-
-  explicit SmallRing(int /*device*/) {
-    std::vector<Slot*> all;
-    for (Slot& slot : slots) {
-      all.push_back(&slot);
-    }
-    Pin(all, kBytes);
+// Pinned memory that is the caller's until the stream is next waited for. The caller holds the workspace's lock.
+char* PinnedFor(const Cuda& cuda, std::size_t bytes) {
+  constexpr std::size_t kPinnedBytes = 8 * kMostSmallBytes;
+  constexpr std::int64_t kAlignment = 256;
+  Workspace& workspace = *cuda.workspace;
+  if (workspace.pinned == nullptr) {
+    workspace.pinned = Pin(kPinnedBytes);
   }
-
-  template <class Use>
-  void WithFreeSlot(const Use& use) {
-    const std::size_t turn = next++ % slots.size();
-    const std::lock_guard lock(mutexes[turn]);
-    slots[turn].Wait();
-    use(slots[turn]);
+  if (workspace.pinnedInUse + bytes > kPinnedBytes) {
+    Synchronize(cuda);
   }
+  char* const memory = workspace.pinned + workspace.pinnedInUse;
+  workspace.pinnedInUse += DivideUp(bytes, kAlignment) * kAlignment;
+  return memory;
+}
 
-  std::array<Slot, 16> slots;
-  std::array<std::mutex, 16> mutexes;
-  std::atomic<std::size_t> next{0};
-};
+// A kernel follows another in a third of the time that the copy engine takes to follow it.
+template <class Word>
+__global__ void ReadBackKernel(Word* to, const Word* from, unsigned count) {
+  if (const unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < count) {
+    to[i] = from[i];
+  }
+}
+
+void ReadBack(const Cuda& cuda, void* pinned, const void* source, std::size_t bytes) {
+  const auto launch = [&](auto word) {
+    using Word = decltype(word);
+    constexpr int kThreads = 256;
+    const auto count = static_cast<unsigned>(bytes / sizeof(Word));
+    Launch(cuda, ReadBackKernel<Word>, static_cast<unsigned>(DivideUp(count, kThreads)), kThreads, 0,
+           static_cast<Word*>(pinned), static_cast<const Word*>(source), count);
+  };
+  (reinterpret_cast<std::uintptr_t>(source) | bytes) % sizeof(int) == 0 ? launch(int{}) : launch(char{});
+}
 
 // Calls `copy(lane, begin, end)` on several threads, for ranges that together cover `bytes`.
 template <class Copy>
@@ -109,10 +117,10 @@ BusTraffic QueryCopies() {
 
 void CopyIn(const Cuda& cuda, void* destination, const void* source, std::size_t bytes) {
   uploaded += bytes;
-  if (bytes <= SmallRing::kBytes) {
-    return PerDevice<SmallRing>(cuda.device).WithFreeSlot([&](const Slot& slot) {
-      slot.Copy(cuda, destination, std::memcpy(slot.memory, source, bytes), bytes);
-    });
+  if (bytes <= kMostSmallBytes) {
+    const std::lock_guard lock(cuda.workspace->mutex);
+    const void* const staged = std::memcpy(PinnedFor(cuda, bytes), source, bytes);
+    return Check(cudaMemcpyAsync(destination, staged, bytes, cudaMemcpyHostToDevice, StreamOf(cuda)), "start a copy");
   }
   if (bytes <= kSlotBytes) {
     return CopyDirectly(cuda, destination, source, bytes);
@@ -130,11 +138,13 @@ void CopyIn(const Cuda& cuda, void* destination, const void* source, std::size_t
 
 void CopyOut(const Cuda& cuda, void* destination, const void* source, std::size_t bytes) {
   downloaded += bytes;
-  if (bytes <= SmallRing::kBytes) {
-    return PerDevice<SmallRing>(cuda.device).WithFreeSlot([&](const Slot& slot) {
-      CopyDirectly(cuda, slot.memory, source, bytes);
-      std::memcpy(destination, slot.memory, bytes);
-    });
+  if (bytes <= kMostSmallBytes) {
+    const std::lock_guard lock(cuda.workspace->mutex);
+    char* const staged = PinnedFor(cuda, bytes);
+    ReadBack(cuda, staged, source, bytes);
+    Synchronize(cuda);
+    std::memcpy(destination, staged, bytes);
+    return;
   }
   if (bytes <= kSlotBytes) {
     return CopyDirectly(cuda, destination, source, bytes);
