@@ -128,6 +128,10 @@ void BenchmarkMillion(Table& table) {
       table.AtMost(Concat("A million onto a million, ", settings.method, ", ", distance), milliseconds / 1000, "s", 2);
       table.AtMost("  peak device memory", PeakGigabytes(), "GB", 1);
       table.Note("  error, at a radius of 50 mm", million.ErrorOf(result), "mm");
+      for (const auto& [phase, seconds] : result.seconds) {
+        table.Note("  " + phase, seconds, "s");
+      }
+      table.Note("  iterations", result.iterations, "");
     }
   }
 }

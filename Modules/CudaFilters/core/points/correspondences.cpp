@@ -49,13 +49,12 @@ void Correspondences::FitMovedTrees() {
 }
 
 void Correspondences::Run(const Pass& pass, bool dense) const {
-  const std::int64_t count = std::int64_t{poses_} * pass.from.shape.count;
   if (rule_.mahalanobis) {
-    ForEachPoint(executor_, count, MahalanobisPass{pass});
+    executor_.Dispatch([&](const auto& on) { RunMahalanobisPass(on, pass, poses_); });
   } else if (dense) {
     executor_.Dispatch([&](const auto& on) { RunDensePass(on, pass, poses_); });
   } else {
-    ForEachPoint(executor_, count, NearPass{pass});
+    ForEachPoint(executor_, std::int64_t{poses_} * pass.from.shape.count, NearPass{pass});
   }
 }
 

@@ -98,11 +98,13 @@ struct Whitening {
 };
 
 struct MahalanobisSums : LaneSums<11> {
-  /// `own` is the covariance of `p` plus the scale's.
+  /// Adds `kCount` points of a leaf. `own` is the covariance of `p` plus the scale's.
+  template <int kCount = kFan>
   CUDAFILTERS_HD void AddLeaf(const Point& p, const Symmetric& own, const Leaf& leaf, const LeafCovariances& theirs,
-                              const Packed<1>& bias) {
+                              const Packed<1>& bias, int first = 0) {
     CUDAFILTERS_LANES
-    for (int lane = 0; lane < kFan; ++lane) {
+    for (int k = 0; k < kCount; ++k) {
+      const int lane = first + k;
       const auto both = [&](int entry) { return own[entry] + theirs.rows[entry][lane]; };
       const Whitening u({both(0), both(1), both(2), both(3), both(4), both(5)});
       const Point e = u({leaf.rows[0][lane] - p[0], leaf.rows[1][lane] - p[1], leaf.rows[2][lane] - p[2]});
@@ -188,25 +190,26 @@ struct NearPass : Pass {
   }
 };
 
-/// The same for the Mahalanobis distance. Both trees have covariances.
-struct MahalanobisPass : Pass {
-  CUDAFILTERS_HD void operator()(std::int64_t index) const {
-    const std::int64_t pose = index / from.shape.count;
-    const auto i = static_cast<int>(index % from.shape.count);
-    const Point p = from.ForPose(pose).At(i);
-    Symmetric own = from.ForPose(pose).CovarianceAt(i);
+/// One point of `from` in a pass by the Mahalanobis distance.
+struct MahalanobisProbe {
+  CUDAFILTERS_HD MahalanobisProbe(const Pass& pass, std::int64_t pose, int i)
+      : point(pass.from.ForPose(pose).At(i)), covariance(pass.from.ForPose(pose).CovarianceAt(i)) {
     for (int axis = 0; axis < 3; ++axis) {
-      own[axis] += variance;
+      covariance[axis] += pass.variance;
     }
-    const float widest = WidestVariance(own);
-    const Tree tree = to.ForPose(pose);
-    MahalanobisSums sums;
-    VisitNearLeaves(
-        tree, p, [&](float theirs) { return kCutoff * kCutoff * (widest + theirs); },
-        [&](int leaf) { sums.AddLeaf(p, own, tree.leaves[leaf], tree.covariances[leaf], BiasOf(pose, leaf)); });
-    Deliver(pose, i, sums.ToMatch());
+    widest = WidestVariance(covariance);
   }
+  /// The squared distance beyond which points of no more than that variance are past the cutoff.
+  CUDAFILTERS_HD float Reach(float theirs) const { return kCutoff * kCutoff * (widest + theirs); }
+
+  Point point;
+  Symmetric covariance;  ///< With the scale's.
+  float widest = 0;
 };
+
+/// A pass by the Mahalanobis distance over the pairs within the cutoff. Both trees have covariances.
+void RunMahalanobisPass(const Host& host, const Pass& pass, int poses);
+void RunMahalanobisPass(const Cuda& cuda, const Pass& pass, int poses);
 
 /// A Euclidean pass over all pairs, which needs no boxes.
 void RunDensePass(const Host& host, const Pass& pass, int poses);

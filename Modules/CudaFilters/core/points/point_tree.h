@@ -172,6 +172,34 @@ CUDAFILTERS_HD float SquaredGap(const Node& node, int child, const Point& p) {
   return gap(0) * gap(0) + gap(1) * gap(1) + gap(2) * gap(2);
 }
 
+/// Calls `visit(leaf)` for each leaf that is reached by way of `nearChildren(node)`, which gives a bit for each child.
+template <class NearChildren, class Visit>
+CUDAFILTERS_HD void Walk(const TreeShape& shape, const NearChildren& nearChildren, const Visit& visit) {
+  int node = 0;
+  std::uint64_t pending = nearChildren(0);  // A byte for each ancestor, with the current node's lowest.
+  while (true) {
+    // Finding the next leaf is a loop of its own, so that the threads of a warp work on their leaves together.
+    int child = 0;
+    while (pending != 0 && child < shape.firstLeaf) {
+      if ((pending & 0xffU) == 0) {
+        pending >>= kFan;
+        node = (node - 1) / kFan;
+        continue;
+      }
+      child = kFan * node + 1 + LowestBit(pending);
+      pending &= pending - 1;
+      if (child < shape.firstLeaf) {
+        node = child;
+        pending = pending << kFan | nearChildren(node);
+      }
+    }
+    if (child < shape.firstLeaf) {
+      return;
+    }
+    visit(child - shape.firstLeaf);
+  }
+}
+
 /// Calls `visit(leaf)` for each leaf whose box is at a squared distance from `p` below `reach(the box's variance)`.
 /// The reach may shrink on the way.
 template <class Reach, class Visit>
@@ -185,29 +213,7 @@ CUDAFILTERS_HD void VisitNearLeaves(const Tree& tree, const Point& p, const Reac
     }
     return mask;
   };
-  int node = 0;
-  std::uint64_t pending = nearChildren(0);  // A byte for each ancestor, with the current node's lowest.
-  while (true) {
-    // Finding the next leaf is a loop of its own, so that the threads of a warp work on their leaves together.
-    int child = 0;
-    while (pending != 0 && child < tree.shape.firstLeaf) {
-      if ((pending & 0xffU) == 0) {
-        pending >>= kFan;
-        node = (node - 1) / kFan;
-        continue;
-      }
-      child = kFan * node + 1 + LowestBit(pending);
-      pending &= pending - 1;
-      if (child < tree.shape.firstLeaf) {
-        node = child;
-        pending = pending << kFan | nearChildren(node);
-      }
-    }
-    if (child < tree.shape.firstLeaf) {
-      return;
-    }
-    visit(child - tree.shape.firstLeaf);
-  }
+  Walk(tree.shape, nearChildren, visit);
 }
 
 /// A leaf close to `p`, which gives a search its first bound.

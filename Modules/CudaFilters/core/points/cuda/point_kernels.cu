@@ -6,7 +6,6 @@ namespace cudafilters {
 template void ForEach(const Cuda&, std::int64_t, const matching::FitBoxes&);
 template void ForEach(const Cuda&, std::int64_t, const matching::MovePoints&);
 template void ForEach(const Cuda&, std::int64_t, const matching::NearPass&);
-template void ForEach(const Cuda&, std::int64_t, const matching::MahalanobisPass&);
 template void ForEach(const Cuda&, std::int64_t, const matching::FindNearest&);
 template void ForEach(const Cuda&, std::int64_t, const matching::FindNearestByCovariance&);
 template void ForEach(const Cuda&, std::int64_t, const matching::EstimateCovariances&);
