@@ -260,10 +260,15 @@ dim3 PrepareGrid(const Cuda& cuda, const DenseProduct& product, int tileRows, in
 
 bool HasBitTensorCores(const Cuda& cuda) {
   // A new card may be running PTX for an old one, so both have to qualify.
-  cudaFuncAttributes code{};
-  Check(cudaFuncGetAttributes(&code, TensorKernel), "describe a kernel");
-  return IsNative(code.ptxVersion) && IsNative(QueryCurrentDevice().computeCapability) &&
-         cuda.sharedBytesPerBlock >= 2 * kStageBytes;
+  struct Support {
+    explicit Support(int /*device*/) {
+      cudaFuncAttributes code{};
+      Check(cudaFuncGetAttributes(&code, TensorKernel), "describe a kernel");
+      native = IsNative(code.ptxVersion) && IsNative(QueryCurrentDevice().computeCapability);
+    }
+    bool native;
+  };
+  return PerDevice<Support>(cuda.device).native && cuda.sharedBytesPerBlock >= 2 * kStageBytes;
 }
 
 void MultiplyDense(const Cuda& cuda, const DenseProduct& product, bool tensorCores) {
