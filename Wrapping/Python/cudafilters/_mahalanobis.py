@@ -16,8 +16,8 @@ def _take_samples(value: Any, argument: str) -> Source:
     source = take_placed(value, argument)
     if source is None:
         library, array, dtype = take_array(value, argument, "an image, or an array with a row for each sample")
-        if array.ndim == 0 or 0 in array.shape:
-            raise InputError(f"{argument} has the shape {tuple(array.shape)}; give a row for each sample.")
+        if not (shape := array.shape) or 0 in shape:
+            raise InputError(f"{argument} has the shape {tuple(shape)}; give a row for each sample.")
         return Source(array, library, dtype, argument, 1, vector=True)
     array = source.array
     if source.is_series:
@@ -84,8 +84,8 @@ def mahalanobis(
     if to != "distribution" and (queries.kind or samples.kind or mask is not None):
         raise InputError(f"to='{to}' compares rows; give query and reference as arrays, without a mask.")
     matrix = None if covariance is None else host_numbers(covariance, "covariance")
-    widths = [source.array.shape[-1] for source in (samples, queries) if source.array.ndim > 1]
-    width = widths[0] if widths else 1 if matrix is None else math.isqrt(matrix.size)
+    rows = samples.array if samples.array.ndim > 1 else queries.array
+    width = rows.shape[-1] if rows.ndim > 1 else 1 if matrix is None else math.isqrt(matrix.size)
     leading, sample_shape = _as_rows(queries, width), _as_rows(samples, width)
     width = samples.array.shape[-1]
     if queries.array.shape[-1] != width:
@@ -109,8 +109,11 @@ def mahalanobis(
     if to == "all":
         table = library.empty((queries.array.shape[0], samples.array.shape[0]), "float64", queries.array)
         output, leading = Source(table, library, "float64", "output", 2), (*leading, *sample_shape)
+    elif queries.kind is None:
+        output = Source(library.empty((math.prod(leading),), "float64", queries.array), library, "float64", "output", 1)
     else:
-        output = queries.new("float32" if queries.kind else "float64", components=1)
+        output = queries.new("float32", components=1)
     _core.measure_distances(job.call, asked, known if to == "all" else None, distribution, job.view(output))
-    output.array = output.array.reshape(leading)
+    if output.array.shape != leading:
+        output.array = output.array.reshape(leading)
     return output.give()

@@ -108,6 +108,8 @@ def _reversed(library: NumPy, array: Any) -> Any:
 
 def take_placed(value: Any, argument: str) -> Source | None:
     """An image with geometry, or the file that a path names. None for anything else."""
+    if hasattr(value, "__dlpack__"):
+        return None
     kind = kind_of(value)
     if kind is None and isinstance(value, str | os.PathLike):
         kind, value = SIMPLE_ITK, read(value, argument)
@@ -123,7 +125,7 @@ def take_placed(value: Any, argument: str) -> Source | None:
 
 def take(value: Any, argument: str) -> Source:
     """Any image or series."""
-    if not hasattr(value, "__dlpack__") and (source := take_placed(value, argument)):
+    if source := take_placed(value, argument):
         return source
     library, array, dtype = take_array(value, argument, _WANTED)
     axes = array.ndim
@@ -134,7 +136,7 @@ def take(value: Any, argument: str) -> Source:
 
 def take_values(value: Any, argument: str) -> Source:
     """One volume, or an array of any shape whose geometry does not matter."""
-    if not hasattr(value, "__dlpack__") and (source := take_placed(value, argument)):
+    if source := take_placed(value, argument):
         return one_volume(source)
     library, array, dtype = take_array(value, argument, _WANTED)
     if 0 in array.shape:
@@ -183,6 +185,8 @@ def share_space(first: Source, second: Source) -> None:
 
 def require_same_grid(first: Source, other: Source) -> None:
     """For images that are paired voxel by voxel."""
+    if first.grid is other.grid and first.dimension == other.dimension and first.array.shape == other.array.shape:
+        return
     share_space(first, other)
     if first.size != other.size or (first.grid and other.grid and not _core.is_same_grid(first.grid, other.grid)):
         raise InputError(

@@ -266,7 +266,7 @@ def starting_pose(initial: Any, as_it_lies: str, dimension: int) -> dict[str, ob
 
 
 def fields_of(steps: list[Step]) -> list[Source]:
-    return [step.field for step in steps if step.field is not None]
+    return [field for _, field, _ in steps if field is not None]
 
 
 def views_of(job: Job, steps: list[Step]) -> list[tuple[list[list[float]] | None, _core.View | None, int]]:

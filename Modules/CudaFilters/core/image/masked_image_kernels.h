@@ -46,14 +46,49 @@ struct DrawVoxel {
   Index3 last;
   double* values;
 
-  CUDAFILTERS_HD void operator()(std::int64_t draw) const {
+  CUDAFILTERS_HD double Value(std::int64_t draw) const {
     const Vec3 point = HashedPoint(draw);
     Index3 voxel = first;
     for (int axis = 0; axis < 3; ++axis) {
       voxel[axis] += static_cast<std::int64_t>(point[axis] * static_cast<double>(last[axis] - first[axis] + 1));
     }
-    values[draw] = pixels.Load(voxel);
+    return pixels.Load(voxel);
   }
+  CUDAFILTERS_HD void operator()(std::int64_t draw) const { values[draw] = Value(draw); }
+};
+
+/// Counts the draws that lie where a CT has its peaks, in Hounsfield units. A voxel of `kShape` stands for a draw.
+struct CountCtPeaks {
+  static constexpr Index3 kShape{32, 128, 1};
+
+  /// Each peak is counted below zero and as far above it.
+  struct Result {
+    CUDAFILTERS_HD void Merge(const Result& other) {
+      tissue += other.tissue;
+      for (int side = 0; side < 2; ++side) {
+        air[side] += other.air[side];
+        padding[side] += other.padding[side];
+      }
+    }
+
+    int tissue = 0;
+    std::array<int, 2> air{};
+    std::array<int, 2> padding{};
+  };
+
+  CUDAFILTERS_HD void operator()(const Index3& cell, Result& counts) const {
+    constexpr std::int64_t kWidth = kShape[0];
+    const double value = draws.Value(cell[1] * kWidth + cell[0]);
+    if (const double magnitude = std::abs(value); magnitude <= 200) {
+      ++counts.tissue;
+    } else if (magnitude >= 850 && magnitude <= 1150) {
+      ++counts.air[value > 0 ? 1 : 0];
+    } else if (magnitude >= 2000 && magnitude <= 32768) {
+      ++counts.padding[value > 0 ? 1 : 0];
+    }
+  }
+
+  DrawVoxel draws;
 };
 
 struct MapVoxel {
