@@ -126,7 +126,7 @@ TEST_P(Command, BadInputGetsOneSentenceAndLeavesNothing) {
     ExpectRefusal(Register(all), 2, words);
   }
   ExpectRefusal(Register({fixed, moving, "-o", text + "/out"}), 2, "cannot be written");
-  ExpectRefusal(Register({fixed, moving, "-o", out, "--backend", "cuda"}, "CUDA_VISIBLE_DEVICES="), 1,
+  ExpectRefusal(Register({fixed, moving, "-o", out, "--backend", "cuda"}, "CUDA_VISIBLE_DEVICES=-1"), 1,
                 "cuda back end is not usable because");
 }
 

@@ -21,7 +21,9 @@ std::string ExtensionOf(const std::string& path) {
 }
 
 const SurfaceFormats& Surfaces(const std::string& subject) {
-  void* module = dlopen("$ORIGIN/libcudafilters_surfaces.so", RTLD_LAZY | RTLD_LOCAL);
+  // Not by $ORIGIN, which fails under a tool that stands in for dlopen, as compute-sanitizer does.
+  const auto path = std::filesystem::read_symlink("/proc/self/exe").replace_filename("libcudafilters_surfaces.so");
+  void* module = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
   const void* formats = module != nullptr ? dlsym(module, "cudafilters_surface_formats") : nullptr;
   if (formats == nullptr) {
     throw InputError(Concat(subject, " is a surface file, which needs a build with VTK (", dlerror(),
