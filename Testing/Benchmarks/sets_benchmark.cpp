@@ -48,6 +48,7 @@ struct Job {
         MutableViewOf(toHost ? host.data() : resident.data(), PlainGrid(2, {count, count, 1}),
                       cuda && !toHost ? Location::Device : Location::Host);
     resident.Zero();
+    executor.Wait();
     const double time = Milliseconds(rounds, [&] { summary = ComputeIntersections(sets, {}, matrix, settings); });
     if (!toHost) {
       resident.CopyTo(host.data());

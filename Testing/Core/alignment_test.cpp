@@ -240,6 +240,7 @@ TEST_P(Alignment, GivesTheSameBitsForAnyThreadCountAndLayout) {
   context.threads = 5;
   const Executor executor(context);
   const Buffer<float> resident(executor, padded);
+  executor.Wait();
   const PointSetView view{
       resident.data(), PixelType::Float32, 3000, 3, 4, GetParam() == Backend::Cuda ? Location::Device : Location::Host};
   EXPECT_EQ(MeanDistance(fixed, Align(ViewOf(fixed), view, settings, context).linear, first), 0);

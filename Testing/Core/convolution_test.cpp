@@ -194,6 +194,7 @@ TEST_P(Convolution, ComponentsAreFilteredApartInTheBackEndsOwnMemory) {
   const Buffer<float> pairs(executor, std::vector<float>{1, 10, 2, 20, 4, 40});
   const Buffer<float> kernel(executor, std::vector<float>{1, 3});
   Buffer<float> out(executor, pairs.size());
+  executor.Wait();
   const Geometry grid = Array<float>({3, 1, 1}).grid;
   ConvolutionSettings settings;
   settings.normalize = true;

@@ -205,6 +205,7 @@ TEST_P(Histograms, ReadStridedViewsWhereTheyLie) {
   for (const PixelType type : {PixelType::Int8, PixelType::Float32}) {
     const Stored image(type, Draws(random, Product(size), -100, 100), size);
     const Buffer<std::uint64_t> resident(executor, image.words());
+    executor.Wait();
     ImageView placed = image.view();
     placed.pixels.data = resident.data();
     placed.location = GetParam() == Backend::Cuda ? Location::Device : Location::Host;

@@ -64,6 +64,7 @@ TEST_P(Resampling, TakesDevicePixelsOnlyOnCuda) {
   const Executor executor(context);
   const Buffer<float> input(executor, std::vector<float>{2, 4});
   Buffer<float> output(executor, 2);
+  executor.Wait();
   Geometry grid;
   grid.size[0] = 2;
   const auto resample = [&] {

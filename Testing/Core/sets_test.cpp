@@ -272,6 +272,7 @@ TEST_P(Intersections, WorkOnTheDeviceAndInLittleMemory) {
     const SetBits bits{a.count, a.universe, words.data(), a.stride, Location::Device};
     const SetLists lists{a.count, offsets.data(), elements.data(), PixelType::Int64, Location::Device};
     Buffer<std::uint32_t> counts(executor, Counts(expected.size(), 77));
+    executor.Wait();
     const auto matrix = MutableViewOf(counts.data(), Plane(a.count, a.count), Location::Device);
     ComputeIntersections(bits, lists, matrix, {}, context);
     EXPECT_EQ(counts.ToVector(), expected);

@@ -9,7 +9,8 @@
 
 namespace cudafilters {
 
-/// A move-only array in the memory of one back end. Its contents start uninitialised.
+/// A move-only array in the memory of one back end. Its contents start uninitialised. Allocation and upload are queued
+/// on the executor's stream, so wait for the executor before a call with another stream uses the array.
 template <class T>
 class Buffer {
   static_assert(std::is_trivially_copyable_v<T>);
