@@ -107,6 +107,9 @@ void WriteWithItk(const Image& image, const fs::path& path) {
     itk::EncapsulateMetaData(io->GetMetaDataDictionary(), key, value);
   }
   io->SetUseCompression(IsFormat(*io, {"PNG"}) || image.layout.segmentation);
+  if (IsFormat(*io, {"PNG"})) {
+    io->SetCompressionLevel(1);  // The command waits for its overlay longer than for anything else that it writes.
+  }
   io->SetFileName(path.string());
   SelectWholeImage(*io);
   if (IsFormat(*io, {"HDF5", "JPEG", "PNG"})) {               // On a full disk these crash, PNG only in ITK 5.2.

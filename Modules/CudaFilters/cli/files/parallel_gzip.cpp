@@ -12,8 +12,8 @@
 namespace cudafilters::cli {
 namespace {
 
-constexpr std::int64_t kBlockBytes = 1 << 20;
-constexpr std::int64_t kBlocksPerRound = 64;
+constexpr std::int64_t kBlockBytes = 1 << 18;
+constexpr std::int64_t kBlocksPerRound = 256;
 
 struct Block {
   std::vector<Bytef> bytes;

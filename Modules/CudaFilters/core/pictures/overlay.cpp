@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/host/parallel_for.h"
 #include "core/resampling/resample.h"
 
 #include "core/pictures/panels.h"
@@ -62,6 +63,7 @@ Panel Cut(const ImageView& image, const TransformChain& transform, const Geometr
   Panel panel(grid.Voxels());
   Context context;
   context.backend = Backend::Host;
+  context.threads = 1;  // The panels are cut side by side.
   Resample(image, MutableViewOf(panel.data(), grid), {transform, Interpolation::Linear, kNaN}, context);
   Panel values;
   std::copy_if(panel.begin(), panel.end(), std::back_inserter(values), [](float v) { return std::isfinite(v); });
@@ -131,11 +133,19 @@ Picture DrawOverlay(const ImageView& fixed, const ImageView& moving, const Regis
   const std::vector<Plane> planes = PlanesThrough(fixed.geometry);
   constexpr std::int64_t kRow = kCaptionHeight + kPanelSide;
   Picture picture(kPanelSide * static_cast<std::int64_t>(planes.size()), 2 * kRow + kCaptionHeight);
+  const Host host{ResolveThreads(0)};
+  const auto count = static_cast<std::int64_t>(planes.size());
+  const TransformChain initial = result.settings.initial;
+  std::vector<Panel> panels(3 * count);  // The rows of edges before and after, and then the grey under both.
+  ParallelFor(host, 3 * count, [&](std::int64_t i) {
+    const Geometry& grid = planes[i % count].grid;
+    panels[i] = i < 2 * count ? EdgesOf(Cut(moving, i < count ? initial : result.chain, grid)) : Cut(fixed, {}, grid);
+  });
+  ParallelFor(host, 2 * count, [&](std::int64_t i) {
+    Paint(picture, i % count * kPanelSide, i / count * kRow + kCaptionHeight, panels[2 * count + i % count], panels[i]);
+  });
   std::int64_t left = 0;
   for (const Plane& plane : planes) {
-    const Panel grey = Cut(fixed, {}, plane.grid);
-    Paint(picture, left, kCaptionHeight, grey, EdgesOf(Cut(moving, result.settings.initial, plane.grid)));
-    Paint(picture, left, kRow + kCaptionHeight, grey, EdgesOf(Cut(moving, result.chain, plane.grid)));
     picture.Write(left + kInset, kInset, "BEFORE  " + plane.name, kCaptionColour);
     const std::int64_t end = picture.Write(left + kInset, kRow + kInset, "AFTER  " + plane.name, kCaptionColour);
     picture.Write(end, kRow + kInset, result.verdict.Doubtful() ? "  DOUBTFUL" : "", {1, 0.3F, 0.3F});
