@@ -63,21 +63,23 @@ struct SumMomentsByShortcut {
     return i < points.count ? factors.At(i) : 0;
   }
 
-  CUDAFILTERS_HD void operator()(const Index3& cell, Moments& moments) const { Add(cell, FactorAt(cell), moments); }
-
-  CUDAFILTERS_HD void Add(const Index3& cell, double factor, Moments& moments) const {
-    if (factor == 0) {
-      return;
+  CUDAFILTERS_HD void operator()(const Index3& cell, Moments& moments) const {
+    if (const double factor = FactorAt(cell); factor != 0) {
+      const Vec3 at = points.Coordinates(cell);
+      moments.Add(factor * GradientAt(at, moments.doubted), at);
     }
-    const Vec3 at = points.Coordinates(cell);
+  }
+
+  template <class Flag>
+  CUDAFILTERS_HD Vec3 GradientAt(const Vec3& at, Flag& doubted) const {
     const Vec3 index = shortcut.toIndex(at);
     const auto endsAreInside = [&](int axis) {
       const Lattice& lattice = gradient.lattice;
       const double depth = std::min(lattice.Depth(index + halfSteps[axis]), lattice.Depth(index - halfSteps[axis]));
-      moments.doubted |= std::abs(depth) <= shortcut.doubt;
+      doubted |= std::abs(depth) <= shortcut.doubt;
       return depth > 0;
     };
-    moments.Add(factor * gradient.At(index, endsAreInside), at);
+    return gradient.At(index, endsAreInside);
   }
 
   Points points;

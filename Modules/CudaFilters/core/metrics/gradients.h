@@ -69,6 +69,12 @@ struct SmoothedGradient {
   Lattice lattice;
 };
 
+/// Clamps to between 0 and `most`. By value, because `std::min` of a member sends a kernel through local memory.
+template <class Number>
+CUDAFILTERS_HD Number UpTo(Number number, Number most) {
+  return number < 0 ? 0 : (most < number ? most : number);
+}
+
 /// Differences between points half a spacing either way along each *physical* axis. The matrix divides by the spacing.
 template <class T>
 struct CentralGradient {
@@ -96,16 +102,18 @@ struct CentralGradient {
       const double lower = std::floor(index[axis]);
       const int whole = static_cast<int>(lower);
       fractions[axis] = index[axis] - lower;
-      const auto at = [&](int i) { return std::min(std::max(i, 0), lattice.last[axis]) * lattice.strides[axis]; };
+      const auto at = [&](int i) { return UpTo(i, lattice.last[axis]) * lattice.strides[axis]; };
       offsets[axis] = {at(whole), at(whole + 1), at(2 * fractions[axis] < 1 ? whole - 1 : whole + 2)};
     }
     const auto mix = [](double lower, double upper, double fraction) { return lower + (upper - lower) * fraction; };
     const auto along = [&](int axis, int u, int v) {
       const auto face = [&](int which) {
-        const auto row = [&](int j) {
-          const int start = offsets[axis][which] + offsets[v][j];
-          return mix(image[start + offsets[u][0]], image[start + offsets[u][1]], fractions[u]);
+        // The terms come in one order for every axis, so that the compiler sees which voxels the faces share.
+        const auto voxel = [&](int i, int j) {
+          const auto term = [&](int of) { return offsets[of][of == axis ? which : (of == u ? i : j)]; };
+          return image[term(2) + term(1) + term(0)];
         };
+        const auto row = [&](int j) { return mix(voxel(0, j), voxel(1, j), fractions[u]); };
         return mix(row(0), row(1), fractions[v]);
       };
       const double lower = face(0);
@@ -122,7 +130,7 @@ struct CentralGradient {
     const auto valueAt = [&](int physicalAxis, double sign) {
       Cell<double> cell;
       for (int axis = 0; axis < 3; ++axis) {
-        const double clamped = std::min(std::max(index[axis] + sign * halfSteps[physicalAxis][axis], 0.0), last[axis]);
+        const double clamped = UpTo(index[axis] + sign * halfSteps[physicalAxis][axis], last[axis]);
         const double lower = std::floor(clamped);
         cell.Set(axis, static_cast<int>(lower), clamped - lower, lattice.strides[axis]);
       }

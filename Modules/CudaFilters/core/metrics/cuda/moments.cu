@@ -10,8 +10,8 @@ namespace {
 constexpr int kWarps = 4;
 constexpr int kThreads = kWarps * kWarpSize;
 
-template <class Gradient>
-constexpr int kBlocksAtOnce = std::is_same_v<Gradient, SmoothedGradient> ? 7 : 5;
+template <class Gradient, bool kList>
+constexpr int kBlocksAtOnce = (std::is_same_v<Gradient, SmoothedGradient> ? 7 : 5) + (kList ? 0 : 1);
 
 // Thread 0 writes the block's sum, which it forms in a fixed order.
 __device__ __forceinline__ void SumBlock(Moments moments, Moments* sum) {
@@ -34,8 +34,8 @@ __device__ __forceinline__ void SumBlock(Moments moments, Moments* sum) {
   }
 }
 
-template <class Gradient>
-__global__ void __launch_bounds__(kThreads, kBlocksAtOnce<Gradient>)
+template <class Gradient, bool kList>
+__global__ void __launch_bounds__(kThreads, kBlocksAtOnce<Gradient, kList>)
     MomentsKernel(const SumMomentsByShortcut<Gradient> op, int rowsPerStrip, Moments* partials) {
   const Index3& shape = op.points.shape;
   const std::int64_t strip = std::int64_t{blockIdx.x} * kWarps + threadIdx.x / kWarpSize;
@@ -44,12 +44,26 @@ __global__ void __launch_bounds__(kThreads, kBlocksAtOnce<Gradient>)
               strip % shape[2]};
   const int rows = cell[0] < shape[0] ? static_cast<int>(std::min<std::int64_t>(rowsPerStrip, shape[1] - cell[1])) : 0;
   Moments moments;
+  bool doubted = false;
+  Vec3 at = ToVec3(cell);
   double factor = rows > 0 ? op.FactorAt(cell) : 0;
-  for (int row = 0; row < rows; ++row, ++cell[1]) {
+  for (int row = 0; row < rows; ++row, ++cell[1], ++at[1]) {
     const double next = row + 1 < rows ? op.FactorAt({cell[0], cell[1] + 1, cell[2]}) : 0;
-    op.Add(cell, factor, moments);
+    if (factor != 0 && kList) {
+      const Vec3 point = op.points.Coordinates(cell);
+      moments.Add(factor * op.GradientAt(point, doubted), point);
+    } else if (factor != 0) {
+      const Vec3 force = factor * op.GradientAt(at, doubted);
+      moments.sums[1] = moments.sums[1] + at[1] * force;
+      moments.sums[3] = moments.sums[3] + force;
+    }
     factor = next;
   }
+  if (!kList) {  // A column of a grid has one x and one z, which spares the loop twelve registers.
+    moments.sums[0] = at[0] * moments.sums[3];
+    moments.sums[2] = at[2] * moments.sums[3];
+  }
+  moments.doubted = doubted;
   SumBlock(moments, partials + blockIdx.x);
 }
 
@@ -73,7 +87,8 @@ Moments ReduceMoments(const Cuda& cuda, const SumMomentsByShortcut<Gradient>& op
       DivideUp(DivideUp(shape[0], kWarpSize) * DivideUp(shape[1], rowsPerStrip) * shape[2], kWarps));
   Buffer<Moments> partials(cuda, blocks);
   Buffer<Moments> sums(cuda, std::min<std::int64_t>(DivideUp(blocks, kThreads), kMostSums));
-  Launch(cuda, MomentsKernel<Gradient>, blocks, kThreads, 0, op, rowsPerStrip, partials.data());
+  Launch(cuda, op.points.IsList() ? MomentsKernel<Gradient, true> : MomentsKernel<Gradient, false>, blocks, kThreads, 0,
+         op, rowsPerStrip, partials.data());
   Launch(cuda, GatherKernel, static_cast<unsigned>(sums.size()), kThreads, 0, partials.data(), blocks, sums.data());
   Moments total;
   for (const Moments& sum : sums.ToVector()) {
