@@ -188,6 +188,17 @@ TEST_P(Convolution, AutoChoosesByTheKernelAndKeepsNaNToItsFootprint) {
   }
 }
 
+TEST_P(Convolution, AutoKeepsNaNToItsFootprintInDoubleToo) {
+  Array<double> image = Noise<double>({96, 64, 40}, random);
+  Array<double> out(image.grid.size);
+  const Array<double> kernel = Noise<double>({23, 23, 21}, random);
+  EXPECT_EQ(Convolve(image.view(), kernel.view(), out.target(), {}, context).method, Method::Fft);
+  image[{50, 30, 20}] = kNaN;
+  Convolve(image.view(), kernel.view(), out.target(), {}, context);
+  EXPECT_EQ(std::count_if(out.values.begin(), out.values.end(), [](double value) { return std::isnan(value); }),
+            kernel.grid.Voxels());
+}
+
 TEST_P(Convolution, ComponentsAreFilteredApartInTheBackEndsOwnMemory) {
   const Executor executor(context);
   const Location location = GetParam() == Backend::Cuda ? Location::Device : Location::Host;

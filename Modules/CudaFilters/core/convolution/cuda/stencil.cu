@@ -151,11 +151,12 @@ __global__ void __launch_bounds__(kThreads, sizeof(Real) == 4 ? 6 : 3)
   StoreRun(total, corner, quantizer, out);
 }
 
-// The passes along x and y in one. `weights` holds those of x, of which there may be none, and then those of y.
+// The passes along x and y in one. That along x may have no taps. With one pointer to both rows of weights, each weight
+// would cost five instructions more.
 template <class Real>
 __global__ void __launch_bounds__(kThreads, sizeof(Real) == 4 ? 8 : 4)
-    SlicePassesKernel(const Source<Real> in, const Real* weights, int tapsX, int tapsY, const Quantizer quantizer,
-                      const Block<Real> out, const Tiling tiling) {
+    SlicePassesKernel(const Source<Real> in, const Real* weightsX, int tapsX, const Real* weightsY, int tapsY,
+                      const Quantizer quantizer, const Block<Real> out, const Tiling tiling) {
   const Index3 corner = tiling.Corner();
   const int pitch = PitchFor(max(tapsX, 1));
   LoadTile(in, corner, max(tapsX, 1), tapsY);
@@ -168,7 +169,7 @@ __global__ void __launch_bounds__(kThreads, sizeof(Real) == 4 ? 8 : 4)
       const int row = first + lane % kHalfWarp;
       Real* cells = SharedTile<Real>() + min(row, rows - 1) * pitch + lane / kHalfWarp * kRun;
       Real sums[kRun] = {};
-      AddRun(sums, cells, 1, weights, 1, tapsX);
+      AddRun(sums, cells, 1, weightsX, 1, tapsX);
       __syncwarp();
       if (row < rows) {
 #pragma unroll
@@ -180,7 +181,7 @@ __global__ void __launch_bounds__(kThreads, sizeof(Real) == 4 ? 8 : 4)
     __syncthreads();
   }
   Real sums[kRun] = {};
-  AddRun(sums, RunStart<Real>(pitch), pitch, weights + tapsX, 1, tapsY);
+  AddRun(sums, RunStart<Real>(pitch), pitch, weightsY, 1, tapsY);
   StoreRun(sums, corner, quantizer, out);
 }
 
@@ -225,7 +226,9 @@ void LaunchAxis(const Cuda& cuda, Source<Real> in, int axis, const std::vector<d
   values.push_back(1);  // What a pass along x does along y.
   const Buffer<Real> weights = Upload(cuda, values);
   if (const std::size_t bytes = TileBytes<Real>(tapsX, tapsY); bytes <= kMostSharedBytes) {
-    LaunchTiles(cuda, SlicePassesKernel<Real>, bytes, out, in, weights.data(), axis == 0 ? tapsX : 0, tapsY, quantizer);
+    const int passX = axis == 0 ? tapsX : 0;
+    LaunchTiles(cuda, SlicePassesKernel<Real>, bytes, out, in, weights.data(), passX, weights.data() + passX, tapsY,
+                quantizer);
   } else {
     LaunchDirect(cuda, in, weights.data(), {tapsX, tapsY, 1}, quantizer, out);
   }
@@ -250,6 +253,10 @@ void ApplySeparable(const Cuda& cuda, const Source<Real>& source, const AxisTaps
   const Index3 kernel = taps.Size();
   const std::size_t fusedBytes = TileBytes<Real>(kernel[0], kernel[1]);
   const bool fused = !taps.betweenPasses.enabled && fusedBytes <= kMostSharedBytes;
+  std::vector<Real> values(taps.weights[0].begin(), taps.weights[0].end());
+  values.insert(values.end(), taps.weights[1].begin(), taps.weights[1].end());
+  // Uploaded now, since a copy between two kernels leaves the device idle.
+  const Buffer<Real> fusedWeights = fused ? Upload(cuda, values) : Buffer<Real>();
   Source<Real> in = source;
   std::array<Buffer<Real>, 3> passes;
   for (int axis = 2; axis > (fused ? 1 : 0); --axis) {
@@ -271,11 +278,8 @@ void ApplySeparable(const Cuda& cuda, const Source<Real>& source, const AxisTaps
   if (!fused) {
     return LaunchAxis(cuda, in, 0, taps.weights[0], {}, out);
   }
-  std::vector<Real> values(taps.weights[0].begin(), taps.weights[0].end());
-  values.insert(values.end(), taps.weights[1].begin(), taps.weights[1].end());
-  const Buffer<Real> weights = Upload(cuda, values);
-  LaunchTiles(cuda, SlicePassesKernel<Real>, fusedBytes, out, in, weights.data(), static_cast<int>(kernel[0]),
-              static_cast<int>(kernel[1]), Quantizer{});
+  LaunchTiles(cuda, SlicePassesKernel<Real>, fusedBytes, out, in, fusedWeights.data(), static_cast<int>(kernel[0]),
+              fusedWeights.data() + kernel[0], static_cast<int>(kernel[1]), Quantizer{});
 }
 
 template void ApplyDirect(const Cuda&, const Source<float>&, const Taps&, const Block<float>&);
