@@ -88,6 +88,34 @@ TEST_P(PointPasses, IterationsMatchAPlainDenseImplementation) {
   }
 }
 
+TEST_P(PointPasses, ALargeSetAtAWideScaleMatchesThemToo) {
+  const Executor executor(context);
+  const Cloud probe = CloudOf(executor, Pebble(random, 70));
+  const Cloud target = CloudOf(executor, Pebble(random, 8203));
+  for (const AlignmentMethod method : {AlignmentMethod::EmIcp, AlignmentMethod::Softassign}) {
+    const matching::Temperature wide{0.5, probe.Whole().Density(0.5), target.Whole().Density(0.5)};
+    ASSERT_GT(wide.targetDensity, 8203 / 16);  // Which makes the pass dense.
+    PlainAlignment plain = PlainOf(probe, target, 3, PointMotion::Affine, {method});
+    plain.Iterate(wide.scale, wide.probeDensity, wide.targetDensity);
+    Correspondences shared(executor, probe.Whole(), target.Whole(), 1, {method});
+    shared.Place({Affine{}});
+    shared.Share(wide);
+    EXPECT_GT(MeanDistance(plain.probe, plain.pose, {}), 0.05);
+    EXPECT_LT(MeanDistance(plain.probe, matching::BestStep(shared.Sum(3)[0], PointMotion::Affine, 3), plain.pose),
+              1e-4);
+
+    // The pose does not depend on the spread, which sets the next scale.
+    const Vec3 p = plain.probe[69];
+    const double squares = std::accumulate(
+        plain.target.begin(), plain.target.end(), 0.0,
+        [&](double sum, const Vec3& q) { return sum + Dot(p - q, p - q) * PlainMass(p, {q}, wide.scale); });
+    if (const matching::Match match = shared.matches().ToVector()[69]; method == AlignmentMethod::EmIcp) {
+      EXPECT_NEAR(std::pow(wide.scale, 4) * match.spread / match.mass, squares / PlainMass(p, plain.target, wide.scale),
+                  1e-5);
+    }
+  }
+}
+
 TEST_P(PointPasses, MomentumEndsWherePlainIterationsDo) {
   const Executor executor(context);
   const Cloud probe = CloudOf(executor, Pebble(random, 80));

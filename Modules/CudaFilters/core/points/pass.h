@@ -50,13 +50,16 @@ struct EuclideanSums : LaneSums<5> {
       const float y = leaf.rows[1][lane] - p[1];
       const float z = leaf.rows[2][lane] - p[2];
       const float squared = x * x + y * y + z * z;
-      const float weight = Exp2(bias.rows[0][lane] - kHalfLog2E * precision * squared);
-      Add(0, lane, weight);
-      Add(1, lane, weight * x);
-      Add(2, lane, weight * y);
-      Add(3, lane, weight * z);
-      Add(4, lane, weight * squared);
+      AddPair(lane, Exp2(bias.rows[0][lane] - kHalfLog2E * precision * squared), x, y, z, squared);
     }
+  }
+
+  CUDAFILTERS_HD void AddPair(int lane, float weight, float x, float y, float z, float squared) {
+    Add(0, lane, weight);
+    Add(1, lane, weight * x);
+    Add(2, lane, weight * y);
+    Add(3, lane, weight * z);
+    Add(4, lane, weight * squared);
   }
 
   CUDAFILTERS_HD Match ToMatch(float precision) const {
