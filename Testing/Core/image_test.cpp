@@ -109,11 +109,19 @@ TEST_P(Pyramid, AWideGaussianKeepsAConstantAndIgnoresHoles) {
   }
 }
 
-TEST(DefaultFill, IsAirOnlyForHounsfieldUnits) {
+class Fill : public BackendTest {};
+ON_BOTH_BACKENDS(Fill);
+
+TEST_P(Fill, IsAirByDefaultOnlyForHounsfieldUnits) {
+  const Executor executor(context);
+  const Location location = GetParam() == Backend::Cuda ? Location::Device : Location::Host;
   Random random(3);
   const auto fillOf = [&](const auto& value) {
     const auto inside = [&](auto, const Vec3& p) { return value(Norm(p) < 12) + random.Uniform(-30, 30); };
-    return DefaultFill(Generate(CentredGrid({32, 32, 32}, {{1, 1, 1}}), inside).view());
+    const TestImage image = Generate(CentredGrid({32, 32, 32}, {{1, 1, 1}}), inside);
+    const Buffer<float> resident(executor, image.voxels);
+    executor.Wait();
+    return DefaultFill(ViewOf(resident.data(), image.geometry, location), context);
   };
   EXPECT_EQ(fillOf([](bool body) { return body ? 40 : -1000; }), -1000);
   EXPECT_EQ(fillOf([](bool body) { return body ? 40 : -3024; }), -1000);
