@@ -29,13 +29,23 @@ TEST_P(Memory, RoundTripsSizesAroundTheStagingSlots) {
 
 TEST_P(Memory, SmallUploadsSurviveMoreOfThemThanTheirStagingHolds) {
   const Executor executor(context);
-  const auto values = [](std::uint32_t k) { return Counting(1 + k * 331 % 16384, k << 16U); };
+  std::vector<std::vector<std::uint32_t>> values;
   std::vector<Buffer<std::uint32_t>> buffers;
   for (std::uint32_t k = 0; k < 100; ++k) {
-    buffers.emplace_back(executor, values(k));
+    values.push_back(Counting(1 + k * 331 % 16384, k << 16U));
+    buffers.emplace_back(executor, values[k].size());
+  }
+  buffers[0].CopyFrom(values[0].data());  // The first upload pins the staging, which takes long.
+  // Holds up the stream, so that the uploads are still waiting when the staging is full.
+  Buffer<char> large(executor, GetParam() == Backend::Cuda ? 256 << 20 : 0);
+  for (int round = 0; round < 50; ++round) {
+    large.Zero();
+  }
+  for (std::uint32_t k = 1; k < buffers.size(); ++k) {
+    buffers[k].CopyFrom(values[k].data());
   }
   for (std::uint32_t k = 0; k < buffers.size(); ++k) {
-    EXPECT_TRUE(buffers[k].ToVector() == values(k)) << k;
+    EXPECT_TRUE(buffers[k].ToVector() == values[k]) << k;
   }
 }
 

@@ -22,7 +22,9 @@ std::string ExtensionOf(const std::string& path) {
 
 const SurfaceFormats& Surfaces(const std::string& subject) {
   // Not by $ORIGIN, which fails under a tool that stands in for dlopen, as compute-sanitizer does.
-  const auto path = std::filesystem::read_symlink("/proc/self/exe").replace_filename("libcudafilters_surfaces.so");
+  std::error_code ignored;
+  const auto path =
+      std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename("libcudafilters_surfaces.so");
   void* module = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
   const void* formats = module != nullptr ? dlsym(module, "cudafilters_surface_formats") : nullptr;
   if (formats == nullptr) {

@@ -35,6 +35,7 @@ struct BasicPixels {
 using Pixels = BasicPixels<const void>;
 using MutablePixels = BasicPixels<void>;
 
+/// `Device` is the calling thread's current CUDA device.
 enum class Location { Host, Device };
 
 /// An image in memory that the caller owns. Pixels on the device need the CUDA back end.

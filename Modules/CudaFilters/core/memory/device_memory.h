@@ -26,7 +26,8 @@ BusTraffic QueryBusTraffic();
 /// throws `OutOfDeviceMemory`.
 void SetDeviceMemoryLimit(std::size_t bytes);
 
-/// Returns the pool's idle memory to the driver, and restarts `peakBytes`.
+/// Returns the pool's idle memory to the driver, and restarts `peakBytes`. A metric or another object that is
+/// still alive keeps up to 4 MiB of it.
 void ReleaseDeviceMemory();
 
 }  // namespace cudafilters

@@ -59,7 +59,7 @@ struct DivideBySpacing {
 struct SmoothedGradient {
   template <class EndsAreInside>
   CUDAFILTERS_HD Vec3 At(const Vec3& index, const EndsAreInside& /*unused*/) const {
-    const Cell<double> cell = lattice.CellAt<double>(index);
+    const Cell cell = lattice.CellAt(index);
     return {{cell.Blend(planes), cell.Blend(planes + stride),
              lattice.dimension == 3 ? cell.Blend(planes + 2 * stride) : 0}};
   }
@@ -128,7 +128,7 @@ struct CentralGradient {
 
   CUDAFILTERS_HD std::array<double, 3> AlongSteps(const Vec3& index) const {
     const auto valueAt = [&](int physicalAxis, double sign) {
-      Cell<double> cell;
+      Cell cell;
       for (int axis = 0; axis < 3; ++axis) {
         const double clamped = UpTo(index[axis] + sign * halfSteps[physicalAxis][axis], last[axis]);
         const double lower = std::floor(clamped);

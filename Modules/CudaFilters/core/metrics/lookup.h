@@ -115,17 +115,16 @@ struct Mask {
 };
 
 /// The eight voxels that linear interpolation blends. One of weight 0 is not read, so a NaN there does not spread.
-template <class Real>
 struct Cell {
-  CUDAFILTERS_HD void Set(int axis, int lower, Real rest, int stride) {
+  CUDAFILTERS_HD void Set(int axis, int lower, double rest, int stride) {
     offset += lower * stride;
     steps[axis] = rest > 0 ? stride : 0;
     fractions[axis] = rest;
   }
 
   template <class T>
-  CUDAFILTERS_HD Real Blend(const T* data) const {
-    const auto mix = [&](int axis, Real lower, Real upper) { return lower + (upper - lower) * fractions[axis]; };
+  CUDAFILTERS_HD double Blend(const T* data) const {
+    const auto mix = [&](int axis, double lower, double upper) { return lower + (upper - lower) * fractions[axis]; };
     const auto row = [&](int at) { return mix(0, data[at], data[at + steps[0]]); };
     const auto slice = [&](int at) { return mix(1, row(at), row(at + steps[1])); };
     return mix(2, slice(offset), slice(offset + steps[2]));
@@ -133,7 +132,7 @@ struct Cell {
 
   int offset = 0;
   std::array<int, 3> steps{};
-  std::array<Real, 3> fractions{};
+  std::array<double, 3> fractions{};
 };
 
 /// An image's shape, for continuous indices that count from its first stored voxel.
@@ -156,12 +155,11 @@ struct Lattice {
   }
 
   /// For an index that is inside. Its whole part is then never past the last voxel.
-  template <class Real>
-  CUDAFILTERS_HD Cell<Real> CellAt(const Vec3& index) const {
-    Cell<Real> cell;
+  CUDAFILTERS_HD Cell CellAt(const Vec3& index) const {
+    Cell cell;
     for (int axis = 0; axis < 3; ++axis) {
       const int lower = static_cast<int>(index[axis]);
-      const auto rest = static_cast<Real>(index[axis] - lower);
+      const double rest = index[axis] - lower;
       cell.Set(axis, lower, ((rest > 0) & (lower < last[axis])) ? rest : 0, strides[axis]);
     }
     return cell;

@@ -8,7 +8,7 @@ namespace cudafilters::metrics {
 
 template <class T>
 CUDAFILTERS_HD T ValueAt(const T* image, const Lattice& lattice, const Vec3& index) {
-  const auto value = static_cast<T>(lattice.CellAt<double>(index).Blend(image));
+  const auto value = static_cast<T>(lattice.CellAt(index).Blend(image));
   return std::isfinite(value) ? value : static_cast<T>(kInvalid);
 }
 

@@ -51,9 +51,12 @@ struct Workspaces {
   Workspace* Borrow() {
     const std::lock_guard lock(mutex);
     if (idle.empty()) {
-      idle.reserve(all.size() + 1);  // So that handing one back cannot throw.
-      all.emplace_back().mostKept = Capped(16, "CUDAFILTERS_MOST_KEPT_BUFFERS", 0);
-      return &all.back();
+      Workspace& fresh = all.emplace_back();
+      fresh.mostKept = Capped(16, "CUDAFILTERS_MOST_KEPT_BUFFERS", 0);
+      // So that handing back a workspace or a buffer cannot throw.
+      idle.reserve(all.size());
+      fresh.kept.reserve(fresh.mostKept);
+      return &fresh;
     }
     Workspace* const last = idle.back();
     idle.pop_back();

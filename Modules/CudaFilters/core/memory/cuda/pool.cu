@@ -2,7 +2,6 @@
 #include <atomic>
 #include <cstdint>
 #include <limits>
-#include <utility>
 
 #include "core/base/cuda/runtime.cuh"
 #include "core/memory/allocation_fault.h"
@@ -161,8 +160,10 @@ void LimitPool(std::size_t bytes) {
 
 void TrimPool() {
   ForEachIdleWorkspace(CurrentDevice(), [](Workspace& workspace) {
-    for (const Workspace::Block& block : std::exchange(workspace.kept, {})) {
-      Check(cudaFree(block.memory), "free memory");
+    while (!workspace.kept.empty()) {
+      void* const memory = workspace.kept.back().memory;
+      workspace.kept.pop_back();
+      Check(cudaFree(memory), "free memory");
     }
   });
   Pool& pool = CurrentPool();
