@@ -25,7 +25,8 @@ __device__ __forceinline__ void AddScaledLeaf(EuclideanSums& sums, const Point& 
 }
 
 template <bool kBiased, int kWarps>
-__global__ void __launch_bounds__(kWarps* kWarpSize) DensePassKernel(const Pass pass, int blocksPerPose) {
+__global__ void __launch_bounds__(kWarps* kWarpSize, kWarps == kWarpsForLarge ? 2 : 0)
+    DensePassKernel(const Pass pass, int blocksPerPose) {
   __shared__ float partials[kWarps][kSums][kPointsPerBlock];
   const int pose = blockIdx.x / blocksPerPose;
   const int first = blockIdx.x % blocksPerPose * kPointsPerBlock;
