@@ -16,7 +16,7 @@ thread_local BackendWatch* innermostWatch = nullptr;
 
 double JobCost::HostSeconds(int threads) const {
   constexpr double kScaling = 0.9;
-  constexpr double kWakeSeconds = 1.5e-4;
+  constexpr double kWakeSeconds = 2e-4;
   return std::min(work, kWakeSeconds + work / std::pow(threads, kScaling));
 }
 
