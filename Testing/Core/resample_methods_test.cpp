@@ -2,6 +2,7 @@
 #include "Testing/Support/scenes.h"
 #include "core/memory/device_memory.h"
 #include "core/metrics/shifts.h"
+#include "core/resampling/footprint.h"
 #include "core/resampling/resample.h"
 
 namespace cudafilters::resample_methods_test {
@@ -156,6 +157,49 @@ TEST_P(ResampleMethods, TheFastPathAgreesWithTheGeneralOne) {
       }
     }
   }
+}
+
+// On CUDA the width of the box that a block reads decides how it lies in shared memory.
+TEST_P(ResampleMethods, TheFastPathAgreesAtEveryZoomAlongTheRows) {
+  const Geometry grid = CentredGrid({96, 40, 36}, {{1, 1, 1}});
+  const std::vector<float> pixels = Noise(grid.Voxels());
+  for (const double spacing : {0.3, 0.6, 1.0, 1.4, 2.0, 2.6, 3.3}) {
+    const Geometry target = CentredGrid({48, 48, 48}, {{spacing, 0.8, 0.7}});
+    for (const Interpolation interpolation : {Interpolation::Linear, Interpolation::BSpline}) {
+      const ResampleSettings settings{random.Pose(8, 2), interpolation};
+      const auto general = Resampled<double>(ViewOf(pixels.data(), grid), target, settings);
+      EXPECT_THAT(Resampled(ViewOf(pixels.data(), grid), target, settings), Pointwise(FloatNear(5e-6), general));
+    }
+  }
+}
+
+TEST(Footprint, HoldsEveryPlaceWithinTheMarginAndLittleMore) {
+  Random random(1);
+  const std::array span{16, 12, 8};
+  const Vec3 margin{{2.5, 1, 1}};
+  const auto holds = [](const resampling::Footprint& footprint, const Vec3& at) {
+    const auto [least, greatest] = footprint.RangeOfZ(static_cast<float>(at[0]), static_cast<float>(at[1]));
+    return least <= at[2] && at[2] <= greatest;
+  };
+  for (int trial = 0; trial < 300; ++trial) {
+    Mat3 map = std::pow(10, random.Uniform(-6, 1)) * random.Pose(random.Uniform(0, 180), 0).linear;
+    for (int axis = 0; axis < 3; ++axis) {
+      map[axis][trial % 3] = trial % 5 == 0 ? 0 : map[axis][trial % 3] + trial % 2 * map[axis][0];  // Flat, or sheared.
+    }
+    const resampling::Footprint footprint(map, span, margin);
+    for (int signs = 0; signs < 64; ++signs) {
+      Vec3 corner;
+      Vec3 beyond;
+      for (int axis = 0; axis < 3; ++axis) {
+        corner[axis] = ((signs >> axis) % 2 - 0.5) * (span[axis] - 1);
+        beyond[axis] = ((signs >> (axis + 3)) % 2 * 2 - 1) * margin[axis];
+      }
+      ASSERT_TRUE(holds(footprint, map * corner + beyond)) << trial;
+    }
+  }
+  const resampling::Footprint turned(Rotation({{0, 0, 1}}, kPi / 4), span, margin);
+  EXPECT_TRUE(holds(turned, {{7, 7, 0}}));
+  EXPECT_FALSE(holds(turned, {{7.1, 7.1, 0}}));  // (7.5 √2 + 3.5) / 2 = 7.05.
 }
 
 TEST_P(ResampleMethods, ARegionsStartIndexIsPartOfItsPosition) {

@@ -3,10 +3,11 @@
 #include "core/base/cuda/runtime.cuh"
 #include "core/memory/buffer.h"
 #include "core/resampling/affine_runs.h"
+#include "core/resampling/footprint.h"
 
 // Each thread fills one run along the last axis, so that a warp stores to neighbouring voxels. Under a rotation each
-// load of a warp touches many cache lines, so a block first copies the box that it reads to shared memory, if that
-// fits.
+// load of a warp touches many cache lines, so a block first copies what it reads into a box in shared memory, if that
+// fits. Those copies keep the L2 cache busier than anything else, so the corners of the box are left out.
 
 namespace cudafilters::resampling {
 namespace {
@@ -52,9 +53,11 @@ __global__ void __launch_bounds__(kThreads)
 
 // The input's voxels that a block reads. Every block's box has the same size.
 struct Box {
-  std::size_t Bytes() const { return sizeof(float) * strides[2] * size[2]; }
+  std::size_t Bytes() const { return sizeof(float) * std::max(strides[1] * size[1], strides[2] * size[2]); }
 
-  Vec3 low;  ///< The least index, from that of the block's first voxel.
+  Vec3 low;             ///< The least index, from that of the block's first voxel.
+  Vec3 middle;          ///< The index of the block's middle, from the least.
+  Footprint footprint;  ///< For the middles of chunks.
   std::array<int, 3> size;
   std::array<int, 3> strides;
   int places;    ///< Chunks in a slice.
@@ -67,35 +70,51 @@ __device__ __forceinline__ int Quotient(int dividend, int divisor) {
   return static_cast<int>(__fdividef(static_cast<float>(dividend) + 0.5F, static_cast<float>(divisor)));
 }
 
-// Past the input's edges the box holds what the interpolator would read there.
+// Past the input's edges the box holds what the interpolator would read there. `middle` is the block's, in the box.
 template <class Axis>
-__device__ __forceinline__ void Stage(const AffineJob& job, const Box& box, const std::array<int, 3>& low, bool inside,
-                                      float* staged) {
+__device__ __forceinline__ void Stage(const AffineJob& job, const Box& box, const std::array<int, 3>& low,
+                                      const std::array<float, 3>& middle, bool inside, float* staged) {
   const auto onGrid = [&](int axis, int step) { return max(Axis::OnGrid(low[axis] + step, job.inputSize[axis]), 0); };
+  constexpr int kReach = Axis::kTaps / 2;
   const int chunks = box.size[0] / kChunk;
   for (int task = threadIdx.y * kSide + threadIdx.x; task < box.places * box.teams; task += kThreads) {
     const int team = Quotient(task, box.places);
     const int j = Quotient(task - team * box.places, chunks);
     const int i = (task - team * box.places - j * chunks) * kChunk;
-    const auto copy = [&](int lane, int x, int y, const auto& sliceOf, auto bytes) {
-      const float* const from = job.input + (x + y * job.inputStrides[1]);
-      float* const to = staged + j * box.strides[1] + i + lane;
+    if (low[0] + i + kChunk <= -kReach || low[0] + i >= job.inputSize[0] + kReach) {
+      continue;
+    }
+    const std::array<float, 2> range = box.footprint.RangeOfZ(static_cast<float>(i) + (kChunk - 1) / 2.0F - middle[0],
+                                                              static_cast<float>(j) - middle[1]);
+    const int first = __float2int_ru(range[0] + middle[2]);
+    const int last = min(__float2int_rd(range[1] + middle[2]), box.size[2] - 1);
+    // Every thread starts at its team's first slice, so that neighbours copy their parts of a row together.
+    const auto copy = [&](int lane, const auto& nextSource, auto bytes) {
+      float* to = staged + team * box.strides[2] + j * box.strides[1] + i + lane;
 #pragma unroll 1
-      for (int k = team; k < box.size[2]; k += box.teams) {
-        __pipeline_memcpy_async(to + k * box.strides[2], from + sliceOf(k) * job.inputStrides[2], bytes);
+      for (int k = team; k <= last; k += box.teams, to += box.teams * box.strides[2]) {
+        const float* const from = nextSource(k);
+        if (k >= first) {
+          __pipeline_memcpy_async(to, from, bytes);
+        }
       }
     };
+    const auto nearEdge = [&](int x) {
+      const float* const line = job.input + (x + onGrid(1, j) * job.inputStrides[1]);
+      return [&, line](int k) { return line + onGrid(2, k) * job.inputStrides[2]; };
+    };
     constexpr std::integral_constant<std::size_t, kChunk * sizeof(float)> kWhole;
-    const auto sliceOnGrid = [&](int k) { return onGrid(2, k); };
     if (box.aligned && inside) {
+      const std::int64_t step = std::int64_t{box.teams} * job.inputStrides[2];
+      const float* from = job.input + (low[0] + i + (low[1] + j) * job.inputStrides[1]) +
+                          (std::int64_t{low[2] + team} * job.inputStrides[2] - step);
       copy(
-          0, low[0] + i, low[1] + j, [&](int k) { return low[2] + k; }, kWhole);
+          0, [&](int /*k*/) { return from += step; }, kWhole);
     } else if (box.aligned && low[0] + i >= 0 && low[0] + i + kChunk <= job.inputSize[0]) {
-      copy(0, low[0] + i, onGrid(1, j), sliceOnGrid, kWhole);
+      copy(0, nearEdge(low[0] + i), kWhole);
     } else {
       for (int lane = 0; lane < kChunk; ++lane) {
-        copy(lane, onGrid(0, i + lane), onGrid(1, j), sliceOnGrid,
-             std::integral_constant<std::size_t, sizeof(float)>{});
+        copy(lane, nearEdge(onGrid(0, i + lane)), std::integral_constant<std::size_t, sizeof(float)>{});
       }
     }
   }
@@ -105,7 +124,7 @@ __device__ __forceinline__ void Stage(const AffineJob& job, const Box& box, cons
 }
 
 template <class Axis, int kLength>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, 4)
     StagedKernel(const uint3 firstBlock, const AffineRuns<Axis, 3, kLength> runs, const Box box, int* gaps) {
   using Runs = AffineRuns<Axis, 3, kLength>;
   extern __shared__ float4 shared[];
@@ -113,16 +132,18 @@ __global__ void __launch_bounds__(kThreads)
   const AffineJob& job = runs.job;
   const Vec3 least = job.toIndex(RunOf<3, kLength>(job, firstBlock, {}).first) + box.low;
   std::array<int, 3> low;
+  std::array<float, 3> middle;
   bool touches = true;
   bool inside = true;
   for (int axis = 0; axis < 3; ++axis) {
     low[axis] = (__double2int_rd(least[axis]) - Runs::kBefore) & (axis == 0 ? -kChunk : -1);
+    middle[axis] = static_cast<float>(least[axis] + box.middle[axis] - low[axis]);
     touches &= low[axis] < job.inputSize[axis] && low[axis] + box.size[axis] > 0;
     inside &= low[axis] >= 0 && low[axis] + box.size[axis] <= job.inputSize[axis];
   }
   const Run run = RunOf<3, kLength>(job, firstBlock, threadIdx);
   if (touches) {
-    Stage<Axis>(job, box, low, inside, staged);
+    Stage<Axis>(job, box, low, middle, inside, staged);
   } else if (!job.extrapolate) {
     for (int step = 0; step < run.count; ++step) {
       run.output[step * runs.stride] = job.fill;
@@ -162,6 +183,24 @@ void FillDirectly(const Cuda& cuda, const AffineJob& job, int* gaps) {
                                   AffineRuns<Axis, kDimension, kLength>(job, kDimension - 1), gaps);
 }
 
+// Sets the strides, and returns whether the box fits. A warp reads two rows, and crosses into other rows and slices on
+// the way. It meets the fewest bank conflicts if a step in y moves it by half the banks, and one in z by none.
+bool LayOut(Box& box, std::size_t mostBytes) {
+  const auto inBank = [](int bank, int least) {
+    return static_cast<int>(DivideUp(least + kWarpSize - bank, kWarpSize) - 1) * kWarpSize + bank;
+  };
+  const auto fits = [&](int row, int slice) {
+    box.strides = {1, row, slice};
+    return box.Bytes() <= mostBytes;
+  };
+  const auto [width, height, depth] = box.size;
+  // Whichever of y and z needs less padding comes next after x.
+  const int row = inBank(kSide, width);
+  const int slice = inBank(0, width);
+  return (row < slice ? fits(row, inBank(0, row * height)) : fits(inBank(kSide, slice * depth), slice)) ||
+         fits(width, inBank(0, width * height));
+}
+
 // Returns false if the box takes more than `mostBytes`.
 template <class Axis, int kLength>
 bool TryStaged(const Cuda& cuda, const AffineJob& job, int mostBytes, int* gaps) {
@@ -179,21 +218,18 @@ bool TryStaged(const Cuda& cuda, const AffineJob& job, int mostBytes, int* gaps)
     if (extent > 256) {
       return false;
     }
+    box.middle[axis] = extent / 2;
     box.size[axis] = static_cast<int>(std::ceil(extent)) + Axis::kTaps;
   }
   box.size[0] = DivideUp(box.size[0] + kChunk - 1, kChunk) * kChunk;
+  constexpr double kReach = Axis::kTaps / 2.0;
+  box.footprint = Footprint(job.toIndex.linear, kSpan, {{kReach + (kChunk - 1) / 2.0, kReach, kReach}});
   box.places = box.size[0] / kChunk * box.size[1];
   box.teams = std::max(kThreads / box.places, 1);
   box.aligned = reinterpret_cast<std::uintptr_t>(job.input) % sizeof(float4) == 0 &&
                 job.inputStrides[1] % kChunk == 0 && job.inputStrides[2] % kChunk == 0;
   const std::size_t limit = std::min(mostBytes, cuda.sharedBytesPerBlock);
-  const auto fitsWithPitch = [&](int pitch) {
-    box.strides = {1, pitch, static_cast<int>(DivideUp(pitch * box.size[1], kWarpSize)) * kWarpSize};
-    return box.Bytes() <= limit;
-  };
-  // A warp reads two rows, which this pitch puts in different banks.
-  const int padded = DivideUp(box.size[0] - kSide, kWarpSize) * kWarpSize + kSide;
-  if (!fitsWithPitch(padded) && !fitsWithPitch(box.size[0])) {
+  if (!LayOut(box, limit)) {
     return false;
   }
   const auto kernel = StagedKernel<Axis, kLength>;
@@ -214,7 +250,7 @@ bool SampleAffine(const Cuda& cuda, const AffineJob& job) {
     if (!TryStaged<CubicAxis, 8>(cuda, job, 100 << 10, gaps.data())) {
       FillDirectly<CubicAxis, 3>(cuda, job, gaps.data());
     }
-  } else if (!TryStaged<LinearAxis, 16>(cuda, job, 44 << 10, gaps.data())) {
+  } else if (!TryStaged<LinearAxis, 16>(cuda, job, 74 << 10, gaps.data())) {
     FillDirectly<LinearAxis, 3>(cuda, job, gaps.data());
   }
   return gaps.ToVector()[0] != 0;
