@@ -15,7 +15,16 @@ namespace {
 constexpr int kSide = 16;
 constexpr int kThreads = kSide * kSide;
 constexpr int kChunk = 4;  // Floats in the widest copy.
+constexpr float kChunkMiddle = (kChunk - 1) / 2.0F;
 constexpr std::int64_t kMaxBlocks = 65535;
+
+// A Hopper multiprocessor holds three boxes of the first size, or two of the second.
+constexpr int kMostLinearBytes = 74 << 10;
+constexpr int kMostCubicBytes = 100 << 10;
+
+// How far from a point the interpolator reads.
+template <class Axis>
+constexpr int kReach = Axis::kTaps / 2;
 
 // The output's voxels that a block fills.
 template <int kDimension, int kLength>
@@ -75,17 +84,16 @@ template <class Axis>
 __device__ __forceinline__ void Stage(const AffineJob& job, const Box& box, const std::array<int, 3>& low,
                                       const std::array<float, 3>& middle, bool inside, float* staged) {
   const auto onGrid = [&](int axis, int step) { return max(Axis::OnGrid(low[axis] + step, job.inputSize[axis]), 0); };
-  constexpr int kReach = Axis::kTaps / 2;
   const int chunks = box.size[0] / kChunk;
   for (int task = threadIdx.y * kSide + threadIdx.x; task < box.places * box.teams; task += kThreads) {
     const int team = Quotient(task, box.places);
     const int j = Quotient(task - team * box.places, chunks);
     const int i = (task - team * box.places - j * chunks) * kChunk;
-    if (low[0] + i + kChunk <= -kReach || low[0] + i >= job.inputSize[0] + kReach) {
+    if (low[0] + i + kChunk <= -kReach<Axis> || low[0] + i >= job.inputSize[0] + kReach<Axis>) {
       continue;
     }
-    const std::array<float, 2> range = box.footprint.RangeOfZ(static_cast<float>(i) + (kChunk - 1) / 2.0F - middle[0],
-                                                              static_cast<float>(j) - middle[1]);
+    const std::array<float, 2> range =
+        box.footprint.RangeOfZ(static_cast<float>(i) + kChunkMiddle - middle[0], static_cast<float>(j) - middle[1]);
     const int first = __float2int_ru(range[0] + middle[2]);
     const int last = min(__float2int_rd(range[1] + middle[2]), box.size[2] - 1);
     // Every thread starts at its team's first slice, so that neighbours copy their parts of a row together.
@@ -222,8 +230,7 @@ bool TryStaged(const Cuda& cuda, const AffineJob& job, int mostBytes, int* gaps)
     box.size[axis] = static_cast<int>(std::ceil(extent)) + Axis::kTaps;
   }
   box.size[0] = DivideUp(box.size[0] + kChunk - 1, kChunk) * kChunk;
-  constexpr double kReach = Axis::kTaps / 2.0;
-  box.footprint = Footprint(job.toIndex.linear, kSpan, {{kReach + (kChunk - 1) / 2.0, kReach, kReach}});
+  box.footprint = Footprint(job.toIndex.linear, kSpan, {{kReach<Axis> + kChunkMiddle, kReach<Axis>, kReach<Axis>}});
   box.places = box.size[0] / kChunk * box.size[1];
   box.teams = std::max(kThreads / box.places, 1);
   box.aligned = reinterpret_cast<std::uintptr_t>(job.input) % sizeof(float4) == 0 &&
@@ -247,10 +254,10 @@ bool SampleAffine(const Cuda& cuda, const AffineJob& job) {
   if (job.dimension == 2) {
     (job.cubic ? FillDirectly<CubicAxis, 2> : FillDirectly<LinearAxis, 2>)(cuda, job, gaps.data());
   } else if (job.cubic) {
-    if (!TryStaged<CubicAxis, 8>(cuda, job, 100 << 10, gaps.data())) {
+    if (!TryStaged<CubicAxis, 8>(cuda, job, kMostCubicBytes, gaps.data())) {
       FillDirectly<CubicAxis, 3>(cuda, job, gaps.data());
     }
-  } else if (!TryStaged<LinearAxis, 16>(cuda, job, 74 << 10, gaps.data())) {
+  } else if (!TryStaged<LinearAxis, 16>(cuda, job, kMostLinearBytes, gaps.data())) {
     FillDirectly<LinearAxis, 3>(cuda, job, gaps.data());
   }
   return gaps.ToVector()[0] != 0;
