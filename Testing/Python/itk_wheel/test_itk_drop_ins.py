@@ -123,7 +123,8 @@ def test_resampling_takes_a_composite_with_a_spline_and_a_field() -> None:
     assert classes_run_in_core() == {"CudaResampleImageFilter"}
 
 
-def test_an_unknown_interpolator_runs_in_the_stock_class_and_says_so() -> None:
+def test_an_unknown_interpolator_runs_in_the_stock_class_and_says_so(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.delenv("CUDAFILTERS_BACKEND", raising=False)  # A demand for cuda forbids falling back.
     image = noise(2, np.float32)
     settings = {"interpolator": itk.GaussianInterpolateImageFunction.New(image), "size": [9, 9]}
     ours = itk.CudaResampleImageFilter.New(image, **settings)
