@@ -83,11 +83,15 @@ class CubicAxis {
   std::array<float, kTaps> weights_;
 };
 
+/// How far from a point the interpolator reads.
+template <class Axis>
+constexpr int kReach = Axis::kTaps / 2;
+
 /// Fills runs of up to `kLength` voxels along one axis of the output. Its calls return whether they left a gap.
 template <class Axis, int kDimension, int kLength>
 struct AffineRuns {
   static_assert(kLength <= AffineJob::kLongestRun && kLength % 4 == 0);
-  static constexpr int kBefore = Axis::kTaps / 2 - 1;
+  static constexpr int kBefore = kReach<Axis> - 1;
 
   AffineRuns(const AffineJob& affineJob, int axis)
       : job(affineJob), step(ToFixed(Column(job.toIndex.linear, axis))), stride(job.strides[axis]) {}

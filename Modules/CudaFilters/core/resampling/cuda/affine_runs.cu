@@ -22,10 +22,6 @@ constexpr std::int64_t kMaxBlocks = 65535;
 constexpr int kMostLinearBytes = 74 << 10;
 constexpr int kMostCubicBytes = 100 << 10;
 
-// How far from a point the interpolator reads.
-template <class Axis>
-constexpr int kReach = Axis::kTaps / 2;
-
 // The output's voxels that a block fills.
 template <int kDimension, int kLength>
 CUDAFILTERS_HD constexpr std::array<int, 3> BlockSpan() {
