@@ -3,8 +3,8 @@
 #include "Testing/Benchmarks/benchmarks.h"
 #include "Testing/Benchmarks/peers.h"
 #include "Testing/Support/warps.h"
-#include "cli/files/image_reader.h"
 #include "core/registration/registration.h"
+#include "io/image_reader.h"
 
 namespace cudafilters::atlas_benchmark {
 namespace {
@@ -12,20 +12,20 @@ namespace {
 constexpr int kRegions = 116;
 
 void BenchmarkAtlas(Table& table) {
-  const cli::Image colin = cli::ReadImage({TemplatePath("ch2.nii.gz"), "Colin27, from the package mricron-data,"});
-  const cli::Image regions = cli::ReadImage({TemplatePath("aal.nii.gz")});
-  const std::array visits{cli::ReadImage({DataPath("head/t1.nii.gz")}),
-                          cli::ReadImage({DataPath("head/t1_later.nii.gz")})};
+  const io::Image colin = io::ReadImage({TemplatePath("ch2.nii.gz"), "Colin27, from the package mricron-data,"});
+  const io::Image regions = io::ReadImage({TemplatePath("aal.nii.gz")});
+  const std::array visits{io::ReadImage({DataPath("head/t1.nii.gz")}),
+                          io::ReadImage({DataPath("head/t1_later.nii.gz")})};
   const Affine between = Register({visits[0].view(), visits[1].view()}).transform;
   const auto agreement = [&](const TransformChain& first, const TransformChain& second) {
-    const auto carried = [&](const cli::Image& visit, const TransformChain& chain) {
-      cli::Image labels(visit.geometry, regions.type());
+    const auto carried = [&](const io::Image& visit, const TransformChain& chain) {
+      io::Image labels(visit.geometry, regions.type());
       Resample(regions.view(), labels.mutableView(), {chain, Interpolation::Label});
       return labels;
     };
     return MeanDice(carried(visits[0], first).view(), carried(visits[1], second).view(), between, kRegions);
   };
-  const auto ours = [&](const cli::Image& visit) {
+  const auto ours = [&](const io::Image& visit) {
     RegistrationSettings settings;
     settings.transform = TransformModel::Deformable;
     return Register({visit.view(), colin.view()}, settings).chain;

@@ -6,24 +6,24 @@
 #include "Testing/Benchmarks/timing.h"
 #include "Testing/Support/shell.h"
 #include "Testing/Support/warps.h"
-#include "cli/files/image_reader.h"
 #include "core/memory/device_memory.h"
 #include "core/registration/registration.h"
 #include "core/resampling/transform_points.h"
+#include "io/image_reader.h"
 
 namespace cudafilters::deformable_benchmark {
 namespace {
 
-cli::Image Scan(const std::string& name) {
-  return cli::ReadImage({DataPath(name + ".nii.gz")});
+io::Image Scan(const std::string& name) {
+  return io::ReadImage({DataPath(name + ".nii.gz")});
 }
 
 struct Timed {
-  Timed(const cli::Image& fixed, const cli::Image& moving, int rounds,
+  Timed(const io::Image& fixed, const io::Image& moving, int rounds,
         TransformModel model = TransformModel::Deformable) {
     RegistrationSettings settings;
     settings.transform = model;
-    cli::Image warped(fixed.geometry, moving.type());
+    io::Image warped(fixed.geometry, moving.type());
     ReleaseDeviceMemory();
     milliseconds = Milliseconds(rounds, [&] {
       result = Register({fixed.view(), moving.view()}, settings, warped.mutableView());
@@ -107,7 +107,7 @@ Affine BestAffine(const std::vector<Vec3>& from, const std::vector<Vec3>& to) {
   return AboutCentre(cross * Inverse(own), fromCentre, toCentre - fromCentre);
 }
 
-void RecoverWarps(Table& table, const std::string& name, const cli::Image& fixed, const cli::Image& moving,
+void RecoverWarps(Table& table, const std::string& name, const io::Image& fixed, const io::Image& moving,
                   const std::vector<Vec3>& points, double bias, double noise, double limit) {
   RegistrationSettings settings;
   settings.transform = TransformModel::Deformable;
@@ -131,25 +131,25 @@ void RecoverWarps(Table& table, const std::string& name, const cli::Image& fixed
 
 void BenchmarkWarps(Table& table) {
   constexpr int kEveryNth = 41;
-  const cli::Image t1 = Scan("head/t1");
+  const io::Image t1 = Scan("head/t1");
   RecoverWarps(table, "FLAIR onto T1", t1, Scan("head/flair"), BrightPoints(t1.view(), kEveryNth), 0, 0, 1.5);
-  const cli::Image colin = cli::ReadImage({TemplatePath("ch2.nii.gz"), "Colin27, from the package mricron-data,"});
-  const cli::Image brain = cli::ReadImage({TemplatePath("ch2bet.nii.gz")});
+  const io::Image colin = io::ReadImage({TemplatePath("ch2.nii.gz"), "Colin27, from the package mricron-data,"});
+  const io::Image brain = io::ReadImage({TemplatePath("ch2bet.nii.gz")});
   RecoverWarps(table, "Colin27", colin, colin, BrightPoints(brain.view(), kEveryNth), 0.25, 0.05, 0.5);
 }
 
 void BenchmarkGrowth(Table& table) {
-  const auto enlarged = [](const cli::Image& image) {
+  const auto enlarged = [](const io::Image& image) {
     Index3 size = image.geometry.size;
     for (std::int64_t& length : size) {
       length = std::llround(static_cast<double>(length) * std::cbrt(10));
     }
-    cli::Image large(image.geometry.Resized(size), image.type());
+    io::Image large(image.geometry.Resized(size), image.type());
     Resample(image.view(), large.mutableView(), {});
     return large;
   };
-  const cli::Image fixed = Scan("brains/01");
-  const cli::Image moving = Scan("brains/03");
+  const io::Image fixed = Scan("brains/01");
+  const io::Image moving = Scan("brains/03");
   const Timed small(fixed, moving, 3);
   const Timed large(enlarged(fixed), enlarged(moving), 1);
   table.AtMost("Deformable at ten times the voxels, time", large.milliseconds / small.milliseconds, "x", 12);

@@ -1,9 +1,9 @@
 #include "Testing/Benchmarks/peers.h"
 
 #include "Testing/Support/shell.h"
-#include "cli/files/image_writer.h"
-#include "cli/files/transform_file.h"
 #include "core/base/error.h"
+#include "io/image_writer.h"
+#include "io/transform_file.h"
 
 namespace cudafilters {
 namespace {
@@ -68,7 +68,7 @@ std::optional<CommandRun> RunAnts(const std::string& fixed, const std::string& m
   if (!seconds) {
     return std::nullopt;
   }
-  return CommandRun{*seconds, cli::ReadLinearTransform(folder / "ants0GenericAffine.mat", 3, "The ANTs transform")};
+  return CommandRun{*seconds, io::ReadLinearTransform(folder / "ants0GenericAffine.mat", 3, "The ANTs transform")};
 }
 
 std::optional<TransformChain> RunAntsSyN(const std::string& fixed, const std::string& moving) {
@@ -78,12 +78,12 @@ std::optional<TransformChain> RunAntsSyN(const std::string& fixed, const std::st
   if (!RunAntsStages(fixed, moving, ResolveThreads(0), {kAntsRigid, affine, kAntsSyN}, folder / "ants")) {
     return std::nullopt;
   }
-  return cli::ReadTransforms({{folder / "ants1Warp.nii.gz", false}, {folder / "ants0GenericAffine.mat", false}}, 3);
+  return io::ReadTransforms({{folder / "ants1Warp.nii.gz", false}, {folder / "ants0GenericAffine.mat", false}}, 3);
 }
 
 std::optional<CommandRun> RunElastix(const std::string& fixed, const std::string& moving, int threads) {
   const TemporaryFolder folder;
-  cli::WriteText(R"((Registration "MultiResolutionRegistration")
+  io::WriteText(R"((Registration "MultiResolutionRegistration")
 (FixedImagePyramid "FixedSmoothingImagePyramid")
 (MovingImagePyramid "MovingSmoothingImagePyramid")
 (NumberOfResolutions 4)
@@ -104,7 +104,7 @@ std::optional<CommandRun> RunElastix(const std::string& fixed, const std::string
 (FinalBSplineInterpolationOrder 1)
 (ResultImageFormat "nii.gz")
 )",
-                 folder / "rigid.txt");
+                folder / "rigid.txt");
   const std::optional<double> seconds = SecondsOf({"elastix", "-f", fixed, "-m", moving, "-p", folder / "rigid.txt",
                                                    "-out", folder / "", "-threads", std::to_string(threads)});
   if (!seconds) {

@@ -5,12 +5,12 @@
 #include "Testing/Benchmarks/peers.h"
 #include "Testing/Support/scenes.h"
 #include "Testing/Support/shell.h"
-#include "cli/files/image_reader.h"
-#include "cli/files/image_writer.h"
-#include "cli/files/transform_file.h"
 #include "core/base/stopwatch.h"
 #include "core/memory/device_memory.h"
 #include "core/registration/registration.h"
+#include "io/image_reader.h"
+#include "io/image_writer.h"
+#include "io/transform_file.h"
 
 namespace cudafilters::rigid_benchmark {
 namespace {
@@ -18,8 +18,8 @@ namespace {
 constexpr double kMostError = 0.4;
 
 struct Heads {
-  cli::Image t1 = cli::ReadImage({DataPath("head/t1.nii.gz")});
-  cli::Image flair = cli::ReadImage({DataPath("head/flair.nii.gz")});
+  io::Image t1 = io::ReadImage({DataPath("head/t1.nii.gz")});
+  io::Image flair = io::ReadImage({DataPath("head/flair.nii.gz")});
   Geometry aligned = flair.geometry;
   Random random{1};
 
@@ -41,7 +41,7 @@ std::optional<CommandRun> RunOurs(const std::string& fixed, const std::string& m
   if (outcome.status != 0) {
     throw Error(outcome.err);
   }
-  return CommandRun{outcome.seconds, cli::ReadLinearTransform(folder / "transform.h5", 3, "Our transform")};
+  return CommandRun{outcome.seconds, io::ReadLinearTransform(folder / "transform.h5", 3, "Our transform")};
 }
 
 template <class Run>
@@ -57,7 +57,7 @@ std::optional<CommandRun> MedianRun(const Run& run) {
 void BenchmarkRigid(Table& table) {
   const bool onGpu = ResolveBackend(Backend::Auto) == Backend::Cuda;
   Heads heads;
-  cli::Image warped(heads.t1.geometry, heads.flair.type());
+  io::Image warped(heads.t1.geometry, heads.flair.type());
   std::vector<Affine> answers;
   std::map<std::string, std::vector<double>> phases;
   const auto floor = onGpu ? std::optional(UploadFloor(heads.t1.view(), heads.flair.view())) : std::nullopt;
@@ -104,7 +104,7 @@ void BenchmarkCommand(Table& table) {
   const TemporaryFolder folder;
   const std::string fixed = heads.t1.name;
   const std::string moving = folder / "flair.nii.gz";
-  cli::WriteImage(heads.flair, moving);
+  io::WriteImage(heads.flair, moving);
 
   const auto compare = [&](Backend backend, int threads, Peer peer, const auto& runPeer) {
     const CommandRun ours = MedianRun([&] { return RunOurs(fixed, moving, backend, threads); }).value();

@@ -6,20 +6,20 @@
 #include "Testing/Benchmarks/timing.h"
 #include "Testing/Support/scenes.h"
 #include "Testing/Support/shell.h"
-#include "cli/files/image_reader.h"
-#include "cli/files/image_writer.h"
 #include "core/base/launch.h"
 #include "core/base/quasi_random.h"
 #include "core/convolution/gaussian.h"
 #include "core/memory/device_memory.h"
 #include "core/motion/stabilize.h"
+#include "io/image_reader.h"
+#include "io/image_writer.h"
 
 namespace cudafilters::stabilize_benchmark {
 namespace {
 
 constexpr std::int64_t kPeerVolumes = 6;
 
-cli::Image NewSeries(const Geometry& grid, std::int64_t volumes) {
+io::Image NewSeries(const Geometry& grid, std::int64_t volumes) {
   return {grid, PixelType::Int16, {1, itk::IOPixelEnum::SCALAR, {{volumes, 2, 0}}}};
 }
 
@@ -28,8 +28,8 @@ cli::Image NewSeries(const Geometry& grid, std::int64_t volumes) {
 struct MovingHead {
   explicit MovingHead(std::int64_t volumes, bool jumps = false) : series(NewSeries({}, 1)) {
     constexpr double kNoise = 15;
-    const cli::Image t1 = cli::ReadImage({DataPath("head/t1.nii.gz")});
-    cli::Image smooth(t1.geometry, PixelType::Float32);
+    const io::Image t1 = io::ReadImage({DataPath("head/t1.nii.gz")});
+    io::Image smooth(t1.geometry, PixelType::Float32);
     SmoothGaussian(t1.view(), smooth.mutableView(), 0.8);
     Geometry grid = t1.geometry.Resized({96, 96, 64});
     grid.origin = grid.IndexToPhysical()({{0, 0, 2}});
@@ -66,7 +66,7 @@ struct MovingHead {
     return errors;
   }
 
-  cli::Image series;
+  io::Image series;
   std::vector<Affine> poses;
 };
 
@@ -74,11 +74,11 @@ struct MovingHead {
 // parameters of an Euler3DTransform about the origin.
 void TimeAnts(Table& table, const MovingHead& head) {
   const TemporaryFolder folder;
-  cli::Image few = NewSeries(head.series.geometry, kPeerVolumes);
+  io::Image few = NewSeries(head.series.geometry, kPeerVolumes);
   std::memcpy(few.data(), head.series.data(), few.size());
-  cli::WriteImage(few, folder / "few.nii");
+  io::WriteImage(few, folder / "few.nii");
   few.layout.series.clear();
-  cli::WriteImage(few, folder / "first.nii");
+  io::WriteImage(few, folder / "first.nii");
   const int threads = ResolveThreads(0);
   const Outcome outcome = Execute({Concat("ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS=", threads),
                                    "antsMotionCorr",
@@ -130,7 +130,7 @@ void BenchmarkStabilize(Table& table) {
   ReleaseDeviceMemory();
   const double seconds =
       1e-3 * Milliseconds(onGpu ? 5 : 1, [&] {
-        cli::Image corrected = NewSeries(head.series.geometry, volumes);
+        io::Image corrected = NewSeries(head.series.geometry, volumes);
         result = Stabilize(SeriesOf(head.series.view(), volumes), {0}, SeriesOf(corrected.mutableView(), volumes));
         for (const auto& [phase, time] : result.seconds) {
           phases[phase].push_back(time);
@@ -157,7 +157,7 @@ void BenchmarkStabilize(Table& table) {
   table.Note("  phase search", result.seconds.back().second, "s");
 
   const TemporaryFolder folder;
-  cli::WriteImage(head.series, folder / "series.nii");
+  io::WriteImage(head.series, folder / "series.nii");
   // The first run's output is the second's compressed input.
   for (const char* input : {"series.nii", "nii/corrected.nii.gz"}) {
     const std::string extension = std::filesystem::path(input).extension().string().substr(1);

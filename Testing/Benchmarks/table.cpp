@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
-#include "cli/files/image_writer.h"
+#include "io/image_writer.h"
 
 namespace cudafilters {
 
@@ -62,7 +62,7 @@ void Table::WriteJson(const std::string& machine, const std::filesystem::path& p
     }
     rows.push_back(entry);
   }
-  cli::WriteText(nlohmann::ordered_json{{"version", 1}, {"machine", machine}, {"rows", rows}}.dump(1), path);
+  io::WriteText(nlohmann::ordered_json{{"version", 1}, {"machine", machine}, {"rows", rows}}.dump(1), path);
 }
 
 }  // namespace cudafilters

@@ -4,7 +4,7 @@
 
 #include "Testing/CLI/command_fixture.h"
 #include "Testing/CLI/stock_files.h"
-#include "cli/files/transform_file.h"
+#include "io/transform_file.h"
 
 namespace cudafilters::command_test {
 namespace {
@@ -65,7 +65,7 @@ TEST_P(Command, WritesFiveFilesThatStockItkAgreesWith) {
 TEST_P(Command, TakesEveryOptionInAnyLetterCase) {
   WriteHeads(2);
   StockWrite(Generate(head.geometry, [](auto, const Vec3& p) { return p[0] < 50; }), folder / "mask.mha");
-  cli::WriteTransform(truth * random.Pose(5, 4, {}, 2), {}, 2, folder / "start.tfm");
+  io::WriteTransform(truth * random.Pose(5, 4, {}, 2), {}, 2, folder / "start.tfm");
   const Outcome outcome = Register({fixed, moving, "-o", out, "--transform", "Affine", "--metric", "NMI", "--fill",
                                     "-7", "--initial", folder / "start.tfm", "--fixed-mask", folder / "mask.mha",
                                     "--moving-mask", folder / "mask.mha", "--backend", NameOf(GetParam())},
@@ -108,7 +108,7 @@ TEST_P(Command, BadInputGetsOneSentenceAndLeavesNothing) {
   StockWrite(Head(CentredGrid({20, 20, 20}, {{9, 9, 9}}), Contrast::T1), volume);
   std::ofstream(cut) << ReadText(fixed).substr(0, fs::file_size(fixed) / 2);
   std::ofstream(text) << "no image";
-  cli::WriteTransform({}, {}, 3, folder / "3d.tfm");
+  io::WriteTransform({}, {}, 3, folder / "3d.tfm");
   for (const auto& [arguments, words] : std::vector<std::pair<Words, std::string>>{
            {{folder / "absent.nii", moving}, "absent.nii' does not exist"},
            {{fixed, cut}, "cut.nii.gz' is truncated"},

@@ -4,7 +4,7 @@
 #include "Testing/CLI/command_fixture.h"
 #include "Testing/CLI/stock_files.h"
 #include "Testing/Support/warps.h"
-#include "cli/files/point_file.h"
+#include "io/point_file.h"
 
 namespace cudafilters::deformable_command_test {
 namespace {
@@ -90,7 +90,7 @@ TEST_P(DeformableCommand, CarriesLabelsAndPointsToTheSamePlace) {
     sum = sum + weight * toPhysical(ToVec3(IndexAt(at, carried.geometry.size)));
     voxels += weight;
   }
-  const Vec3 mark = cli::ReadPoints(Out("warped_marks.csv")).points.at(0);
+  const Vec3 mark = io::ReadPoints(Out("warped_marks.csv")).points.at(0);
   EXPECT_GT(Norm(mark - centre), 5);
   EXPECT_LT(Norm((1 / voxels) * sum - mark), 2);
   const double volume = 4 * kPi / 3 * 14 * 14 * 14;

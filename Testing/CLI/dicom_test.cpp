@@ -67,7 +67,7 @@ Dicom Dose(const std::string& offsets, Value first = 3'000'000'000, int instance
   return dose.Set(0x3004000C, "DS", offsets).Set(0x3004000E, "DS", "2e-8");
 }
 
-double ValueAt(const cli::Image& image, const Vec3& point) {
+double ValueAt(const io::Image& image, const Vec3& point) {
   const Vec3 index = image.geometry.PhysicalToIndex()(point);
   Index3 voxel{};
   for (int axis = 0; axis < 3; ++axis) {
@@ -85,7 +85,7 @@ class DicomFiles : public FilesFixture {
     }
   }
 
-  cli::Image Read(const std::string& name) const { return cli::ReadImage({folder / name}); }
+  io::Image Read(const std::string& name) const { return io::ReadImage({folder / name}); }
 
   void ExpectSeries(const std::string& name, int series) const {
     EXPECT_EQ(ValueAt(Read(name), {{14, 25, 9}}), 100 * series + 23) << name;
@@ -102,7 +102,7 @@ TEST_P(DicomFiles, ADoseIsReadInGrayAtItsFrameOffsets) {
         Case{R"(0\-4\-8)", R"(1\0\0\0\1\0)", {{14, 25, 22}}}, Case{R"(30\26\22)", R"(1\0\0\0\1\0)", {{14, 25, 22}}},
         Case{R"(0\4\8)", R"(-1\0\0\0\1\0)", {{6, 25, 22}}}, Case{R"(0\4\8)", R"(1\0\0\0\0\-1)", {{14, 28, 25}}}}) {
     Put("dose/RD", Dose<Short>(offsets, 40000).Set(0x3004000E, "DS", ".001").Set(0x00200037, "DS", axes).Bytes());
-    const cli::Image dose = Read("dose");
+    const io::Image dose = Read("dose");
     EXPECT_NEAR(ValueAt(dose, {{10, 20, 30}}), 40, 1e-5) << offsets;
     EXPECT_NEAR(ValueAt(dose, last), 40.017, 1e-5) << offsets;
   }
@@ -114,7 +114,7 @@ TEST_P(DicomFiles, ADoseIsReadInGrayAtItsFrameOffsets) {
 
 TEST_P(DicomFiles, ADoseThatCannotBePlacedIsRefused) {
   const auto refusal = [&](const Dicom& dose, const std::string& words) {
-    EXPECT_THAT([&] { cli::ReadImage({Put("dose.dcm", dose.Bytes())}); }, RefusesWith(words));
+    EXPECT_THAT([&] { io::ReadImage({Put("dose.dcm", dose.Bytes())}); }, RefusesWith(words));
   };
   refusal(Dose(R"(0\2\6)"), "uneven steps in its GridFrameOffsetVector");
   refusal(Dose(R"(0\0\0)"), "uneven steps in its GridFrameOffsetVector");

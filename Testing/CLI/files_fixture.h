@@ -1,8 +1,8 @@
 #pragma once
 
 #include "Testing/CLI/command_fixture.h"
-#include "cli/files/image_reader.h"
-#include "cli/files/image_writer.h"
+#include "io/image_reader.h"
+#include "io/image_writer.h"
 
 namespace cudafilters {
 
@@ -36,7 +36,7 @@ class FilesFixture : public CommandFixture {
   std::string Put(const std::string& name, const std::string& bytes) const {
     const std::filesystem::path path = folder / name;
     create_directories(path.parent_path());
-    cli::WriteText(bytes, path);
+    io::WriteText(bytes, path);
     return path;
   }
 };

@@ -6,7 +6,7 @@
 
 #include "Testing/CLI/files_fixture.h"
 #include "Testing/CLI/stock_files.h"
-#include "cli/files/transform_file.h"
+#include "io/transform_file.h"
 
 namespace cudafilters::files_test {
 namespace {
@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* kTooMuch = "claims more than the file holds";
 
-std::string_view ValuesOf(const cli::Image& image) {
+std::string_view ValuesOf(const io::Image& image) {
   return {reinterpret_cast<const char*>(image.data()), image.size()};
 }
 
@@ -36,8 +36,7 @@ class Files : public FilesFixture {
  protected:
   std::string Noise(const std::string& name, const Index3& size = {20, 18, 16}) {
     const Geometry grid = CentredGrid(size, {{1, 1, 1}}, size[2] == 1 ? 2 : 3);
-    cli::WriteImage(cli::MakeImage(grid, PixelType::UInt8, [&](auto) { return random.Uniform(0, 255); }),
-                    folder / name);
+    io::WriteImage(io::MakeImage(grid, PixelType::UInt8, [&](auto) { return random.Uniform(0, 255); }), folder / name);
     return folder / name;
   }
 
@@ -75,7 +74,7 @@ TEST_P(Files, ImagesTakeAnyLetterCaseAndSpacesAndAccents) {
     const std::string input = Noise("a.nii", {9, 8, extension == ".PNG" ? 1 : 7});
     const std::string path = folder / ("Zoë Müller/tête à 脳 é" + extension);
     Succeed({"resample", input, "-o", path});
-    EXPECT_EQ(ValuesOf(cli::ReadWholeImage(path)), ValuesOf(cli::ReadWholeImage(input)));
+    EXPECT_EQ(ValuesOf(io::ReadWholeImage(path)), ValuesOf(io::ReadWholeImage(input)));
     fs::remove_all(folder / "Zoë Müller");
   }
 }
@@ -84,13 +83,13 @@ TEST_P(Files, TransformsTakeAnyLetterCaseAndSpacesAndAccents) {
   const Affine pose = random.Pose(20, 5);
   for (const std::string extension : {".H5", ".TFM", ".TXT", ".Mat"}) {
     const std::string path = folder / ("décalage à gauche" + extension);
-    cli::WriteTransform(pose, {}, 3, path);
-    EXPECT_LT(Norm(cli::ReadLinearTransform(path, 3, "It").offset - pose.offset), 1e-9) << extension;
+    io::WriteTransform(pose, {}, 3, path);
+    EXPECT_LT(Norm(io::ReadLinearTransform(path, 3, "It").offset - pose.offset), 1e-9) << extension;
   }
-  cli::Image field(CentredGrid({3, 3, 3}, {{1, 1, 1}}), PixelType::Float32, {3, itk::IOPixelEnum::VECTOR});
+  io::Image field(CentredGrid({3, 3, 3}, {{1, 1, 1}}), PixelType::Float32, {3, itk::IOPixelEnum::VECTOR});
   std::fill_n(reinterpret_cast<float*>(field.data()), field.size() / sizeof(float), 2.0F);
   for (const std::string name : {"champ é.NII.gz", "champ é.MHA"}) {
-    cli::WriteImage(field, folder / name);
+    io::WriteImage(field, folder / name);
     const std::string points = Put("points é.CSV", "0,0,0\n");
     Succeed({"transform-points", points, "--transform", folder / name, "-o", folder / "moved é.CSV"});
     EXPECT_THAT(ReadText(folder / "moved é.CSV"), testing::HasSubstr("2,2,2"));
@@ -142,11 +141,11 @@ TEST_P(Files, ATransformThatClaimsTooMuchOrIsCutShortIsRefusedAtOnce) {
            kTooMuch);
   }
   expect("a.tfm", text + "AffineTransform_double_3_3\nParameters: 1 0 0 0 1", "parameters are missing");
-  cli::Image field(CentredGrid({5, 6, 7}, {{1, 1, 1}}), PixelType::Float64, {3});
+  io::Image field(CentredGrid({5, 6, 7}, {{1, 1, 1}}), PixelType::Float64, {3});
   std::memset(field.data(), 0, field.size());
-  cli::WriteTransform(TransformChain::Displacement(field.view(), nullptr), {}, 3, folder / "a.h5");
+  io::WriteTransform(TransformChain::Displacement(field.view(), nullptr), {}, 3, folder / "a.h5");
   expect("a.h5", Replaced(ReadText(folder / "a.h5"), BytesOf(5.0, 6.0, 7.0), BytesOf(900.0, 900.0, 900.0)), kTooMuch);
-  cli::WriteTransform(Affine{}, {}, 3, folder / "a.mat");
+  io::WriteTransform(Affine{}, {}, 3, folder / "a.mat");
   expect("a.mat", Patched(ReadText(folder / "a.mat"), 4, BytesOf(2'000'000'000)), kTooMuch);
 }
 
@@ -186,7 +185,7 @@ TEST_P(Files, NoWriterOfTransformsPassesOverAFullDisk) {
   for (const std::string name : {"a.h5", "a.tfm", "a.mat"}) {
     const auto handler = std::signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &full);
-    const bool refused = testing::Value([&] { cli::WriteTransform(Affine{}, {}, 3, folder / name); },
+    const bool refused = testing::Value([&] { io::WriteTransform(Affine{}, {}, 3, folder / name); },
                                         testing::Throws<std::system_error>());
     setrlimit(RLIMIT_FSIZE, &before);
     std::signal(SIGXFSZ, handler);
@@ -201,7 +200,7 @@ TEST_P(Files, AKillInMidWriteLeavesEarlierOutputsWhole) {
     Succeed({"resample", image, "-o", folder / name});
     const Words smooth{"smooth", image, "--sigma", "2", "-o", folder / name};
     EXPECT_EQ(RunUnder({"--default-signal=XFSZ", "prlimit", "--fsize=3000"}, smooth).status, -SIGXFSZ);
-    EXPECT_EQ(ValuesOf(cli::ReadWholeImage(folder / name)), ValuesOf(cli::ReadWholeImage(image)));
+    EXPECT_EQ(ValuesOf(io::ReadWholeImage(folder / name)), ValuesOf(io::ReadWholeImage(image)));
     Succeed(smooth);
   }
 }

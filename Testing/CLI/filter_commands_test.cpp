@@ -4,9 +4,9 @@
 
 #include "Testing/CLI/command_fixture.h"
 #include "Testing/CLI/stock_files.h"
-#include "cli/files/image_reader.h"
-#include "cli/files/image_writer.h"
-#include "cli/files/transform_file.h"
+#include "io/image_reader.h"
+#include "io/image_writer.h"
+#include "io/transform_file.h"
 
 namespace cudafilters::filter_commands_test {
 namespace {
@@ -55,14 +55,14 @@ TEST_P(FilterCommands, ResampleAppliesTransformsInTheOrderListed) {
   const Affine second = random.Pose(70, 5);
   StockWrite(ramp, folder / "ramp.nii.gz");
   StockWrite(Generate(grid, [](auto...) { return 0; }), folder / "reference.mha");
-  cli::WriteTransform(first, {}, 3, folder / "first.h5");
-  cli::WriteTransform(second, {}, 3, folder / "second.tfm");
-  cli::Image field(CentredGrid({4, 4, 4}, {{50, 50, 50}}), PixelType::Float32, {3, itk::IOPixelEnum::VECTOR});
+  io::WriteTransform(first, {}, 3, folder / "first.h5");
+  io::WriteTransform(second, {}, 3, folder / "second.tfm");
+  io::Image field(CentredGrid({4, 4, 4}, {{50, 50, 50}}), PixelType::Float32, {3, itk::IOPixelEnum::VECTOR});
   const std::array<float, 3> shift{1, 2, -3};
   for (std::size_t at = 0; at < field.size(); at += sizeof(shift)) {
     std::memcpy(field.data() + at, shift.data(), sizeof(shift));
   }
-  cli::WriteImage(field, folder / "field.nii.gz");
+  io::WriteImage(field, folder / "field.nii.gz");
 
   Succeed({"resample", folder / "ramp.nii.gz", "-o", out, "--reference", folder / "reference.mha", "--transform",
            folder / "first.h5", "--inverse-transform", folder / "second.tfm", "--transform", folder / "field.nii.gz"});
@@ -76,7 +76,7 @@ TEST_P(FilterCommands, ResampleKeepsTheFieldOfViewAndRoundsToThePixelType) {
   const std::string row = Rows("row.nrrd", {0, 7}, true);
   Succeed({"resample", row, "-o", out, "--spacing", "0.5,1"});
   EXPECT_THAT(FirstRow(), ElementsAre(0, 2, 5, 7));
-  EXPECT_EQ(cli::ReadImage({out}).type(), PixelType::Int16);
+  EXPECT_EQ(io::ReadImage({out}).type(), PixelType::Int16);
   Succeed({"resample", row, "-o", out, "--spacing", "0.5", "--output-type", "Float32"});
   EXPECT_THAT(FirstRow(), ElementsAre(0, 1.75, 5.25, 7));
   Succeed({"resample", row, "--interpolation", "nearest", "--spacing", "0.5", "-o", folder / "detached.mhd"});
@@ -126,7 +126,7 @@ TEST_P(FilterCommands, BadInputGetsOneSentenceAndLeavesNothing) {
   const std::string volume = folder / "volume.nrrd";
   StockWrite(Generate(CentredGrid({3, 3, 3}, {{1, 1, 1}}), [](auto...) { return 1; }), volume);
   const std::string fslWarp = folder / "warp.nrrd";
-  cli::WriteText("NRRD0004\ntype: float\ndimension: 4\nsizes: 2 1 1 3\nencoding: ascii\n\n1 2 3 4 5 6\n", fslWarp);
+  io::WriteText("NRRD0004\ntype: float\ndimension: 4\nsizes: 2 1 1 3\nencoding: ascii\n\n1 2 3 4 5 6\n", fslWarp);
   for (const auto& [arguments, words] : std::vector<std::pair<Words, std::string>>{
            {{"resample", row, "--spacing", "0"}, "--spacing cannot be 0"},
            {{"resample", row, "--spacing", "1e-9"}, "give a larger size"},
@@ -182,16 +182,16 @@ TEST_P(FilterCommands, NumbersAreDecimalAndHaveNoCommas) {
 }
 
 TEST_P(FilterCommands, OutputsKeepColourAndLabelsOrSayWhatIsLost) {
-  cli::WritePng({10, 20, 30, 10, 20, 30, 10, 20, 30, 10, 20, 30}, 2, folder / "colour.png");
+  io::WritePng({10, 20, 30, 10, 20, 30, 10, 20, 30, 10, 20, 30}, 2, folder / "colour.png");
   Succeed({"smooth", folder / "colour.png", "--sigma", "1", "-o", folder / "colour.nii.gz"});
-  EXPECT_NEAR(cli::ReadImage({folder / "colour.nii.gz", "It", 2}).view().pixels.Load({}), 30, 1e-4);
+  EXPECT_NEAR(io::ReadImage({folder / "colour.nii.gz", "It", 2}).view().pixels.Load({}), 30, 1e-4);
   ExpectRefusal(Run({"smooth", folder / "colour.png", "--sigma", "1", "-o", folder / "new/a.png"}), 2, "--output-type");
   fs::copy_file(folder / "colour.nii.gz", folder / "colour.nii");
   ExpectRefusal(Run({"resample", folder / "colour.nii.gz", "-o", out}), 2, "beside it");
 
-  cli::Image labels = cli::ReadImage({Rows("labels.nrrd", {0, 7}, true)});
+  io::Image labels = io::ReadImage({Rows("labels.nrrd", {0, 7}, true)});
   labels.layout.segmentation = true;
-  cli::WriteImage(labels, folder / "labels.nii.gz");
+  io::WriteImage(labels, folder / "labels.nii.gz");
   Succeed({"resample", "--spacing", "0.5", folder / "labels.nii.gz", "-o", out});
   EXPECT_THAT(FirstRow(), ElementsAre(0, 0, 7, 7));
   for (const std::string name : {"A.MHA", "B.NII.GZ"}) {
@@ -210,16 +210,16 @@ TEST_P(FilterCommands, ResampleKeepsVolumesComponentsAndSegments) {
     GTEST_SKIP() << "No test data at " << DataPath();
   }
   for (const std::string name : {"nifti/example4d.nii.gz", "nrrd/multishell-DWI-451dir.nhdr"}) {
-    const cli::Image before = cli::ReadWholeImage(DataPath("ordinary/" + name));
+    const io::Image before = io::ReadWholeImage(DataPath("ordinary/" + name));
     Succeed({"resample", before.name, "-o", folder / "same.nii"});
-    const cli::Image after = cli::ReadWholeImage(folder / "same.nii");
+    const io::Image after = io::ReadWholeImage(folder / "same.nii");
     ASSERT_EQ(after.size(), before.size());
     EXPECT_EQ(std::memcmp(after.data(), before.data(), before.size()), 0) << name;
   }
-  const auto labelsOf = [](const cli::Image& image) { return std::set(image.data(), image.data() + image.size()); };
-  const cli::Image before = cli::ReadWholeImage(DataPath("ordinary/slicer/SegmentationOverlapping.seg.nrrd"));
+  const auto labelsOf = [](const io::Image& image) { return std::set(image.data(), image.data() + image.size()); };
+  const io::Image before = io::ReadWholeImage(DataPath("ordinary/slicer/SegmentationOverlapping.seg.nrrd"));
   Succeed({"resample", before.name, "--spacing", "4", "-o", folder / "fine.seg.nrrd"});
-  const cli::Image after = cli::ReadWholeImage(folder / "fine.seg.nrrd");
+  const io::Image after = io::ReadWholeImage(folder / "fine.seg.nrrd");
   EXPECT_EQ(after.layout.components, 2);
   EXPECT_EQ(labelsOf(after), labelsOf(before));
   EXPECT_EQ(after.layout.segments.at("Segment1_Name"), before.layout.segments.at("Segment1_Name"));

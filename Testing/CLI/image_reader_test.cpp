@@ -1,11 +1,11 @@
-#include "cli/files/image_reader.h"
+#include "io/image_reader.h"
 
 #include <cstring>
 
 #include "Testing/CLI/files_fixture.h"
 #include "Testing/CLI/stock_files.h"
-#include "cli/files/point_file.h"
-#include "cli/files/transform_file.h"
+#include "io/point_file.h"
+#include "io/transform_file.h"
 
 namespace cudafilters::image_reader_test {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Every voxel of `expected` has its value at the same physical point of `actual`, however the axes are ordered.
-void ExpectSamePhysicalImage(const cli::Image& actual, const TestImage& expected) {
+void ExpectSamePhysicalImage(const io::Image& actual, const TestImage& expected) {
   ASSERT_EQ(actual.geometry.Voxels(), expected.geometry.Voxels());
   const Affine toIndex = actual.geometry.PhysicalToIndex() * expected.geometry.IndexToPhysical();
   const Pixels pixels = actual.view().pixels;
@@ -34,13 +34,13 @@ TEST(ImageReader, ReadsWhatStockItkReadsAndRefusesItWhenCutShort) {
       const TemporaryFolder folder;
       const std::string path = folder / name;
       StockWrite(noise, path, integers);
-      const cli::Image image = cli::ReadImage({path});
+      const io::Image image = io::ReadImage({path});
       ExpectSamePhysicalImage(image, StockRead(path));
       EXPECT_EQ(image.type(), integers ? PixelType::Int16 : PixelType::Float32);
       const std::uintmax_t whole = fs::file_size(path);
       for (const std::uintmax_t size : {whole - 300, whole / 2, std::uintmax_t{40}, std::uintmax_t{0}}) {
         fs::resize_file(path, size);
-        EXPECT_THAT([&] { cli::ReadImage({path}); }, RefusesWith(name)) << size << " bytes";
+        EXPECT_THAT([&] { io::ReadImage({path}); }, RefusesWith(name)) << size << " bytes";
       }
     }
   }
@@ -50,7 +50,7 @@ TEST(ImageReader, KeepsNonFiniteVoxelsOfANiftiFile) {
   const TemporaryFolder folder;
   for (const std::string name : {"a.nii", "a.nii.gz"}) {
     StockWrite({CentredGrid({2, 2, 1}, {{1, 1, 1}}), {1, kNaN, HUGE_VALF, 4}}, folder / name);
-    const cli::Image image = cli::ReadImage({folder / name});
+    const io::Image image = io::ReadImage({folder / name});
     EXPECT_THAT(image.view().pixels.Load({1, 0, 0}), testing::IsNan());
     EXPECT_EQ(image.view().pixels.Load({0, 1, 0}), HUGE_VAL);
   }
@@ -60,50 +60,50 @@ TEST(ImageReader, ReadsTheNamedNiftiFileAndNotItsUncompressedNeighbour) {
   const TemporaryFolder folder;
   StockWrite({CentredGrid({2, 2, 1}, {{1, 1, 1}}), {1, 2, 3, 4}}, folder / "a.nii.gz");
   StockWrite({CentredGrid({2, 2, 1}, {{1, 1, 1}}), {5, 6, 7, 8}}, folder / "a.nii");
-  EXPECT_EQ(cli::ReadImage({folder / "a.nii.gz"}).view().pixels.Load({}), 1);
+  EXPECT_EQ(io::ReadImage({folder / "a.nii.gz"}).view().pixels.Load({}), 1);
 }
 
 TEST(ImageReader, RefusesATruncatedJpeg) {
   const TemporaryFolder folder;
   const std::string path = folder / "a.jpg";
   const auto pattern = [](const Index3& voxel) { return voxel[0] * voxel[1] % 256; };
-  cli::WriteImage(cli::MakeImage(CentredGrid({90, 80, 1}, {{1, 1, 1}}, 2), PixelType::UInt8, pattern), path);
-  EXPECT_EQ(cli::ReadImage({path}).geometry.size[0], 90);
+  io::WriteImage(io::MakeImage(CentredGrid({90, 80, 1}, {{1, 1, 1}}, 2), PixelType::UInt8, pattern), path);
+  EXPECT_EQ(io::ReadImage({path}).geometry.size[0], 90);
   fs::resize_file(path, fs::file_size(path) / 2);
-  EXPECT_THAT([&] { cli::ReadImage({path}); }, RefusesWith("truncated"));
+  EXPECT_THAT([&] { io::ReadImage({path}); }, RefusesWith("truncated"));
 }
 
 TEST(ImageReader, ReadsColourAsLuminance) {
   const TemporaryFolder folder;
-  cli::WritePng({200, 0, 0, 0, 200, 0, 0, 0, 200, 90, 90, 90}, 2, folder / "colour.png");
-  ExpectSamePhysicalImage(cli::ReadImage({folder / "colour.png"}), StockRead(folder / "colour.png", 2));
+  io::WritePng({200, 0, 0, 0, 200, 0, 0, 0, 200, 90, 90, 90}, 2, folder / "colour.png");
+  ExpectSamePhysicalImage(io::ReadImage({folder / "colour.png"}), StockRead(folder / "colour.png", 2));
 }
 
 TEST(ImageReader, AnIndexChoosesAVolumeOfAColourSeries) {
   const TemporaryFolder folder;
-  cli::Image series(CentredGrid({2, 2, 2}, {{1, 1, 1}}), PixelType::UInt8, {3, itk::IOPixelEnum::RGB, {{2, 1, 0}}});
+  io::Image series(CentredGrid({2, 2, 2}, {{1, 1, 1}}), PixelType::UInt8, {3, itk::IOPixelEnum::RGB, {{2, 1, 0}}});
   std::memset(series.data(), 10, series.size() / 2);
   std::memset(series.data() + series.size() / 2, 70, series.size() / 2);
-  cli::WriteImage(series, folder / "series.nii");
-  EXPECT_NEAR(cli::ReadImage({folder / "series.nii", "It", 1}).view().pixels.Load({}), 70, 1e-4);
-  EXPECT_THAT([&] { cli::ReadImage({folder / "series.nii", "It", 2}); }, RefusesWith("from 0 to 1"));
+  io::WriteImage(series, folder / "series.nii");
+  EXPECT_NEAR(io::ReadImage({folder / "series.nii", "It", 1}).view().pixels.Load({}), 70, 1e-4);
+  EXPECT_THAT([&] { io::ReadImage({folder / "series.nii", "It", 2}); }, RefusesWith("from 0 to 1"));
 }
 
 TEST(ImageReader, ImagesPointsAndTransformsInEachOthersPlaceAreNamed) {
   const TemporaryFolder folder;
   for (const auto& [name, words] : {std::pair{"a.tfm", "named as a transform"}, {"a.h5", "such as a transform"}}) {
     const std::string path = folder / name;
-    cli::WriteTransform({}, {}, 3, path);
-    EXPECT_THAT([&] { cli::ReadImage({path}); }, RefusesWith(words));
+    io::WriteTransform({}, {}, 3, path);
+    EXPECT_THAT([&] { io::ReadImage({path}); }, RefusesWith(words));
   }
   for (const auto& [name, words] : {std::pair{"a.CSV", "named as a point set"}, {"a.xyzzy", "in no format"}}) {
     const std::string path = folder / name;
-    cli::WriteText("1,2,3\n", path);
-    EXPECT_THAT([&] { cli::ReadImage({path}); }, RefusesWith(words));
-    EXPECT_EQ(cli::ReadPoints(path).points.size(), 1U);
+    io::WriteText("1,2,3\n", path);
+    EXPECT_THAT([&] { io::ReadImage({path}); }, RefusesWith(words));
+    EXPECT_EQ(io::ReadPoints(path).points.size(), 1U);
   }
-  cli::WritePng({1, 2, 3, 4, 5, 6}, 2, folder / "a.png");
-  EXPECT_THAT([&] { cli::ReadPoints(folder / "a.png"); }, RefusesWith("a.png' is an image"));
+  io::WritePng({1, 2, 3, 4, 5, 6}, 2, folder / "a.png");
+  EXPECT_THAT([&] { io::ReadPoints(folder / "a.png"); }, RefusesWith("a.png' is an image"));
 }
 
 class OrdinaryFiles : public FilesFixture {
@@ -123,19 +123,19 @@ class OrdinaryFiles : public FilesFixture {
 };
 
 TEST_P(OrdinaryFiles, ADicomFolderIsStackedByPosition) {
-  ExpectSamePhysicalImage(cli::ReadImage({Copy("dicom_mr_sagittal")}),
+  ExpectSamePhysicalImage(io::ReadImage({Copy("dicom_mr_sagittal")}),
                           StockRead(Path("nifti/dicom_mr_sagittal_by_dcm2niix.nii")));
 }
 
 TEST_P(OrdinaryFiles, ADicomFolderThatIsNoRegularStackIsRefused) {
   ExpectPromptRefusal({"resample", Path("dicom_ct_gantry_tilt")}, "gantry tilt of 18.5 degrees");
-  const auto read = [&] { cli::ReadImage({folder / ""}); };
+  const auto read = [&] { io::ReadImage({folder / ""}); };
   EXPECT_THAT(read, RefusesWith("without DICOM images"));
   for (const std::string name : {"1.dcm", "2.dcm", "4.dcm"}) {
-    cli::WriteText(ReadText(Path("dicom_mr_sagittal/" + name)), folder / name);
+    io::WriteText(ReadText(Path("dicom_mr_sagittal/" + name)), folder / name);
   }
   EXPECT_THAT(read, RefusesWith("uneven steps"));
-  cli::WriteText(ReadText(Path("dicom_ct_gantry_tilt/09.dcm")), folder / "other.dcm");
+  io::WriteText(ReadText(Path("dicom_ct_gantry_tilt/09.dcm")), folder / "other.dcm");
   EXPECT_THAT(read, RefusesWith("2 DICOM series"));
 }
 
@@ -144,27 +144,27 @@ TEST_P(OrdinaryFiles, ATruncatedSliceIsNotDroppedFromItsSeries) {
     for (const std::string name : {"1.dcm", "2.dcm", "3.dcm"}) {
       const std::string bytes = ReadText(Path("dicom_mr_sagittal/" + name));
       const double share = name == "3.dcm" ? kept : 1;
-      cli::WriteText(bytes.substr(0, static_cast<std::size_t>(share * static_cast<double>(bytes.size()))),
-                     folder / name);
+      io::WriteText(bytes.substr(0, static_cast<std::size_t>(share * static_cast<double>(bytes.size()))),
+                    folder / name);
     }
-    EXPECT_THAT([&] { cli::ReadImage({folder / ""}); }, RefusesWith("3.dcm")) << kept;
-    EXPECT_THAT([&] { cli::ReadImage({folder / "3.dcm"}); }, RefusesWith("3.dcm")) << kept;
+    EXPECT_THAT([&] { io::ReadImage({folder / ""}); }, RefusesWith("3.dcm")) << kept;
+    EXPECT_THAT([&] { io::ReadImage({folder / "3.dcm"}); }, RefusesWith("3.dcm")) << kept;
   }
 }
 
 TEST_P(OrdinaryFiles, BigEndianDetachedAndScaledFilesReadAsInStockItk) {
   for (const std::string name : {"nifti/anatomical.nii", "nrrd/BallBinary30x30x30.nhdr", "slicer/CTChest4.nrrd"}) {
-    ExpectSamePhysicalImage(cli::ReadImage({Copy(name)}), StockRead(Path(name)));
+    ExpectSamePhysicalImage(io::ReadImage({Copy(name)}), StockRead(Path(name)));
   }
   const std::string slice = "nrrd/BrainT1SliceBorder20DirectionPlus30.nhdr";
-  ExpectSamePhysicalImage(cli::ReadImage({Copy(slice)}), StockRead(Path(slice), 2));
-  EXPECT_EQ(cli::ReadWholeImage(Copy("nrrd/multishell-DWI-451dir.nhdr")).layout.components, 451);
+  ExpectSamePhysicalImage(io::ReadImage({Copy(slice)}), StockRead(Path(slice), 2));
+  EXPECT_EQ(io::ReadWholeImage(Copy("nrrd/multishell-DWI-451dir.nhdr")).layout.components, 451);
 }
 
 TEST_P(OrdinaryFiles, ResampleAndSmoothTreatEveryVolume) {
   for (const auto& [name, last] : {std::pair{"nifti/functional.nii", 19}, {"nifti/example4d.nii.gz", 1}}) {
     const TestImage volume = StockReadVolume(Path(name), last);
-    ExpectSamePhysicalImage(cli::ReadImage({Copy(name), "It", last}), volume);
+    ExpectSamePhysicalImage(io::ReadImage({Copy(name), "It", last}), volume);
     StockWrite(volume, folder / "one.nrrd");
     Succeed({"smooth", folder / "one.nrrd", "--sigma", "5", "-o", folder / "smooth one.nrrd"});
     Succeed({"smooth", Path(name), "--sigma", "5", "-o", folder / "smooth.nrrd"});
@@ -178,8 +178,8 @@ TEST_P(OrdinaryFiles, ResampleAndSmoothTreatEveryVolume) {
 
 TEST_P(OrdinaryFiles, LabelsAndSegmentNamesSurviveResample) {
   for (const std::string name : {"slicer/Segmentation.seg.nrrd", "slicer/SegmentationOverlapping.seg.nrrd"}) {
-    const cli::Image before = cli::ReadWholeImage(Path(name));
-    const cli::Image after = cli::ReadWholeImage(Copy(name));
+    const io::Image before = io::ReadWholeImage(Path(name));
+    const io::Image after = io::ReadWholeImage(Copy(name));
     ASSERT_EQ(after.size(), before.size());
     EXPECT_EQ(std::memcmp(after.data(), before.data(), before.size()), 0);
     EXPECT_EQ(after.layout.segments.at("Segment6_Name"), before.layout.segments.at("Segment6_Name"));
@@ -187,16 +187,16 @@ TEST_P(OrdinaryFiles, LabelsAndSegmentNamesSurviveResample) {
 }
 
 TEST_P(OrdinaryFiles, TransformsAreAppliedAsStockItkAppliesThem) {
-  cli::PointList set;
+  io::PointList set;
   for (int count = 0; count < 200; ++count) {
     set.points.push_back(random.Uniform(0, 200) * random.Direction());
   }
-  cli::WritePoints(set, folder / "points.csv");
+  io::WritePoints(set, folder / "points.csv");
   for (const std::string name : {"BSplineLinearCompositeTransform.h5", "Bspline-f-m.tfm", "t1_to_mni.tfm",
                                  "t1_to_mni_affine.h5", "SubjectToTemplate0GenericAffine.mat"}) {
     const std::string path = Path("transforms/" + name);
     Succeed({"transform-points", folder / "points.csv", "--transform", path, "-o", folder / "moved.csv"});
-    const std::vector<Vec3> moved = cli::ReadPoints(folder / "moved.csv").points;
+    const std::vector<Vec3> moved = io::ReadPoints(folder / "moved.csv").points;
     const std::vector<Vec3> expected = StockTransformPoints(path, set.points);
     for (std::size_t index = 0; index < expected.size(); ++index) {
       ASSERT_LT(Norm(moved.at(index) - expected[index]), 1e-6) << name;
@@ -209,16 +209,16 @@ TEST_P(OrdinaryFiles, TransformsAreAppliedAsStockItkAppliesThem) {
 }
 
 TEST_P(OrdinaryFiles, ASeriesAsksWhichVolume) {
-  cli::ImageSource source{Path("nifti/example4d.nii.gz"), "It", std::nullopt, "--fixed-volume"};
-  EXPECT_THAT([&] { cli::ReadImage(source); }, RefusesWith("2 volumes or components; choose one with --fixed-volume"));
+  io::ImageSource source{Path("nifti/example4d.nii.gz"), "It", std::nullopt, "--fixed-volume"};
+  EXPECT_THAT([&] { io::ReadImage(source); }, RefusesWith("2 volumes or components; choose one with --fixed-volume"));
   source.volume = 2;
-  EXPECT_THAT([&] { cli::ReadImage(source); }, RefusesWith("from 0 to 1"));
+  EXPECT_THAT([&] { io::ReadImage(source); }, RefusesWith("from 0 to 1"));
 }
 
 TEST_P(OrdinaryFiles, LinearTransformsAreReadAndOthersRefused) {
   const std::string ants = Path("transforms/SubjectToTemplate0GenericAffine.mat");
-  EXPECT_EQ(cli::ReadLinearTransform(ants, 3, "It").offset.entries, StockReadTransform(ants).offset.entries);
-  EXPECT_THAT([] { cli::ReadLinearTransform(Path("transforms/BSplineLinearCompositeTransform.h5"), 3, "It"); },
+  EXPECT_EQ(io::ReadLinearTransform(ants, 3, "It").offset.entries, StockReadTransform(ants).offset.entries);
+  EXPECT_THAT([] { io::ReadLinearTransform(Path("transforms/BSplineLinearCompositeTransform.h5"), 3, "It"); },
               RefusesWith("not linear"));
 }
 

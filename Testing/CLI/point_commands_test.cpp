@@ -2,15 +2,15 @@
 
 #include "Testing/CLI/command_fixture.h"
 #include "Testing/CLI/stock_files.h"
-#include "cli/files/image_reader.h"
-#include "cli/files/image_writer.h"
-#include "cli/files/point_file.h"
-#include "cli/files/transform_file.h"
+#include "io/image_reader.h"
+#include "io/image_writer.h"
+#include "io/point_file.h"
+#include "io/transform_file.h"
 
 namespace cudafilters::point_commands_test {
 namespace {
 
-using cli::ReadPoints;
+using io::ReadPoints;
 using testing::DoubleNear;
 using testing::HasSubstr;
 using testing::Pointwise;
@@ -19,18 +19,18 @@ using Points = std::vector<Vec3>;
 class PointCommands : public CommandFixture {
  protected:
   std::string Text(const std::string& name, const std::string& text) const {
-    cli::WriteText(text, folder / name);
+    io::WriteText(text, folder / name);
     return folder / name;
   }
   std::string Save(const std::string& name, const Points& points, const Affine& motion = {}, int dimension = 3) const {
-    cli::PointList set;
+    io::PointList set;
     set.dimension = dimension;
     std::transform(points.begin(), points.end(), std::back_inserter(set.points), motion);
-    cli::WritePoints(set, folder / name);
+    io::WritePoints(set, folder / name);
     return folder / name;
   }
   std::string SaveTransform(const std::string& name, const Affine& map) const {
-    cli::WriteTransform(map, {}, 3, folder / name);
+    io::WriteTransform(map, {}, 3, folder / name);
     return folder / name;
   }
   Points Sheet(int count) {
@@ -82,12 +82,12 @@ TEST_P(PointCommands, MahalanobisMeasuresRows) {
 TEST_P(PointCommands, MahalanobisMeasuresTheVoxelsOfASeries) {
   Geometry grid;
   grid.size = {3, 1, 2};
-  cli::Layout layout;
+  io::Layout layout;
   layout.series = {{2, 1, 0}};
-  cli::Image series(grid, PixelType::Int16, layout);
+  io::Image series(grid, PixelType::Int16, layout);
   const std::array<std::int16_t, 12> values{12, 8, 12, 8, 10, 16, 21, 21, 19, 19, 20, 24};
   std::memcpy(series.data(), values.data(), series.size());
-  cli::WriteImage(series, folder / "series.nii");
+  io::WriteImage(series, folder / "series.nii");
   StockWrite({grid, {1, 1, 1, 1, 1, 0}}, folder / "mask.nii");
   const float r = std::sqrt(2.F);
   for (const Words& reference : {Words{cross}, Words{folder / "series.nii", "--mask", folder / "mask.nii"}}) {
@@ -125,7 +125,7 @@ TEST_P(PointCommands, TransformsActInOrderAndCarryNormals) {
   const std::string input = Text("a.csv", "x,y,z,nx,ny,nz,label\n1,2,3,0.6,0.8,0,tip\n-4,0,9,0,0,1,base\n");
   Succeed({"transform-points", input, "--transform", SaveTransform("stretch.tfm", stretch), "--inverse-transform",
            SaveTransform("pose.h5", pose), "-o", folder / "b.csv"});
-  const cli::PointList moved = ReadPoints(folder / "b.csv");
+  const io::PointList moved = ReadPoints(folder / "b.csv");
   EXPECT_LT(Farthest(moved.points, {{{1, 2, 3}}, {{-4, 0, 9}}}, Inverse(pose) * stretch), 1e-12);
   EXPECT_LT(Farthest(moved.normals, {Normalized({{0.3, 0.8, 0}}), {{0, 0, 1}}}, {Inverse(pose.linear), {}}), 1e-9);
   EXPECT_EQ(moved.labels, (Words{"tip", "base"}));
@@ -160,7 +160,7 @@ TEST_P(PointCommands, AlignWritesOutputsThatAgree) {
     EXPECT_LT(Farthest(points, points, Inverse(pose) * StockReadTransform(out + "/transform.h5")), 0.05);
     EXPECT_LT(Farthest(points, points, StockReadTransform(out + "/inverse.h5") * pose), 0.05);
     EXPECT_THAT(nlohmann::json::parse(ReadText(out + "/report.json")).dump(), HasSubstr(method));
-    EXPECT_TRUE(cli::ReadWholeImage(out + "/overlay.png").layout.IsColour());
+    EXPECT_TRUE(io::ReadWholeImage(out + "/overlay.png").layout.IsColour());
   }
 }
 
@@ -168,7 +168,7 @@ TEST_P(PointCommands, AlignStartsFromAFileAndWorksIn2d) {
   Points curve = Sheet(200);
   std::transform(curve.begin(), curve.end(), curve.begin(), [](const Vec3& p) { return Vec3{{p[0], p[2], 0}}; });
   const Affine pose{Rotation({{0, 0, 1}}, 2.5), {{70, -10, 0}}};
-  cli::WriteTransform(Affine{pose.linear, {{72, -9, 0}}}, {}, 2, folder / "start.tfm");
+  io::WriteTransform(Affine{pose.linear, {{72, -9, 0}}}, {}, 2, folder / "start.tfm");
   Succeed({"align", Save("fixed.txt", curve, {}, 2), Save("moving.txt", curve, pose, 2), "--initial",
            folder / "start.tfm", "-o", folder / "out"});
   EXPECT_LT(Farthest(curve, ReadPoints(folder / "out/aligned.txt").points), 0.05);

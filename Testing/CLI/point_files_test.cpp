@@ -1,10 +1,10 @@
 
 #include "Testing/Support/backend_test.h"
 #include "Testing/Support/shell.h"
-#include "cli/files/image_writer.h"
-#include "cli/files/point_file.h"
+#include "io/image_writer.h"
+#include "io/point_file.h"
 
-namespace cudafilters::cli::point_files_test {
+namespace cudafilters::io::point_files_test {
 namespace {
 
 using testing::ElementsAre;
@@ -224,4 +224,4 @@ TEST_F(SurfaceFiles, PublicDataIsRead) {
 }
 
 }  // namespace
-}  // namespace cudafilters::cli::point_files_test
+}  // namespace cudafilters::io::point_files_test

@@ -3,9 +3,9 @@
 #include "Testing/Support/plain_grid.h"
 #include "Testing/Support/point_scenes.h"
 #include "Testing/Support/warps.h"
-#include "cli/files/image_writer.h"
-#include "cli/files/point_file.h"
-#include "cli/files/transform_file.h"
+#include "io/image_writer.h"
+#include "io/point_file.h"
+#include "io/transform_file.h"
 
 namespace cudafilters::recipes_test {
 namespace {
@@ -81,12 +81,12 @@ TEST_P(Recipes, TheCommandsOfTheImagePagesRun) {
   write(Generate(grid, [](auto, const Vec3& point) { return Norm(point) < 60; }),
         {"labels.nii.gz", "regions.nii.gz", "brain.nii.gz", "manual.seg.nrrd", "automatic.nii.gz"});
   write(Generate(PlainGrid(3, {3, 3, 3}), [](auto...) { return 1; }), {"kernel.nii", "ct.nrrd"});
-  cli::WriteTransform(pose, {}, 3, folder / "theirs.mat");
+  io::WriteTransform(pose, {}, 3, folder / "theirs.mat");
   for (const char* name : {"patients.csv", "controls.csv"}) {
-    cli::WriteText("age,volume\n50,3\n61,2\n47,4\n70,2.5\n", folder / name);
+    io::WriteText("age,volume\n50,3\n61,2\n47,4\n70,2.5\n", folder / name);
   }
   for (const char* name : {"sets.txt", "atlas.txt"}) {
-    cli::WriteText("1 2 3\n2 3 4\n", folder / name);
+    io::WriteText("1 2 3\n2 3 4\n", folder / name);
   }
   for (const char* page : {"register.md", "commands.md", "deformable.md", "mahalanobis.md", "sets.md"}) {
     EXPECT_FALSE(RunRecipe(page).empty()) << page;
@@ -97,12 +97,12 @@ TEST_P(Recipes, TheCommandsOfThePointPageRun) {
   if (!std::filesystem::exists(std::filesystem::path(CommandPath()).replace_filename("libcudafilters_surfaces.so"))) {
     GTEST_SKIP() << "The command was built without VTK.";
   }
-  cli::PointList list;
+  io::PointList list;
   list.points = Pebble(random, 300);
-  cli::WritePoints(list, folder / "liver.vtk");
+  io::WritePoints(list, folder / "liver.vtk");
   list.points = Mapped(list.points, random.Pose(20, 10));
-  cli::WritePoints(list, folder / "probe.fcsv");
-  cli::WritePoints(list, folder / "tumour.mrk.json");
+  io::WritePoints(list, folder / "probe.fcsv");
+  io::WritePoints(list, folder / "tumour.mrk.json");
   EXPECT_EQ(RunRecipe("point-files.md").size(), 2);
 }
 

@@ -1,7 +1,7 @@
 #include "Testing/CLI/command_fixture.h"
 #include "Testing/CLI/stock_files.h"
 #include "Testing/Support/plain_grid.h"
-#include "cli/files/image_writer.h"
+#include "io/image_writer.h"
 #include "itkCudaLabelOverlapImageFilter.h"
 #include "itkLabelOverlapMeasuresImageFilter.h"
 
@@ -14,7 +14,7 @@ using testing::HasSubstr;
 class SetsCommands : public CommandFixture {
  protected:
   std::string Save(const std::string& name, const std::string& text) const {
-    cli::WriteText(text, folder / name);
+    io::WriteText(text, folder / name);
     return folder / name;
   }
 

@@ -3,8 +3,8 @@
 #include "Testing/CLI/recipe.h"
 #include "Testing/CLI/stock_files.h"
 #include "Testing/Support/moving_series.h"
-#include "cli/files/image_reader.h"
-#include "cli/files/image_writer.h"
+#include "io/image_reader.h"
+#include "io/image_writer.h"
 
 namespace cudafilters::stabilize_command_test {
 namespace {
@@ -14,9 +14,9 @@ using testing::HasSubstr;
 class StabilizeCommand : public RecipeFixture {
  protected:
   std::string Write(const std::string& name) {
-    cli::Image image(series.geometry, PixelType::Float32, {1, itk::IOPixelEnum::SCALAR, {{series.size(), 2.5, 0}}});
+    io::Image image(series.geometry, PixelType::Float32, {1, itk::IOPixelEnum::SCALAR, {{series.size(), 2.5, 0}}});
     std::memcpy(image.data(), series.voxels.data(), image.size());
-    cli::WriteImage(image, folder / name);
+    io::WriteImage(image, folder / name);
     return folder / name;
   }
 
@@ -69,8 +69,8 @@ TEST_P(StabilizeCommand, TheManualsRecipeWorks) {
            {Affine{{}, {{0, 4, 0}}}, Interpolation::BSpline}, context);
   EXPECT_LT(Difference(StockReadVolume(folder / "steady/corrected.nii.gz", 2), ideal),
             Difference(StockReadVolume(bold, 2), ideal) / 20);
-  EXPECT_EQ(cli::ReadWholeImage(folder / "steady/corrected.nii.gz").layout.series.at(0).spacing, 2.5);
-  EXPECT_TRUE(cli::ReadWholeImage(folder / "steady/motion.png").layout.IsColour());
+  EXPECT_EQ(io::ReadWholeImage(folder / "steady/corrected.nii.gz").layout.series.at(0).spacing, 2.5);
+  EXPECT_TRUE(io::ReadWholeImage(folder / "steady/motion.png").layout.IsColour());
   EXPECT_NEAR(Rows(folder / "first").at(2)[1], 6, 0.1);
   EXPECT_NEAR(Rows(folder / "on_t1").at(2)[0], -5, 0.4);
   EXPECT_EQ(StockReadVolume(folder / "on_t1/corrected.nii.gz", 2).geometry.size, t1.geometry.size);
@@ -85,7 +85,7 @@ TEST_P(StabilizeCommand, WritesItsOutputsAndExitsWith3ForABlankVolume) {
   EXPECT_EQ(outcome.err, "cudafilters: The alignment is doubtful: for volume 2, it is blank.\n");
   EXPECT_EQ(Rows(folder / "out").at(2)[7], 1);
   EXPECT_THAT(ReadText(folder / "out/report.json"), HasSubstr("\"status\": \"doubtful\""));
-  EXPECT_EQ(cli::ReadWholeImage(folder / "out/corrected.nii.gz").type(), PixelType::Int16);
+  EXPECT_EQ(io::ReadWholeImage(folder / "out/corrected.nii.gz").type(), PixelType::Int16);
 }
 
 TEST_P(StabilizeCommand, RefusesInOneSentence) {

@@ -6,53 +6,53 @@
 #include <map>
 
 #include "Testing/Fuzz/input_file.h"
-#include "cli/files/covariance_file.h"
-#include "cli/files/dicom_length.h"
-#include "cli/files/nifti_pixels.h"
-#include "cli/files/point_formats.h"
-#include "cli/files/sets_file.h"
-#include "cli/files/stored_voxels.h"
-#include "cli/files/transform_claims.h"
-#include "cli/surfaces/damage.h"
-#include "cli/surfaces/obj_file.h"
 #include "core/base/error.h"
+#include "io/covariance_file.h"
+#include "io/dicom_length.h"
+#include "io/nifti_pixels.h"
+#include "io/point_formats.h"
+#include "io/sets_file.h"
+#include "io/stored_voxels.h"
+#include "io/surfaces/damage.h"
+#include "io/surfaces/obj_file.h"
+#include "io/transform_claims.h"
 #include "nifti1_io.h"
 
 namespace cudafilters {
 namespace {
 
-void ReadAndWritePoints(cli::PointList (*read)(const std::string&, const std::string&), const InputFile& file) {
+void ReadAndWritePoints(io::PointList (*read)(const std::string&, const std::string&), const InputFile& file) {
   Allowing<InputError>([&] {
-    const cli::PointList set = read(file.path, "It");
-    cli::ColumnsText(set, ".csv");
-    cli::FcsvText(set);
-    cli::MarkupsText(set);
+    const io::PointList set = read(file.path, "It");
+    io::ColumnsText(set, ".csv");
+    io::FcsvText(set);
+    io::MarkupsText(set);
   });
 }
 
 void Table(std::string_view bytes) {
   const InputFile file(bytes, ".csv");
-  ReadAndWritePoints(cli::ReadColumns, file);
-  cli::PointList set;
+  ReadAndWritePoints(io::ReadColumns, file);
+  io::PointList set;
   set.points.resize(2);
-  Allowing<InputError>([&] { cli::ReadCovariances(file.path, set); });
+  Allowing<InputError>([&] { io::ReadCovariances(file.path, set); });
 }
 
 void Markups(std::string_view bytes) {
   const bool json = bytes.rfind('{', 0) == 0;
-  ReadAndWritePoints(json ? cli::ReadMarkups : cli::ReadFcsv, {bytes, json ? ".mrk.json" : ".fcsv"});
+  ReadAndWritePoints(json ? io::ReadMarkups : io::ReadFcsv, {bytes, json ? ".mrk.json" : ".fcsv"});
 }
 
 void Sets(std::string_view bytes) {
-  Allowing<InputError>([&] { cli::ReadSets(InputFile(bytes, ".csv").path, bytes.size() % 2 == 0); });
+  Allowing<InputError>([&] { io::ReadSets(InputFile(bytes, ".csv").path, bytes.size() % 2 == 0); });
 }
 
 void Surface(std::string_view bytes) {
   const InputFile file(bytes, ".obj");
-  cli::IsCutShort(file.path, ".stl");
-  cli::IsCutShort(file.path, ".ply");
+  io::IsCutShort(file.path, ".stl");
+  io::IsCutShort(file.path, ".ply");
   Allowing<InputError>([&] {
-    const cli::ObjFile obj(file.path, "It");
+    const io::ObjFile obj(file.path, "It");
     obj.Text(obj.points, obj.HasPointNormals() ? obj.normals : std::vector<Vec3>{});
   });
 }
@@ -67,25 +67,25 @@ void Nifti(std::string_view bytes) {
     Geometry row;
     row.size[0] = static_cast<std::int64_t>(header->nvox);
     Allowing<std::runtime_error>(
-        [&] { cli::ReadNiftiPixels(file.path, row, static_cast<PixelType>(bytes.size() % 10)); });
-    Allowing<std::runtime_error>([&] { cli::RequireWholeNifti(file.path); });
+        [&] { io::ReadNiftiPixels(file.path, row, static_cast<PixelType>(bytes.size() % 10)); });
+    Allowing<std::runtime_error>([&] { io::RequireWholeNifti(file.path); });
   }
 }
 
 void Transform(std::string_view bytes) {
   for (const char* extension : {".tfm", ".mat"}) {
-    Allowing<InputError>([&] { cli::CheckTransformFile(InputFile(bytes, extension).path, "It"); });
+    Allowing<InputError>([&] { io::CheckTransformFile(InputFile(bytes, extension).path, "It"); });
   }
 }
 
 void Header(std::string_view bytes) {
   for (const char* extension : {".nrrd", ".mha"}) {
-    cli::StoredVoxels(InputFile(bytes, extension).path).Room();
+    io::StoredVoxels(InputFile(bytes, extension).path).Room();
   }
 }
 
 void Dicom(std::string_view bytes) {
-  Allowing<InputError>([&] { cli::RefuseTruncatedDicom(InputFile(bytes, ".dcm").path); });
+  Allowing<InputError>([&] { io::RefuseTruncatedDicom(InputFile(bytes, ".dcm").path); });
 }
 
 using Parser = void (*)(std::string_view);

@@ -3,8 +3,8 @@
 #include "Examples/Pipelines/mean_distance.h"
 #include "Testing/Pipelines/metric_pair.h"
 #include "Testing/Support/shell.h"
-#include "cli/files/image_reader.h"
 #include "core/metrics/samples.h"
+#include "io/image_reader.h"
 #include "itkImageMaskSpatialObject.h"
 #include "itkImageRegistrationMethodv4.h"
 
@@ -16,7 +16,7 @@ using pipelines::Optimizer;
 using Method = itk::ImageRegistrationMethodv4<Image, Image>;
 
 Image::Pointer ReadHead(const std::string& name, const Affine& motion) {
-  const cli::Image file = cli::ReadImage({DataPath("head/" + name)});
+  const io::Image file = io::ReadImage({DataPath("head/" + name)});
   const Pixels pixels = file.view().pixels;
   return ToItk<float, 3>(Generate(Moved(file.geometry, motion),
                                   [&](const Index3& index, const Vec3& /*point*/) { return pixels.Load(index); }));

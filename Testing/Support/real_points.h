@@ -5,8 +5,8 @@
 
 #include "Testing/Support/point_scenes.h"
 #include "Testing/Support/shell.h"
-#include "cli/files/point_file.h"
 #include "core/resampling/transform_points.h"
+#include "io/point_file.h"
 
 // The cases on real points that both the tests and the benchmark run.
 
@@ -40,12 +40,12 @@ inline PointCase Bunny(const std::string& scan) {
   double scalar = 0;
   row >> shift[0] >> shift[1] >> shift[2] >> axis[0] >> axis[1] >> axis[2] >> scalar;
   const Affine toWorld{Transposed(QuaternionRotation(axis, scalar)), shift};
-  const Points moving = cli::ReadPoints(DataPath("bunny/" + name)).points;
-  return {cli::ReadPoints(DataPath("bunny/bun000.ply")).points, moving, Inverse(toWorld), Mapped(moving, toWorld)};
+  const Points moving = io::ReadPoints(DataPath("bunny/" + name)).points;
+  return {io::ReadPoints(DataPath("bunny/bun000.ply")).points, moving, Inverse(toWorld), Mapped(moving, toWorld)};
 }
 
 inline Points Liver() {
-  return cli::ReadPoints(DataPath("surfaces/liver.vtk")).points;
+  return io::ReadPoints(DataPath("surfaces/liver.vtk")).points;
 }
 
 /// The liver in any pose, with a third cut away, 30% outliers and 0.5 mm of noise.
@@ -89,8 +89,7 @@ class Lung {
 
  private:
   static Points Read(const std::string& name) {
-    return Mapped(cli::ReadPoints(DataPath("lung/" + name + ".csv")).points,
-                  Affine{Diagonal({{1.75, 1.25, 1.75}}), {}});
+    return Mapped(io::ReadPoints(DataPath("lung/" + name + ".csv")).points, Affine{Diagonal({{1.75, 1.25, 1.75}}), {}});
   }
 
   Points exhale_ = Read("exhale_keypoints");

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cli/files/point_list.h"
 #include "cli/point_commands.h"
+#include "io/point_list.h"
 
 namespace cudafilters::cli {
 
@@ -10,7 +10,7 @@ struct AlignInputs {
   struct Side {
     Side(const std::string& path, const char* role, const std::optional<std::string>& covariance);
 
-    PointList set;
+    io::PointList set;
     PointSetView view;
   };
 

@@ -1,13 +1,13 @@
 #include "cli/arguments.h"
 
 #include "cli/commands.h"
-#include "cli/files/text_cells.h"
+#include "io/text_cells.h"
 
 namespace cudafilters::cli {
 
 CLI::Validator PlainNumber() {
   const auto check = [](std::string& text) {
-    if (!Dialect().Parse(text)) {
+    if (!io::Dialect().Parse(text)) {
       return Concat("'", text, "' is not one number, with a point for decimals");
     }
     const std::size_t first = text.find_first_not_of("+- ");

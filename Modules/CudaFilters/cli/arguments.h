@@ -5,8 +5,8 @@
 #include <map>
 
 #include "cli/exit_status.h"
-#include "cli/files/transform_file.h"
 #include "core/base/context.h"
+#include "io/transform_file.h"
 
 namespace cudafilters::cli {
 
@@ -65,7 +65,7 @@ inline void AddBackend(CLI::App& command, Backend& backend) {
 }
 
 /// Adds --transform and --inverse-transform, which fill one list in the order given.
-inline void AddTransformFiles(CLI::App& command, std::vector<TransformFile>& files, const char* help) {
+inline void AddTransformFiles(CLI::App& command, std::vector<io::TransformFile>& files, const char* help) {
   const auto add = [&](const char* name, bool inverted, const char* text) {
     const auto append = [&files, inverted](const std::string& path) { files.push_back({path, inverted}); };
     command.add_option_function<std::string>(name, append, text)->type_name("FILE")->trigger_on_parse();

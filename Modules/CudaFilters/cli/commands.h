@@ -5,17 +5,17 @@
 #include <tuple>
 
 #include "cli/exit_status.h"
-#include "cli/files/image_reader.h"
-#include "cli/files/transform_file.h"
 #include "core/convolution/convolution.h"
 #include "core/registration/registration.h"
 #include "core/resampling/resample.h"
+#include "io/image_reader.h"
+#include "io/transform_file.h"
 
 namespace cudafilters::cli {
 
 struct RegisterOptions {
-  ImageSource fixed{"", "The fixed image", std::nullopt, "--fixed-volume"};
-  ImageSource moving{"", "The moving image", std::nullopt, "--moving-volume"};
+  io::ImageSource fixed{"", "The fixed image", std::nullopt, "--fixed-volume"};
+  io::ImageSource moving{"", "The moving image", std::nullopt, "--moving-volume"};
   std::optional<std::string> fixedMask;
   std::optional<std::string> movingMask;
   std::string initial = "search";                                      ///< "search", "header", or a transform file.
@@ -42,7 +42,7 @@ struct FilterOptions {
 struct ResampleOptions : FilterOptions {
   std::optional<std::string> reference;
   std::vector<double> spacing;
-  std::vector<TransformFile> transforms;  ///< The first acts first on a point of the output.
+  std::vector<io::TransformFile> transforms;  ///< The first acts first on a point of the output.
   std::optional<Interpolation> interpolation;
   std::optional<double> fill;
 };

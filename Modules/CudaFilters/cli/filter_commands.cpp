@@ -1,21 +1,21 @@
 #include "cli/filter_commands.h"
 
 #include "cli/commands.h"
-#include "cli/files/image_writer.h"
-#include "cli/files/output_folder.h"
-#include "cli/files/transform_file.h"
 #include "cli/segments.h"
 #include "cli/terminal.h"
 #include "core/convolution/gaussian.h"
 #include "core/image/fill.h"
 #include "core/motion/each_volume.h"
+#include "io/image_writer.h"
+#include "io/output_folder.h"
+#include "io/transform_file.h"
 
 namespace cudafilters::cli {
 namespace {
 
 // Fills each volume of `output` by `filter(from, to, context)`.
 template <class Filter>
-Image ByVolume(const Image& input, Image output, const Context& context, const Filter& filter) {
+io::Image ByVolume(const io::Image& input, io::Image output, const Context& context, const Filter& filter) {
   const std::int64_t volumes = input.layout.Volumes();
   const int components = input.layout.components;
   ForEachVolume({input.view(), volumes, input.geometry.Voxels() * components},
@@ -25,32 +25,32 @@ Image ByVolume(const Image& input, Image output, const Context& context, const F
 
 // `otherInputs` are files that the output must not replace.
 ExitStatus FilterAndWrite(const FilterOptions& options, std::vector<std::string> otherInputs,
-                          const std::function<Image()>& filter) {
+                          const std::function<io::Image()>& filter) {
   otherInputs.push_back(options.input);
-  OutputFile file(options.output, std::move(otherInputs));
-  const Image output = filter();
+  io::OutputFile file(options.output, std::move(otherInputs));
+  const io::Image output = filter();
   ClearProgress();
   std::string loss;
   file.Publish([&](const std::filesystem::path& path) {
     const Silence silence;
-    WriteImage(output, path);
-    loss = GeometryLoss(output, path);
+    io::WriteImage(output, path);
+    loss = io::GeometryLoss(output, path);
   });
   Say(loss);
   return ExitStatus::Done;
 }
 
 // Blended labels are no longer a segmentation.
-Layout WithoutSegments(const Layout& layout) {
+io::Layout WithoutSegments(const io::Layout& layout) {
   return {layout.components, layout.kind, layout.series};
 }
 
-Geometry OutputGrid(const Image& input, const ResampleOptions& options) {
+Geometry OutputGrid(const io::Image& input, const ResampleOptions& options) {
   if (!options.reference) {
     const std::int64_t values = input.layout.Volumes() * input.layout.components;
     return options.spacing.empty() ? input.geometry : WithSpacing(input.geometry, options.spacing, values, "--spacing");
   }
-  const Geometry grid = ReadWholeImage(*options.reference, "The reference image").geometry;
+  const Geometry grid = io::ReadWholeImage(*options.reference, "The reference image").geometry;
   if (grid.dimension != input.geometry.dimension) {
     throw InputError(Concat("The reference image '", *options.reference, "' is ", grid.dimension, "D but '", input.name,
                             "' is ", input.geometry.dimension, "D; give a reference of the same dimension."));
@@ -60,8 +60,8 @@ Geometry OutputGrid(const Image& input, const ResampleOptions& options) {
 
 }  // namespace
 
-Image Resampled(const Image& input, const Geometry& grid, const ResampleSettings& settings, PixelType type,
-                const Context& context) {
+io::Image Resampled(const io::Image& input, const Geometry& grid, const ResampleSettings& settings, PixelType type,
+                    const Context& context) {
   const bool keepsLabels =
       settings.interpolation == Interpolation::Label || settings.interpolation == Interpolation::Nearest;
   return ByVolume(input, {grid, type, keepsLabels ? WithSegmentsOn(grid, input.layout) : WithoutSegments(input.layout)},
@@ -69,28 +69,28 @@ Image Resampled(const Image& input, const Geometry& grid, const ResampleSettings
                   [&](const auto& from, const auto& to, const Context& part) { Resample(from, to, settings, part); });
 }
 
-Image Convolved(const Image& input, const Image& kernel, const ConvolutionSettings& settings, PixelType type,
-                const Context& context) {
+io::Image Convolved(const io::Image& input, const io::Image& kernel, const ConvolutionSettings& settings,
+                    PixelType type, const Context& context) {
   return ByVolume(input, {input.geometry, type, WithoutSegments(input.layout)}, context,
                   [&](const auto& from, const auto& to, const Context& part) {
                     Convolve(from, kernel.view(), to, settings, part);
                   });
 }
 
-Image Smoothed(const Image& input, double sigma, PixelType type, const Context& context) {
+io::Image Smoothed(const io::Image& input, double sigma, PixelType type, const Context& context) {
   return ByVolume(
       input, {input.geometry, type, WithoutSegments(input.layout)}, context,
       [&](const auto& from, const auto& to, const Context& part) { SmoothGaussian(from, to, sigma, part); });
 }
 
 ExitStatus RunResample(const ResampleOptions& options) {
-  std::optional<Image> input;
+  std::optional<io::Image> input;
   Geometry grid;
   ResampleSettings settings;
   const Context context = StartWhileReading(options.backend, [&] {
-    input = ReadWholeImage(options.input);
+    input = io::ReadWholeImage(options.input);
     grid = OutputGrid(*input, options);
-    settings.transform = ReadTransforms(options.transforms, grid.dimension, options.backend);
+    settings.transform = io::ReadTransforms(options.transforms, grid.dimension, options.backend);
   });
   settings.interpolation =
       options.interpolation.value_or(input->layout.segmentation ? Interpolation::Label : Interpolation::Linear);
@@ -101,18 +101,18 @@ ExitStatus RunResample(const ResampleOptions& options) {
                             "; choose another value, or another --output-type."));
   }
   std::vector<std::string> others{options.reference.value_or("")};
-  for (const TransformFile& transform : options.transforms) {
+  for (const io::TransformFile& transform : options.transforms) {
     others.push_back(transform.path);
   }
   return FilterAndWrite(options, others, [&] { return Resampled(*input, grid, settings, type, context); });
 }
 
 ExitStatus RunConvolve(const ConvolveOptions& options) {
-  std::optional<Image> input;
-  std::optional<Image> kernel;
+  std::optional<io::Image> input;
+  std::optional<io::Image> kernel;
   const Context context = StartWhileReading(options.backend, [&] {
-    input = ReadWholeImage(options.input);
-    kernel = ReadImage({options.kernel, "The kernel"});
+    input = io::ReadWholeImage(options.input);
+    kernel = io::ReadImage({options.kernel, "The kernel"});
   });
   const PixelType type = options.outputType.value_or(PixelType::Float32);
   return FilterAndWrite(options, {options.kernel},
@@ -120,8 +120,8 @@ ExitStatus RunConvolve(const ConvolveOptions& options) {
 }
 
 ExitStatus RunSmooth(const SmoothOptions& options) {
-  std::optional<Image> input;
-  const Context context = StartWhileReading(options.backend, [&] { input = ReadWholeImage(options.input); });
+  std::optional<io::Image> input;
+  const Context context = StartWhileReading(options.backend, [&] { input = io::ReadWholeImage(options.input); });
   const PixelType type = options.outputType.value_or(PixelType::Float32);
   return FilterAndWrite(options, {}, [&] { return Smoothed(*input, options.sigma, type, context); });
 }

@@ -1,11 +1,11 @@
 #include <iostream>
 
 #include "cli/commands.h"
-#include "cli/files/image_writer.h"
-#include "cli/files/output_folder.h"
 #include "cli/histogram_plot.h"
 #include "cli/same_grid.h"
 #include "cli/terminal.h"
+#include "io/image_writer.h"
+#include "io/output_folder.h"
 
 namespace cudafilters::cli {
 namespace {
@@ -28,23 +28,23 @@ ExitStatus RunHistogram(const HistogramOptions& options) {
       (LowerCase(std::filesystem::path(*options.plot).extension()) != ".png" || *options.plot == options.output)) {
     throw InputError("--plot cannot be '" + *options.plot + "'; give a .png file of its own.");
   }
-  std::vector<Image> images;
+  std::vector<io::Image> images;
   const Context context = StartWhileReading(options.backend, [&] {
     for (const std::string& path : options.images) {
-      images.push_back(ReadImage({path, "The image", options.volume, "--volume"}));
+      images.push_back(io::ReadImage({path, "The image", options.volume, "--volume"}));
     }
     if (options.mask) {
-      images.push_back(ReadImage({*options.mask, "The mask"}));
+      images.push_back(io::ReadImage({*options.mask, "The mask"}));
     }
   });
   std::vector<std::string> inputs;
-  for (const Image& image : images) {
+  for (const io::Image& image : images) {
     RequireSameGrid(images.front(), image);
     inputs.push_back(image.name);
   }
   const std::optional<ImageView> mask = options.mask ? std::optional(images.back().view()) : std::nullopt;
-  OutputFile json(options.output, inputs);
-  std::optional<OutputFile> plot;
+  io::OutputFile json(options.output, inputs);
+  std::optional<io::OutputFile> plot;
   if (options.plot) {
     plot.emplace(*options.plot, inputs);
   }
@@ -53,10 +53,10 @@ ExitStatus RunHistogram(const HistogramOptions& options) {
     ClearProgress();
     const Silence silence;
     json.Publish([&](const std::filesystem::path& path) {
-      WriteText(HistogramJson(histogram), path);
+      io::WriteText(HistogramJson(histogram), path);
       if (plot) {
         const Picture picture = Plot(histogram);
-        plot->Publish([&](const std::filesystem::path& file) { WritePng(picture.rgb, picture.width, file); });
+        plot->Publish([&](const std::filesystem::path& file) { io::WritePng(picture.rgb, picture.width, file); });
       }
     });
   };

@@ -1,8 +1,8 @@
-#include "cli/files/output_folder.h"
-#include "cli/files/sets_file.h"
 #include "cli/pair_table.h"
 #include "cli/sets_commands.h"
 #include "cli/terminal.h"
+#include "io/output_folder.h"
+#include "io/sets_file.h"
 
 namespace cudafilters::cli {
 
@@ -18,16 +18,16 @@ ExitStatus RunIntersect(const IntersectOptions& options) {
   if (options.against) {
     inputs.push_back(*options.against);
   }
-  std::vector<SetsFile> files;
+  std::vector<io::SetsFile> files;
   const Context context = StartWhileReading(options.backend, [&] {
     for (const std::string& path : inputs) {
-      files.push_back(ReadSets(path, options.skipEmpty));
+      files.push_back(io::ReadSets(path, options.skipEmpty));
     }
   });
   const SetsView first = files.front().sets.view();
   const auto second = options.against ? std::optional<SetsView>(files.back().sets.view()) : std::nullopt;
 
-  OutputFile(options.output, inputs).Publish([&](const std::filesystem::path& path) {
+  io::OutputFile(options.output, inputs).Publish([&](const std::filesystem::path& path) {
     if (extension == ".nrrd") {
       WriteIntersections(first, second, path, options.settings, context);
       return;
@@ -45,7 +45,7 @@ ExitStatus RunIntersect(const IntersectOptions& options) {
     table.Close();
   });
   ClearProgress();
-  for (const SetsFile& file : files) {
+  for (const io::SetsFile& file : files) {
     Say(file.notice);
   }
   return ExitStatus::Done;

@@ -1,16 +1,16 @@
 #include <iostream>
 
-#include "cli/files/covariance_file.h"
-#include "cli/files/image_reader.h"
-#include "cli/files/image_writer.h"
-#include "cli/files/output_folder.h"
-#include "cli/files/point_file.h"
-#include "cli/files/sample_file.h"
-#include "cli/files/text_cells.h"
 #include "cli/point_commands.h"
 #include "cli/same_grid.h"
 #include "cli/terminal.h"
 #include "core/mahalanobis/mahalanobis.h"
+#include "io/covariance_file.h"
+#include "io/image_reader.h"
+#include "io/image_writer.h"
+#include "io/output_folder.h"
+#include "io/point_file.h"
+#include "io/sample_file.h"
+#include "io/text_cells.h"
 
 namespace cudafilters::cli {
 namespace {
@@ -19,21 +19,21 @@ namespace {
 constexpr double kMostPairs = 1e8;
 
 struct Inputs {
-  SampleFile query;
-  SampleFile reference;
-  std::optional<Image> mask{};
+  io::SampleFile query;
+  io::SampleFile reference;
+  std::optional<io::Image> mask{};
   std::vector<double> covariance{};
 };
 
 Inputs ReadInputs(const MahalanobisOptions& options) {
-  Inputs inputs{ReadSamples(options.query, "The query"), ReadSamples(options.reference, "The reference")};
-  MatchDimensions(inputs.query, inputs.reference);
-  const Image& reference = inputs.reference.image;
+  Inputs inputs{io::ReadSamples(options.query, "The query"), io::ReadSamples(options.reference, "The reference")};
+  io::MatchDimensions(inputs.query, inputs.reference);
+  const io::Image& reference = inputs.reference.image;
   if (options.mask) {
-    RequireSameGrid(reference, inputs.mask.emplace(ReadImage({*options.mask, "The mask"})));
+    RequireSameGrid(reference, inputs.mask.emplace(io::ReadImage({*options.mask, "The mask"})));
   }
   if (options.covariance) {
-    inputs.covariance = ReadCovariance(*options.covariance, reference.layout.components);
+    inputs.covariance = io::ReadCovariance(*options.covariance, reference.layout.components);
   }
   return inputs;
 }
@@ -51,7 +51,7 @@ void RequireConsistent(const MahalanobisOptions& options, const Inputs& inputs) 
     throw InputError(Concat("--to all would write ", pairs, " distances, and the limit is ", kMostPairs,
                             "; give fewer rows, or choose --to nearest."));
   }
-  if (const bool text = PointFormatOf(options.output) == PointFormat::Columns; text == inputs.query.isImage) {
+  if (const bool text = io::PointFormatOf(options.output) == io::PointFormat::Columns; text == inputs.query.isImage) {
     throw InputError(Concat("The output '", options.output, "' does not suit the query; end its name with ",
                             text ? "an image's extension, such as .nii.gz." : ".csv, .tsv or .txt."));
   }
@@ -77,7 +77,7 @@ std::string DistanceTable(const MahalanobisOptions& options, const Inputs& input
                           const Context& context) {
   const ImageView query = inputs.query.image.view();
   const ImageView reference = inputs.reference.image.view();
-  const Dialect dialect = DialectOf(LowerCase(std::filesystem::path(options.output).extension()));
+  const io::Dialect dialect = io::DialectOf(LowerCase(std::filesystem::path(options.output).extension()));
   std::string text;
   if (options.target == DistanceTarget::Nearest) {
     const int count = options.neighbours.value_or(1);
@@ -106,7 +106,7 @@ std::string DistanceTable(const MahalanobisOptions& options, const Inputs& input
 }
 
 // Shows which columns were taken for dimensions.
-void Summarize(const MahalanobisOptions& options, const SampleFile& query) {
+void Summarize(const MahalanobisOptions& options, const io::SampleFile& query) {
   constexpr std::size_t kMostListed = 12;
   std::string listed;
   for (std::size_t i = 0; i < query.headings.size() && query.headings.size() <= kMostListed; ++i) {
@@ -123,24 +123,24 @@ ExitStatus RunMahalanobis(const MahalanobisOptions& options) {
   const Context context = StartWhileReading(options.backend, [&] { read = ReadInputs(options); });
   const Inputs& inputs = *read;
   RequireConsistent(options, inputs);
-  OutputFile file(options.output,
-                  {options.query, options.reference, options.mask.value_or(""), options.covariance.value_or("")});
+  io::OutputFile file(options.output,
+                      {options.query, options.reference, options.mask.value_or(""), options.covariance.value_or("")});
   const Distribution distribution = DistributionOf(options, inputs, context);
   if (!inputs.query.isImage) {
     const std::string text = DistanceTable(options, inputs, distribution, context);
     ClearProgress();
-    file.Publish([&](const std::filesystem::path& path) { WriteText(text, path); });
+    file.Publish([&](const std::filesystem::path& path) { io::WriteText(text, path); });
     Summarize(options, inputs.query);
     return ExitStatus::Done;
   }
-  Image distances(inputs.query.image.geometry, PixelType::Float32);
+  io::Image distances(inputs.query.image.geometry, PixelType::Float32);
   MahalanobisDistances(inputs.query.image.view(), distribution, distances.mutableView(), context);
   ClearProgress();
   std::string loss;
   file.Publish([&](const std::filesystem::path& path) {
     const Silence silence;
-    WriteImage(distances, path);
-    loss = GeometryLoss(distances, path);
+    io::WriteImage(distances, path);
+    loss = io::GeometryLoss(distances, path);
   });
   Say(loss);
   Summarize(options, inputs.query);

@@ -6,7 +6,7 @@ namespace cudafilters::cli {
 namespace {
 
 // A normal stays at right angles to the surface, so it is found from where two short tangents go.
-std::vector<Vec3> MovedNormals(const PointList& set, const std::vector<Vec3>& moved, const TransformChain& chain,
+std::vector<Vec3> MovedNormals(const io::PointList& set, const std::vector<Vec3>& moved, const TransformChain& chain,
                                const Context& context) {
   double extent = 0;
   for (const Vec3& point : set.points) {
@@ -32,7 +32,7 @@ std::vector<Vec3> MovedNormals(const PointList& set, const std::vector<Vec3>& mo
 
 }  // namespace
 
-PointList Moved(PointList set, const TransformChain& chain, const Context& context) {
+io::PointList Moved(io::PointList set, const TransformChain& chain, const Context& context) {
   std::vector<Vec3> moved = TransformPoints(chain, set.points, context);
   if (!set.normals.empty()) {
     set.normals = MovedNormals(set, moved, chain, context);

@@ -2,26 +2,26 @@
 
 #include <iostream>
 
-#include "cli/files/image_reader.h"
-#include "cli/files/output_folder.h"
 #include "cli/pair_table.h"
 #include "cli/same_grid.h"
 #include "cli/sets_commands.h"
 #include "cli/terminal.h"
 #include "core/sets/segments.h"
+#include "io/image_reader.h"
+#include "io/output_folder.h"
 
 namespace cudafilters::cli {
 
-Image ReadLabels(const std::string& path) {
+io::Image ReadLabels(const std::string& path) {
   const std::string role = "The label map";
-  Image map = ReadWholeImage(path, role);
+  io::Image map = io::ReadWholeImage(path, role);
   if (map.layout.Volumes() > 1 || (map.layout.IsColour() && !map.layout.segmentation)) {
     throw InputError(Describe(role, map.view()) + " is a series or in colour; give one volume of whole numbers.");
   }
   return map;
 }
 
-void WriteOverlapTable(const LabelOverlap& overlap, const Image& first, const Image& second, bool background,
+void WriteOverlapTable(const LabelOverlap& overlap, const io::Image& first, const io::Image& second, bool background,
                        const std::filesystem::path& path) {
   const std::vector<std::string> firstNames =
       RegionNames(overlap.first, first.layout.segments, first.layout.components);
@@ -37,8 +37,9 @@ void WriteOverlapTable(const LabelOverlap& overlap, const Image& first, const Im
   table.Close();
 }
 
-std::optional<OverlapMeasures> PooledOverlap(const LabelOverlap& overlap, const Image& first, const Image& second) {
-  const auto isPlain = [](const Image& map) { return map.layout.components == 1 && map.layout.segments.empty(); };
+std::optional<OverlapMeasures> PooledOverlap(const LabelOverlap& overlap, const io::Image& first,
+                                             const io::Image& second) {
+  const auto isPlain = [](const io::Image& map) { return map.layout.components == 1 && map.layout.segments.empty(); };
   return isPlain(first) && isPlain(second) ? std::optional(MeasureOverlap(overlap)) : std::nullopt;
 }
 
@@ -46,15 +47,15 @@ ExitStatus RunOverlap(const OverlapOptions& options) {
   if (LowerCase(std::filesystem::path(options.output).extension()) != ".csv") {
     throw InputError("-o cannot be '" + options.output + "'; give a .csv file.");
   }
-  std::vector<Image> maps;
+  std::vector<io::Image> maps;
   const Context context = StartWhileReading(options.backend, [&] {
     maps.push_back(ReadLabels(options.first));
     maps.push_back(ReadLabels(options.second));
   });
-  const Image& first = maps.front();
-  const Image& second = maps.back();
+  const io::Image& first = maps.front();
+  const io::Image& second = maps.back();
   RequireSameGrid(first, second, "--interpolation label --reference");
-  OutputFile output(options.output, {options.first, options.second});
+  io::OutputFile output(options.output, {options.first, options.second});
 
   const LabelOverlap overlap = ComputeLabelOverlap(first.view(), second.view(), context);
   output.Publish(

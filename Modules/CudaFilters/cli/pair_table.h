@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "cli/files/text_cells.h"
+#include "io/text_cells.h"
 
 namespace cudafilters::cli {
 
@@ -25,7 +25,7 @@ class PairTable {
   void Close() { file_.close(); }
 
  private:
-  Dialect dialect_;
+  io::Dialect dialect_;
   std::ofstream file_;
 };
 

@@ -4,15 +4,15 @@
 #include <iostream>
 
 #include "cli/align_command.h"
-#include "cli/files/covariance_file.h"
-#include "cli/files/image_writer.h"
-#include "cli/files/output_folder.h"
-#include "cli/files/point_file.h"
 #include "cli/moved_points.h"
 #include "cli/result_names.h"
 #include "cli/terminal.h"
 #include "core/pictures/point_overlay.h"
 #include "core/registration/report.h"
+#include "io/covariance_file.h"
+#include "io/image_writer.h"
+#include "io/output_folder.h"
+#include "io/point_file.h"
 
 namespace cudafilters::cli {
 namespace {
@@ -26,7 +26,7 @@ AlignmentSettings SettingsOf(const AlignOptions& options, int dimension) {
   }
   settings.search = LowerCase(options.initial) == "search";
   if (!settings.search && LowerCase(options.initial) != "none") {
-    settings.initial = ReadLinearTransform(options.initial, dimension, "The initial transform");
+    settings.initial = io::ReadLinearTransform(options.initial, dimension, "The initial transform");
   }
   return settings;
 }
@@ -34,9 +34,9 @@ AlignmentSettings SettingsOf(const AlignOptions& options, int dimension) {
 }  // namespace
 
 AlignInputs::Side::Side(const std::string& path, const char* role, const std::optional<std::string>& covariance)
-    : set(ReadPoints(path, role)), view(ViewOf(set.points, set.dimension, set.name)) {
+    : set(io::ReadPoints(path, role)), view(ViewOf(set.points, set.dimension, set.name)) {
   if (covariance) {
-    view.covariances = ReadCovariances(*covariance, set);
+    view.covariances = io::ReadCovariances(*covariance, set);
   }
 }
 
@@ -60,23 +60,23 @@ std::string Summary(const AlignmentResult& result) {
 ExitStatus RunAlign(const AlignOptions& options) {
   std::optional<AlignInputs> inputs;
   const Context context = StartWhileReading(options.backend, [&] { inputs.emplace(options); });
-  const std::string alignedName = "aligned" + PointExtension(options.moving);
-  OutputFolder folder(options.output, {kTransform, kInverse, alignedName, kOverlay, kReport},
-                      {options.fixed, options.moving, options.fixedCovariance.value_or(""),
-                       options.movingCovariance.value_or(""), options.initial});
+  const std::string alignedName = "aligned" + io::PointExtension(options.moving);
+  io::OutputFolder folder(options.output, {kTransform, kInverse, alignedName, kOverlay, kReport},
+                          {options.fixed, options.moving, options.fixedCovariance.value_or(""),
+                           options.movingCovariance.value_or(""), options.initial});
 
   const AlignmentResult result = Align(inputs->fixed.view, inputs->moving.view, inputs->settings, context);
-  const PointList aligned = Moved(inputs->moving.set, result.inverse, context);
+  const io::PointList aligned = Moved(inputs->moving.set, result.inverse, context);
   ClearProgress();
   folder.Publish([&](const std::filesystem::path& staging) {
     const Silence silence;
-    WritePoints(aligned, staging / alignedName);
+    io::WritePoints(aligned, staging / alignedName);
     const Picture overlay =
         DrawPointOverlay(inputs->fixed.set.points, inputs->moving.set.points, aligned.points, result);
-    WritePng(overlay.rgb, overlay.width, staging / kOverlay);
-    WriteTransform(result.transform, result.centre, result.dimension, staging / kTransform);
-    WriteTransform(result.inverse, result.linear(result.centre), result.dimension, staging / kInverse);
-    WriteText(ReportJson(result), staging / kReport);
+    io::WritePng(overlay.rgb, overlay.width, staging / kOverlay);
+    io::WriteTransform(result.transform, result.centre, result.dimension, staging / kTransform);
+    io::WriteTransform(result.inverse, result.linear(result.centre), result.dimension, staging / kInverse);
+    io::WriteText(ReportJson(result), staging / kReport);
   });
 
   std::cout << Summary(result) << " The results are in '" << options.output << "'." << std::endl;
@@ -91,21 +91,21 @@ ExitStatus RunTransformPoints(const TransformPointsOptions& options) {
   if (options.transforms.empty()) {
     throw InputError("No transform was given; add --transform FILE or --inverse-transform FILE.");
   }
-  PointList set;
+  io::PointList set;
   TransformChain chain;
   const Context context = StartWhileReading(options.backend, [&] {
-    set = ReadPoints(options.input);
-    RequireWritable(set, options.output);
-    chain = ReadTransforms(options.transforms, set.dimension, options.backend);
+    set = io::ReadPoints(options.input);
+    io::RequireWritable(set, options.output);
+    chain = io::ReadTransforms(options.transforms, set.dimension, options.backend);
   });
   std::vector<std::string> inputs{options.input};
-  for (const TransformFile& transform : options.transforms) {
+  for (const io::TransformFile& transform : options.transforms) {
     inputs.push_back(transform.path);
   }
-  OutputFile file(options.output, inputs);
+  io::OutputFile file(options.output, inputs);
   set = Moved(std::move(set), chain, context);
   ClearProgress();
-  file.Publish([&](const std::filesystem::path& path) { WritePoints(set, path); });
+  file.Publish([&](const std::filesystem::path& path) { io::WritePoints(set, path); });
   return ExitStatus::Done;
 }
 

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "cli/exit_status.h"
-#include "cli/files/transform_file.h"
 #include "core/points/alignment.h"
+#include "io/transform_file.h"
 
 namespace cudafilters::cli {
 
@@ -24,7 +24,7 @@ ExitStatus RunAlign(const AlignOptions& options);
 
 struct TransformPointsOptions {
   std::string input;
-  std::vector<TransformFile> transforms;  ///< The first acts first.
+  std::vector<io::TransformFile> transforms;  ///< The first acts first.
   std::string output;
   Backend backend = Backend::Auto;
 };

@@ -1,10 +1,10 @@
 #include <iomanip>
 #include <iostream>
 
-#include "cli/files/output_folder.h"
 #include "cli/register_outputs.h"
 #include "cli/terminal.h"
 #include "core/registration/report.h"
+#include "io/output_folder.h"
 
 namespace cudafilters::cli {
 
@@ -26,9 +26,9 @@ ExitStatus RunRegister(const RegisterOptions& options) {
   Context context = StartWhileReading(
       options.backend, [&] { inputs.emplace(options); }, options.fixed.path);
   const RegisterOutputs outputs(options, *inputs);
-  OutputFolder folder(options.output, outputs.Names(), inputs->Paths());
+  io::OutputFolder folder(options.output, outputs.Names(), inputs->Paths());
 
-  Image warped(inputs->fixed.geometry, inputs->moving.type());
+  io::Image warped(inputs->fixed.geometry, inputs->moving.type());
   const RegistrationResult result = Register(inputs->Pair(), inputs->settings, warped.mutableView(), context);
   context.progress = {};
   std::string warning;

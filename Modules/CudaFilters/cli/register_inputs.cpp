@@ -1,23 +1,23 @@
 #include "cli/register_inputs.h"
 
-#include "cli/files/point_file.h"
+#include "io/point_file.h"
 
 namespace cudafilters::cli {
 namespace {
 
-std::optional<Image> ReadMask(const std::optional<std::string>& path, const char* role) {
-  return path ? std::optional(ReadImage({*path, role})) : std::nullopt;
+std::optional<io::Image> ReadMask(const std::optional<std::string>& path, const char* role) {
+  return path ? std::optional(io::ReadImage({*path, role})) : std::nullopt;
 }
 
-std::optional<ImageView> ViewOfMask(const std::optional<Image>& mask) {
+std::optional<ImageView> ViewOfMask(const std::optional<io::Image>& mask) {
   return mask ? std::optional(mask->view()) : std::nullopt;
 }
 
 }  // namespace
 
 RegisterInputs::RegisterInputs(const RegisterOptions& options)
-    : fixed(ReadImage(options.fixed)),
-      moving(ReadImage(options.moving)),
+    : fixed(io::ReadImage(options.fixed)),
+      moving(io::ReadImage(options.moving)),
       fixedMask(ReadMask(options.fixedMask, "The fixed mask")),
       movingMask(ReadMask(options.movingMask, "The moving mask")),
       settings(options.settings) {
@@ -29,11 +29,11 @@ RegisterInputs::RegisterInputs(const RegisterOptions& options)
   settings.search = LowerCase(options.initial) == "search";
   if (!settings.search && LowerCase(options.initial) != "header") {
     initial = options.initial;
-    settings.initial = ReadLinearTransform(initial, dimension, "The initial transform");
+    settings.initial = io::ReadLinearTransform(initial, dimension, "The initial transform");
   }
   for (const auto& [fixedPath, movingPath, weight] : options.channels) {
     channels.push_back(
-        {ReadImage({fixedPath, "The fixed channel"}), ReadImage({movingPath, "The moving channel"}), weight});
+        {io::ReadImage({fixedPath, "The fixed channel"}), io::ReadImage({movingPath, "The moving channel"}), weight});
   }
   const auto requireDimension = [&](int found, const std::string& subject) {
     if (found != moving.geometry.dimension) {
@@ -42,11 +42,11 @@ RegisterInputs::RegisterInputs(const RegisterOptions& options)
     }
   };
   for (const std::string& path : options.labels) {
-    labels.push_back(ReadWholeImage(path, "The label map"));
+    labels.push_back(io::ReadWholeImage(path, "The label map"));
     requireDimension(labels.back().geometry.dimension, "The label map '" + path + "'");
   }
   for (const std::string& path : options.points) {
-    points.push_back(ReadPoints(path));
+    points.push_back(io::ReadPoints(path));
     // Slicer gives the points of a 2D image three coordinates.
     requireDimension(std::min(points.back().dimension, moving.geometry.dimension), "The point file '" + path + "'");
   }
@@ -66,10 +66,10 @@ std::vector<std::string> RegisterInputs::Paths() const {
   for (const ChannelImages& channel : channels) {
     paths.insert(paths.end(), {channel.fixed.name, channel.moving.name});
   }
-  for (const Image& map : labels) {
+  for (const io::Image& map : labels) {
     paths.push_back(map.name);
   }
-  for (const PointList& list : points) {
+  for (const io::PointList& list : points) {
     paths.push_back(list.name);
   }
   return paths;

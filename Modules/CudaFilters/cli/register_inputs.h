@@ -1,15 +1,15 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "cli/files/point_list.h"
+#include "io/point_list.h"
 
 namespace cudafilters::cli {
 
 /// Everything that `register` reads.
 struct RegisterInputs {
   struct ChannelImages {
-    Image fixed;
-    Image moving;
+    io::Image fixed;
+    io::Image moving;
     double weight;
   };
 
@@ -20,13 +20,13 @@ struct RegisterInputs {
   /// The files that were read.
   std::vector<std::string> Paths() const;
 
-  Image fixed;
-  Image moving;
-  std::optional<Image> fixedMask;
-  std::optional<Image> movingMask;
+  io::Image fixed;
+  io::Image moving;
+  std::optional<io::Image> fixedMask;
+  std::optional<io::Image> movingMask;
   std::vector<ChannelImages> channels;
-  std::vector<Image> labels;
-  std::vector<PointList> points;
+  std::vector<io::Image> labels;
+  std::vector<io::PointList> points;
   std::string initial;
   RegistrationSettings settings;
 };

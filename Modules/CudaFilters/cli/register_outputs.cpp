@@ -2,14 +2,14 @@
 
 #include <future>
 
-#include "cli/files/image_writer.h"
-#include "cli/files/point_file.h"
 #include "cli/moved_points.h"
 #include "cli/result_names.h"
 #include "cli/segments.h"
 #include "core/pictures/overlay.h"
 #include "core/registration/report.h"
 #include "core/resampling/transform_points.h"
+#include "io/image_writer.h"
+#include "io/point_file.h"
 
 namespace cudafilters::cli {
 namespace {
@@ -22,7 +22,7 @@ constexpr const char* kAntsAffine = "0GenericAffine.mat";
 constexpr const char* kAntsWarp = "1Warp.nii.gz";
 constexpr const char* kAntsInverseWarp = "1InverseWarp.nii.gz";
 
-std::string CarriedName(const Image& labels) {
+std::string CarriedName(const io::Image& labels) {
   fs::path name = (fs::path(labels.name) / "").parent_path().filename();
   for (int round = 0; round < 2; ++round) {
     const std::string extension = LowerCase(name.extension());
@@ -34,12 +34,13 @@ std::string CarriedName(const Image& labels) {
   return "warped_" + name.string() + (labels.layout.segments.empty() ? ".nii.gz" : ".seg.nrrd");
 }
 
-std::string CarriedName(const PointList& points) {
+std::string CarriedName(const io::PointList& points) {
   return "warped_" + fs::path(points.name).filename().string();
 }
 
-Image CarryLabels(const Image& labels, const Geometry& grid, const TransformChain& chain, const Context& context) {
-  Image carried(grid, labels.type(), WithSegmentsOn(grid, labels.layout));
+io::Image CarryLabels(const io::Image& labels, const Geometry& grid, const TransformChain& chain,
+                      const Context& context) {
+  io::Image carried(grid, labels.type(), WithSegmentsOn(grid, labels.layout));
   carried.layout.segmentation = true;
   for (std::int64_t volume = 0; volume < labels.layout.Volumes(); ++volume) {
     Resample(labels.view(volume), carried.mutableView(volume), {chain, Interpolation::Label}, context);
@@ -47,12 +48,12 @@ Image CarryLabels(const Image& labels, const Geometry& grid, const TransformChai
   return carried;
 }
 
-Image AsVectorImage(const TransformChain& chain, Geometry grid, const Context& context) {
+io::Image AsVectorImage(const TransformChain& chain, Geometry grid, const Context& context) {
   if (grid.dimension == 3 && grid.size[2] == 1) {  // ITK would read one slice as a 2D field, which ANTs then ignores.
     grid.size[2] = 3;
     --grid.start[2];
   }
-  Image field(grid, PixelType::Float32, {grid.dimension, itk::IOPixelEnum::VECTOR});
+  io::Image field(grid, PixelType::Float32, {grid.dimension, itk::IOPixelEnum::VECTOR});
   MapDisplacements(chain, field.mutableView(), context);
   return field;
 }
@@ -66,8 +67,8 @@ RegisterOutputs::RegisterOutputs(const RegisterOptions& options, const RegisterI
   if (const auto twice = std::adjacent_find(names.begin(), names.end()); twice != names.end()) {
     throw InputError("Two inputs would both be carried to '" + *twice + "'; rename one of them.");
   }
-  for (const PointList& points : inputs.points) {
-    RequireWritable(points, CarriedName(points));
+  for (const io::PointList& points : inputs.points) {
+    io::RequireWritable(points, CarriedName(points));
   }
 }
 
@@ -79,24 +80,24 @@ std::vector<std::string> RegisterOutputs::Names() const {
   if (options_.ants) {
     names.insert(names.end(), {kAntsAffine, kAntsWarp, kAntsInverseWarp});
   }
-  for (const Image& labels : inputs_.labels) {
+  for (const io::Image& labels : inputs_.labels) {
     names.push_back(CarriedName(labels));
   }
-  for (const PointList& points : inputs_.points) {
+  for (const io::PointList& points : inputs_.points) {
     names.push_back(CarriedName(points));
   }
   return names;
 }
 
-std::vector<std::pair<std::string, Image>> RegisterOutputs::ExtraImages(const RegistrationResult& result,
-                                                                        const Context& context) const {
+std::vector<std::pair<std::string, io::Image>> RegisterOutputs::ExtraImages(const RegistrationResult& result,
+                                                                            const Context& context) const {
   const Geometry& grid = inputs_.fixed.geometry;
-  std::vector<std::pair<std::string, Image>> images;
-  for (const Image& labels : inputs_.labels) {
+  std::vector<std::pair<std::string, io::Image>> images;
+  for (const io::Image& labels : inputs_.labels) {
     images.emplace_back(CarriedName(labels), CarryLabels(labels, grid, result.chain, context));
   }
   if (options_.jacobian) {
-    MapJacobian(result.chain, images.emplace_back(kJacobian, Image(grid, PixelType::Float32)).second.mutableView(),
+    MapJacobian(result.chain, images.emplace_back(kJacobian, io::Image(grid, PixelType::Float32)).second.mutableView(),
                 context);
   }
   if (options_.ants && result.deformation) {
@@ -115,34 +116,34 @@ void RegisterOutputs::RemoveOutdated(const fs::path& folder) const {
   }
 }
 
-std::string RegisterOutputs::Write(const RegistrationResult& result, const Image& warped, const fs::path& folder,
+std::string RegisterOutputs::Write(const RegistrationResult& result, const io::Image& warped, const fs::path& folder,
                                    const Context& context) const {
-  const std::vector<std::pair<std::string, Image>> extras = ExtraImages(result, context);
+  const std::vector<std::pair<std::string, io::Image>> extras = ExtraImages(result, context);
   std::vector<std::future<void>> compressing;
-  compressing.push_back(std::async(std::launch::async, [&] { WriteImage(warped, folder / kWarped); }));
+  compressing.push_back(std::async(std::launch::async, [&] { io::WriteImage(warped, folder / kWarped); }));
   for (const auto& extra : extras) {
-    compressing.push_back(std::async(std::launch::async, [&] { WriteImage(extra.second, folder / extra.first); }));
+    compressing.push_back(std::async(std::launch::async, [&] { io::WriteImage(extra.second, folder / extra.first); }));
   }
   auto overlay = std::async(std::launch::async, [&] {
     const Picture picture = DrawOverlay(inputs_.fixed.view(), inputs_.moving.view(), result);
-    WritePng(picture.rgb, picture.width, folder / kOverlay);
+    io::WritePng(picture.rgb, picture.width, folder / kOverlay);
   });
 
   const int dimension = warped.geometry.dimension;
-  WriteTransform(result.chain, result.centre, dimension, folder / kTransform);
-  WriteTransform(result.inverse, result.transform(result.centre), dimension, folder / kInverse);
+  io::WriteTransform(result.chain, result.centre, dimension, folder / kTransform);
+  io::WriteTransform(result.inverse, result.transform(result.centre), dimension, folder / kInverse);
   if (options_.ants) {
-    WriteTransform(result.transform, result.centre, dimension, folder / kAntsAffine);
+    io::WriteTransform(result.transform, result.centre, dimension, folder / kAntsAffine);
   }
-  for (const PointList& points : inputs_.points) {
-    WritePoints(Moved(points, result.inverse, context), folder / CarriedName(points));
+  for (const io::PointList& points : inputs_.points) {
+    io::WritePoints(Moved(points, result.inverse, context), folder / CarriedName(points));
   }
-  WriteText(ReportJson(result), folder / kReport);
+  io::WriteText(ReportJson(result), folder / kReport);
   overlay.get();
   for (std::future<void>& image : compressing) {
     image.get();
   }
-  return GeometryLoss(warped, folder / kWarped);
+  return io::GeometryLoss(warped, folder / kWarped);
 }
 
 }  // namespace cudafilters::cli

@@ -17,15 +17,15 @@ class RegisterOutputs {
 
   std::vector<std::string> Names() const;
   /// Returns a warning, or nothing.
-  std::string Write(const RegistrationResult& result, const Image& warped, const std::filesystem::path& folder,
+  std::string Write(const RegistrationResult& result, const io::Image& warped, const std::filesystem::path& folder,
                     const Context& context) const;
   /// Removes the ANTs-style warps of an earlier run, if this one has replaced their affine map and has no warps.
   void RemoveOutdated(const std::filesystem::path& folder) const;
 
  private:
   /// The images that were asked for beside the warped one, with their names.
-  std::vector<std::pair<std::string, Image>> ExtraImages(const RegistrationResult& result,
-                                                         const Context& context) const;
+  std::vector<std::pair<std::string, io::Image>> ExtraImages(const RegistrationResult& result,
+                                                             const Context& context) const;
 
   const RegisterOptions& options_;
   const RegisterInputs& inputs_;

@@ -4,13 +4,13 @@
 #include <iomanip>
 #include <iostream>
 
-#include "cli/files/image_reader.h"
-#include "cli/files/image_writer.h"
-#include "cli/files/output_folder.h"
 #include "cli/result_names.h"
 #include "cli/terminal.h"
 #include "core/motion/motion_report.h"
 #include "core/pictures/motion_plot.h"
+#include "io/image_reader.h"
+#include "io/image_writer.h"
+#include "io/output_folder.h"
 
 namespace cudafilters::cli {
 namespace {
@@ -28,8 +28,8 @@ std::optional<std::int64_t> WholeNumber(const std::string& text) {
 }
 
 // ITK reads the list axis of a NRRD file, which is how Slicer stores a sequence, as components.
-SeriesView VolumesOf(const Image& image) {
-  const Layout& layout = image.layout;
+SeriesView VolumesOf(const io::Image& image) {
+  const io::Layout& layout = image.layout;
   ImageView first = image.view();
   const std::string subject = Describe("The series", first);
   if (layout.IsColour() || (layout.components > 1 && layout.Volumes() > 1)) {
@@ -42,31 +42,31 @@ SeriesView VolumesOf(const Image& image) {
   return layout.components > 1 ? SeriesView{first, layout.components, 1} : SeriesOf(first, layout.Volumes());
 }
 
-Image NewCorrected(const Image& series, std::int64_t volumes, const Geometry& grid, PixelType type) {
+io::Image NewCorrected(const io::Image& series, std::int64_t volumes, const Geometry& grid, PixelType type) {
   if (static_cast<double>(volumes) * static_cast<double>(grid.Voxels()) > kMostValues) {
     throw InputError(Concat("On the reference's grid the corrected series would have more than ", kMostValues,
                             " values; give --grid series, or a coarser reference."));
   }
-  Layout layout;
+  io::Layout layout;
   layout.series = series.layout.series;
   if (series.layout.components > 1) {
     layout.series = {{volumes, 1, 0}};
   }
   Geometry spatial = grid;
   spatial.dimension = 3;  // Time is NIfTI's fourth axis, even for slices.
-  Image corrected(spatial, type, layout);
+  io::Image corrected(spatial, type, layout);
   return corrected;
 }
 
 // Returns a warning, or nothing.
-std::string WriteOutputs(const Image& corrected, const StabilizeResult& result, const fs::path& folder) {
+std::string WriteOutputs(const io::Image& corrected, const StabilizeResult& result, const fs::path& folder) {
   const Silence silence;
-  WriteImage(corrected, folder / kCorrected);
+  io::WriteImage(corrected, folder / kCorrected);
   const Picture plot = Plot(result);
-  WritePng(plot.rgb, plot.width, folder / kPlot);
-  WriteText(MotionTable(result), folder / kTable);
-  WriteText(ReportJson(result), folder / kReport);
-  return GeometryLoss(corrected, folder / kCorrected);
+  io::WritePng(plot.rgb, plot.width, folder / kPlot);
+  io::WriteText(MotionTable(result), folder / kTable);
+  io::WriteText(ReportJson(result), folder / kReport);
+  return io::GeometryLoss(corrected, folder / kCorrected);
 }
 
 }  // namespace
@@ -74,22 +74,22 @@ std::string WriteOutputs(const Image& corrected, const StabilizeResult& result, 
 ExitStatus RunStabilize(const StabilizeOptions& options) {
   StabilizeSettings settings = options.settings;
   settings.referenceVolume = WholeNumber(options.reference.value_or(""));
-  std::optional<Image> image;
-  std::optional<Image> reference;
+  std::optional<io::Image> image;
+  std::optional<io::Image> reference;
   const auto read = [&] {
     if (options.reference && !settings.referenceVolume) {
-      reference = ReadImage({*options.reference, "The reference image"});
+      reference = io::ReadImage({*options.reference, "The reference image"});
       settings.referenceImage = reference->view();
     }
-    image = ReadWholeImage(options.series, "The series");
+    image = io::ReadWholeImage(options.series, "The series");
   };
   const Context context = StartWhileReading(options.backend, read, options.series);
   const SeriesView series = VolumesOf(*image);
-  OutputFolder folder(options.output, {kCorrected, kTable, kPlot, kReport},
-                      {options.series, reference ? reference->name : ""});
+  io::OutputFolder folder(options.output, {kCorrected, kTable, kPlot, kReport},
+                          {options.series, reference ? reference->name : ""});
 
   const Geometry& grid = reference && options.grid == CorrectedGrid::Reference ? reference->geometry : image->geometry;
-  Image corrected = NewCorrected(*image, series.volumes, grid, options.outputType.value_or(image->type()));
+  io::Image corrected = NewCorrected(*image, series.volumes, grid, options.outputType.value_or(image->type()));
   MutableImageView first = corrected.mutableView();
   first.geometry = grid;
   const StabilizeResult result = Stabilize(series, settings, SeriesOf(first, series.volumes), context);

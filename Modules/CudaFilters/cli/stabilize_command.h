@@ -4,8 +4,8 @@
 #include <string>
 
 #include "cli/exit_status.h"
-#include "cli/files/image.h"
 #include "core/motion/stabilize.h"
+#include "io/image.h"
 
 namespace cudafilters::cli {
 

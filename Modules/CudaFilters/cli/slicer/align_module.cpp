@@ -1,9 +1,9 @@
 #include "cli/align_command.h"
-#include "cli/files/image_writer.h"
-#include "cli/files/point_file.h"
 #include "cli/moved_points.h"
 #include "cli/slicer/run.h"
 #include "core/pictures/point_overlay.h"
+#include "io/image_writer.h"
+#include "io/point_file.h"
 
 namespace cudafilters::cli::slicer {
 namespace {
@@ -47,24 +47,24 @@ void RunAlignModule(const Parameters& parameters) {
   Run run(parameters);
   std::optional<AlignInputs> inputs;
   run.Start([&] { inputs.emplace(options); });
-  const PointList& moving = inputs->moving.set;
+  const io::PointList& moving = inputs->moving.set;
   if (const std::optional<std::string> path = parameters.File(output)) {
-    RequireWritable(moving, *path);
+    io::RequireWritable(moving, *path);
   }
 
   const AlignmentResult result = Align(inputs->fixed.view, inputs->moving.view, inputs->settings, run.Until(0.95));
-  const PointList aligned = Moved(moving, result.inverse, run.Until());
+  const io::PointList aligned = Moved(moving, result.inverse, run.Until());
   run.ReturnVerdict(result.verdict.Doubtful(), Describe(result.verdict), Summary(result));
   run.Return("residual", result.residual);
   run.Return("inlierShare", result.inlierShare);
-  run.Finish({{output, [&](const Path& path) { WritePoints(aligned, path); }},
+  run.Finish({{output, [&](const Path& path) { io::WritePoints(aligned, path); }},
               {"outputTransform",
-               [&](const Path& path) { WriteTransform(result.transform, result.centre, result.dimension, path); }},
-              {"report", [&](const Path& path) { WriteText(ReportJson(result), path); }},
+               [&](const Path& path) { io::WriteTransform(result.transform, result.centre, result.dimension, path); }},
+              {"report", [&](const Path& path) { io::WriteText(ReportJson(result), path); }},
               {"overlay", [&](const Path& path) {
                  const Picture overlay =
                      DrawPointOverlay(inputs->fixed.set.points, moving.points, aligned.points, result);
-                 WritePng(overlay.rgb, overlay.width, path);
+                 io::WritePng(overlay.rgb, overlay.width, path);
                }}});
 }
 

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "cli/files/text_cells.h"
 #include "core/base/error.h"
+#include "io/text_cells.h"
 #include "itkDOMNodeXMLReader.h"
 
 namespace cudafilters::cli::slicer {
@@ -32,8 +32,8 @@ Node::ConstChildrenListType ChildrenOf(const Node& node, const char* tag) {
   return children;
 }
 
-Cells ListIn(const Node& node, const char* attribute) {
-  return node.HasAttribute(attribute) ? Dialect().Split(node.GetAttribute(attribute)) : Cells();
+io::Cells ListIn(const Node& node, const char* attribute) {
+  return node.HasAttribute(attribute) ? io::Dialect().Split(node.GetAttribute(attribute)) : io::Cells();
 }
 
 Parameter ToParameter(const Node& node, const std::string& group) {

@@ -1,17 +1,17 @@
-#include "cli/files/image_reader.h"
 #include "cli/filter_commands.h"
 #include "cli/overlap_command.h"
 #include "cli/slicer/run.h"
+#include "io/image_reader.h"
 
 namespace cudafilters::cli::slicer {
 namespace {
 
-PixelType OutputType(const Parameters& parameters, const Image& input) {
+PixelType OutputType(const Parameters& parameters, const io::Image& input) {
   return parameters.Text("outputType") == "input" ? input.type() : parameters.Choice<PixelType>("outputType");
 }
 
 // The grid of `first`, grown until it covers `second` too. Cropping either would flatter their overlap.
-Geometry CoveringGrid(const Image& first, const Image& second) {
+Geometry CoveringGrid(const io::Image& first, const io::Image& second) {
   Geometry grid = first.geometry;
   if (grid.dimension != second.geometry.dimension) {
     throw InputError(Concat("'", first.name, "' is ", grid.dimension, "D but '", second.name, "' is ",
@@ -44,9 +44,9 @@ Geometry CoveringGrid(const Image& first, const Image& second) {
 
 void RunSmoothModule(const Parameters& parameters) {
   Run run(parameters);
-  std::optional<Image> input;
-  run.Start([&] { input = ReadWholeImage(parameters.Text("inputVolume")); });
-  const Image output = Smoothed(*input, parameters.Number("sigma"), OutputType(parameters, *input), run.Until());
+  std::optional<io::Image> input;
+  run.Start([&] { input = io::ReadWholeImage(parameters.Text("inputVolume")); });
+  const io::Image output = Smoothed(*input, parameters.Number("sigma"), OutputType(parameters, *input), run.Until());
   run.Finish({{"outputVolume", run.WriterOf(output)}});
 }
 
@@ -56,19 +56,19 @@ void RunConvolveModule(const Parameters& parameters) {
   settings.boundary = parameters.Choice<ConvolutionBoundary>("boundary");
   settings.normalize = parameters.On("normalize");
   Run run(parameters);
-  std::optional<Image> input;
-  std::optional<Image> kernel;
+  std::optional<io::Image> input;
+  std::optional<io::Image> kernel;
   run.Start([&] {
-    input = ReadWholeImage(parameters.Text("inputVolume"));
-    kernel = ReadImage({parameters.Text("kernelVolume"), "The kernel"});
+    input = io::ReadWholeImage(parameters.Text("inputVolume"));
+    kernel = io::ReadImage({parameters.Text("kernelVolume"), "The kernel"});
   });
-  const Image output = Convolved(*input, *kernel, settings, OutputType(parameters, *input), run.Until());
+  const io::Image output = Convolved(*input, *kernel, settings, OutputType(parameters, *input), run.Until());
   run.Finish({{"outputVolume", run.WriterOf(output)}});
 }
 
 void RunOverlapModule(const Parameters& parameters) {
   Run run(parameters);
-  std::vector<Image> maps;
+  std::vector<io::Image> maps;
   run.Start([&] {
     maps.push_back(ReadLabels(parameters.Text("firstLabels")));
     maps.push_back(ReadLabels(parameters.Text("secondLabels")));
@@ -76,14 +76,14 @@ void RunOverlapModule(const Parameters& parameters) {
   // Slicer gives each segmentation a grid of its own.
   if (!IsSameGrid(maps.front().geometry, maps.back().geometry)) {
     const Geometry grid = CoveringGrid(maps.front(), maps.back());
-    for (Image& map : maps) {
+    for (io::Image& map : maps) {
       const std::string name = map.name;
       map = Resampled(map, grid, {{}, Interpolation::Nearest}, map.type(), run.Until(&map == maps.data() ? 0.3 : 0.6));
       map.name = name;
     }
   }
-  const Image& first = maps.front();
-  const Image& second = maps.back();
+  const io::Image& first = maps.front();
+  const io::Image& second = maps.back();
   const LabelOverlap overlap = ComputeLabelOverlap(first.view(), second.view(), run.Until());
   const std::optional<OverlapMeasures> pooled = PooledOverlap(overlap, first, second);
   run.Return("dice", pooled ? pooled->dice : kNaN);

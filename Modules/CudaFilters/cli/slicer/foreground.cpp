@@ -13,7 +13,7 @@ Index3 IndexOf(std::int64_t at, const Index3& size) {
 
 // Calls `visit(place, value)` for each finite voxel.
 template <class Visit>
-void ForEachValue(const Image& image, const Visit& visit) {
+void ForEachValue(const io::Image& image, const Visit& visit) {
   const Pixels row{image.data(), image.type(), {1, 0, 0}};
   const std::int64_t voxels = image.geometry.Voxels();
   for (std::int64_t at = 0; at < voxels; ++at) {
@@ -23,7 +23,7 @@ void ForEachValue(const Image& image, const Visit& visit) {
   }
 }
 
-std::pair<double, double> RangeOf(const Image& image) {
+std::pair<double, double> RangeOf(const io::Image& image) {
   std::pair range(HUGE_VAL, -HUGE_VAL);
   ForEachValue(image, [&](std::int64_t /*at*/, double value) {
     range = {std::min(range.first, value), std::max(range.second, value)};
@@ -31,7 +31,7 @@ std::pair<double, double> RangeOf(const Image& image) {
   return range;
 }
 
-Marks AboveOtsu(const Image& image) {
+Marks AboveOtsu(const io::Image& image) {
   constexpr int kBins = 128;
   const std::pair<double, double> range = RangeOf(image);
   if (!(range.first < range.second)) {
@@ -114,7 +114,7 @@ Marks WithoutHoles(Marks marks, const Index3& size) {
 }
 
 // Counts the marks under a ball. The counts are clamped, and rounding takes care of an FFT's noise.
-Marks Dilated(const Marks& marks, const Image& image, double radius, const Context& context) {
+Marks Dilated(const Marks& marks, const io::Image& image, double radius, const Context& context) {
   constexpr double kMostVoxels = 100;
   const Geometry& grid = image.geometry;
   Geometry box;
@@ -129,7 +129,7 @@ Marks Dilated(const Marks& marks, const Image& image, double radius, const Conte
     box.size[axis] = 2 * std::min(static_cast<std::int64_t>(reach[axis]), grid.size[axis] - 1) + 1;
   }
   const Mat3 toUnitBall = Inverse(Diagonal(reach + Vec3{{0.5, 0.5, 0.5}}));
-  const Image ball = MakeImage(box, PixelType::Float32, [&](const Index3& index) {
+  const io::Image ball = io::MakeImage(box, PixelType::Float32, [&](const Index3& index) {
     return Norm(toUnitBall * (ToVec3(index) - box.Centre())) <= 1 ? 1.0 : 0.0;
   });
   Marks counts(marks.size());
@@ -140,17 +140,17 @@ Marks Dilated(const Marks& marks, const Image& image, double radius, const Conte
 
 }  // namespace
 
-Image FindForeground(const Image& image, double closing, double margin, const Context& context) {
+io::Image FindForeground(const io::Image& image, double closing, double margin, const Context& context) {
   const Index3& size = image.geometry.size;
   const Marks grown = Dilated(LargestPart(AboveOtsu(image), size), image, closing, context);
   const Marks closed = Where(Dilated(Where(grown, 0), image, closing, context), 0);
   const Marks marks = Dilated(WithoutHoles(closed, size), image, margin, context);
-  Image mask(image.geometry, PixelType::UInt8);
+  io::Image mask(image.geometry, PixelType::UInt8);
   std::copy(marks.begin(), marks.end(), reinterpret_cast<std::uint8_t*>(mask.data()));
   return mask;
 }
 
-Vec3 CentreOfMass(const Image& image, bool mask) {
+Vec3 CentreOfMass(const io::Image& image, bool mask) {
   const double least = RangeOf(image).first;
   double mass = 0;
   Vec3 moment;

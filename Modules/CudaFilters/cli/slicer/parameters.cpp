@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "cli/files/text_cells.h"
+#include "io/text_cells.h"
 
 namespace cudafilters::cli::slicer {
 namespace {
@@ -16,14 +16,14 @@ bool HoldsNumbers(const Parameter& parameter) {
   return HoldsIntegers(parameter) || parameter.kind.rfind("double", 0) == 0 || parameter.kind == "point";
 }
 
-Cells Split(const std::string& text) {
-  return text.empty() ? Cells() : Dialect().Split(text);
+io::Cells Split(const std::string& text) {
+  return text.empty() ? io::Cells() : io::Dialect().Split(text);
 }
 
 std::vector<double> ToNumbers(const Parameter& parameter, const std::string& text) {
   std::vector<double> numbers;
   for (const std::string& cell : Split(text)) {
-    const std::optional<double> number = Dialect().Parse(cell);
+    const std::optional<double> number = io::Dialect().Parse(cell);
     const bool whole = number && *number == std::floor(*number) && std::abs(*number) <= std::numeric_limits<int>::max();
     if (!number || (HoldsIntegers(parameter) && !whole)) {
       throw InputError(Concat(parameter.Spelling(), " cannot hold '", cell, "'; give a ",

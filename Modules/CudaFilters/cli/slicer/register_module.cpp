@@ -1,4 +1,3 @@
-#include "cli/files/image_writer.h"
 #include "cli/filter_commands.h"
 #include "cli/register_outputs.h"
 #include "cli/slicer/foreground.h"
@@ -6,6 +5,7 @@
 #include "core/deformable/limits.h"
 #include "core/pictures/overlay.h"
 #include "core/registration/report.h"
+#include "io/image_writer.h"
 
 namespace cudafilters::cli::slicer {
 namespace {
@@ -99,8 +99,8 @@ void RequireAgreement(const Parameters& parameters, const RegistrationSettings& 
 RegisterOptions OptionsOf(const Parameters& parameters) {
   const auto source = [&](const std::string& side) {
     const std::string index = side + "VolumeTimeIndex";
-    return ImageSource{parameters.RequiredFile(side + "Volume"), "The " + side + " image", parameters.Integer(index),
-                       parameters.Spelling(index), true};
+    return io::ImageSource{parameters.RequiredFile(side + "Volume"), "The " + side + " image",
+                           parameters.Integer(index), parameters.Spelling(index), true};
   };
   RegisterOptions options;
   options.fixed = source("fixed");
@@ -117,7 +117,7 @@ RegisterOptions OptionsOf(const Parameters& parameters) {
   return options;
 }
 
-Vec3 CentreOf(const Image& image, const std::optional<Image>& mask, const std::string& mode) {
+Vec3 CentreOf(const io::Image& image, const std::optional<io::Image>& mask, const std::string& mode) {
   return mode == "useGeometryAlign"      ? image.geometry.Centre()
          : mode == "useCenterOfROIAlign" ? CentreOfMass(*mask, true)
                                          : CentreOfMass(image, false);
@@ -156,8 +156,8 @@ PixelType OutputType(const Parameters& parameters) {
   return types.at(name);
 }
 
-Image Warped(const Parameters& parameters, const RegisterInputs& inputs, const RegistrationResult& result,
-             PixelType type, const Context& context) {
+io::Image Warped(const Parameters& parameters, const RegisterInputs& inputs, const RegistrationResult& result,
+                 PixelType type, const Context& context) {
   const std::string& mode = parameters.Text("interpolationMode");
   if (mode == "ResampleInPlace") {
     const Affine back = Inverse(result.transform);
@@ -165,7 +165,7 @@ Image Warped(const Parameters& parameters, const RegisterInputs& inputs, const R
     if (Trace(stretch * Transposed(stretch)) > 1e-8) {
       parameters.Refuse("interpolationMode", "ResampleInPlace needs a rigid result; give a rigid --initialTransform.");
     }
-    Image moved = Resampled(inputs.moving, inputs.moving.geometry, {{}, Interpolation::Nearest}, type, context);
+    io::Image moved = Resampled(inputs.moving, inputs.moving.geometry, {{}, Interpolation::Nearest}, type, context);
     moved.geometry.origin = back(moved.geometry.origin);
     moved.geometry.direction = back.linear * moved.geometry.direction;
     return moved;
@@ -217,24 +217,24 @@ void RunRegisterModule(const Parameters& parameters) {
   }
 
   const RegistrationResult result = Register(inputs.Pair(), settings, {}, run.Until(0.95));
-  std::optional<Image> warped;
+  std::optional<io::Image> warped;
   if (parameters.File("outputVolume")) {
     warped = Warped(parameters, inputs, result, type, run.Until());
     writers["outputVolume"] = run.WriterOf(*warped);
   }
   const int dimension = inputs.fixed.geometry.dimension;
   for (const char* name : {"outputTransform", "linearTransform", "bsplineTransform"}) {
-    writers[name] = [&](const Path& path) { WriteTransform(result.chain, result.centre, dimension, path); };
+    writers[name] = [&](const Path& path) { io::WriteTransform(result.chain, result.centre, dimension, path); };
   }
   writers["strippedOutputTransform"] = [&](const Path& path) {
     const Vec3 shift = result.transform(result.centre) - result.centre;
-    WriteTransform(AboutCentre(NearestRotation(result.transform.linear), result.centre, shift), result.centre,
-                   dimension, path);
+    io::WriteTransform(AboutCentre(NearestRotation(result.transform.linear), result.centre, shift), result.centre,
+                       dimension, path);
   };
-  writers["report"] = [&](const Path& path) { WriteText(ReportJson(result), path); };
+  writers["report"] = [&](const Path& path) { io::WriteText(ReportJson(result), path); };
   writers["overlay"] = [&](const Path& path) {
     const Picture overlay = DrawOverlay(inputs.fixed.view(), inputs.moving.view(), result);
-    WritePng(overlay.rgb, overlay.width, path);
+    io::WritePng(overlay.rgb, overlay.width, path);
   };
   run.ReturnVerdict(result.verdict.Doubtful(), Describe(result.verdict), Summary(result));
   run.Finish(std::move(writers));

@@ -1,8 +1,8 @@
-#include "cli/files/image_reader.h"
-#include "cli/files/transform_file.h"
 #include "cli/filter_commands.h"
 #include "cli/slicer/run.h"
 #include "core/resampling/inverse.h"
+#include "io/image_reader.h"
+#include "io/transform_file.h"
 
 namespace cudafilters::cli::slicer {
 namespace {
@@ -26,10 +26,10 @@ Geometry InOtherSpace(const Parameters& parameters, Geometry grid) {
   return grid;
 }
 
-Geometry OutputGrid(const Parameters& parameters, const Image& input) {
+Geometry OutputGrid(const Parameters& parameters, const io::Image& input) {
   const std::optional<std::string> reference = parameters.File("referenceVolume");
-  Geometry grid =
-      reference ? InOtherSpace(parameters, ReadWholeImage(*reference, "The reference image").geometry) : input.geometry;
+  Geometry grid = reference ? InOtherSpace(parameters, io::ReadWholeImage(*reference, "The reference image").geometry)
+                            : input.geometry;
   if (parameters.Changed("outputImageSpacing")) {
     grid.spacing = ToVector(parameters.Numbers("outputImageSpacing", 3));
   }
@@ -56,14 +56,14 @@ Geometry OutputGrid(const Parameters& parameters, const Image& input) {
 
 // An h-field holds continuous indices of its own grid.
 TransformChain ReadField(const Parameters& parameters, const std::string& path) {
-  TransformChain stored = ReadDisplacementField(path, 3, "The deformation field");
+  TransformChain stored = io::ReadDisplacementField(path, 3, "The deformation field");
   if (parameters.Text("typeOfField") == "displacement") {
     return stored;
   }
   const ImageView& indices = stored.steps().front().field;
   const Mat3 toPhysical = indices.geometry.IndexToPhysical().linear;
   const Index3 size = indices.geometry.size;
-  const auto shifts = std::make_shared<Image>(indices.geometry, PixelType::Float64, Layout{3});
+  const auto shifts = std::make_shared<io::Image>(indices.geometry, PixelType::Float64, io::Layout{3});
   auto* shift = reinterpret_cast<Vec3*>(shifts->data());
   const Pixels components{indices.pixels.data, indices.pixels.type, {1, 3, 0}};
   for (std::int64_t at = 0; at < Product(size); ++at) {
@@ -77,7 +77,7 @@ TransformChain ReadTransformFile(const Parameters& parameters, const std::string
   if (parameters.On("centeredTransform")) {
     parameters.Refuse("centeredTransform", "applies only to --transform_matrix; set the centre in the transform.");
   }
-  TransformChain chain = ReadTransform(path, 3, "The transform");
+  TransformChain chain = io::ReadTransform(path, 3, "The transform");
   for (const char* name : {"transformsOrder", "notbulk"}) {
     if (parameters.Changed(name) && !chain.IsLinear() && chain.steps()[0].kind == TransformStep::Kind::LegacyBSpline) {
       parameters.Refuse(name, "is not supported for a B-spline of ITK 3; leave it out, or give a composite transform.");
@@ -98,7 +98,7 @@ Affine ManualTransform(const Parameters& parameters, const Geometry& input, cons
   return map;
 }
 
-ResampleSettings SettingsOf(const Parameters& parameters, const Image& input) {
+ResampleSettings SettingsOf(const Parameters& parameters, const io::Image& input) {
   const std::map<std::string, Interpolation> interpolations{
       {"linear", input.layout.segmentation ? Interpolation::Label : Interpolation::Linear},
       {"nn", Interpolation::Nearest},
@@ -126,12 +126,12 @@ void RunResampleModule(const Parameters& parameters) {
     parameters.Refuse("inverseITKTransformation", "does not apply to --defField; give the field as the transform.");
   }
   Run run(parameters);
-  std::optional<Image> input;
+  std::optional<io::Image> input;
   Geometry grid;
   TransformChain field;
   TransformChain transform;
   const auto read = [&] {
-    input = ReadWholeImage(parameters.Text("inputVolume"));
+    input = io::ReadWholeImage(parameters.Text("inputVolume"));
     if (input->layout.diffusion) {
       throw InputError(Describe("The image", input->view()) + " is a diffusion image, whose directions would not " +
                        "turn with it; use Resample Scalar/Vector/DWI Volume or Resample DTI Volume.");
@@ -152,7 +152,7 @@ void RunResampleModule(const Parameters& parameters) {
   ResampleSettings settings = SettingsOf(parameters, *input);
   settings.transform =
       field.Then(parameters.On("inverseITKTransformation") ? Invert(transform, run.Until(0.3)) : transform);
-  Image output = Resampled(*input, grid, settings, input->type(), run.Until());
+  io::Image output = Resampled(*input, grid, settings, input->type(), run.Until());
   output.geometry = InOtherSpace(parameters, grid);
   run.Finish({{"outputVolume", run.WriterOf(output)}});
 }

@@ -2,10 +2,10 @@
 
 #include <iostream>
 
-#include "cli/files/image_reader.h"
-#include "cli/files/image_writer.h"
-#include "cli/files/text_cells.h"
 #include "cli/terminal.h"
+#include "io/image_reader.h"
+#include "io/image_writer.h"
+#include "io/text_cells.h"
 
 namespace cudafilters::cli::slicer {
 
@@ -60,7 +60,7 @@ void Run::Return(const std::string& name, const std::string& value) {
 }
 
 void Run::Return(const std::string& name, double value) {
-  Return(name, Dialect().Spell(value));
+  Return(name, io::Dialect().Spell(value));
 }
 
 void Run::ReturnVerdict(bool doubtful, const std::string& reasons, const std::string& summary) {
@@ -72,15 +72,15 @@ void Run::ReturnVerdict(bool doubtful, const std::string& reasons, const std::st
   }
 }
 
-Run::Writer Run::WriterOf(const Image& image) {
+Run::Writer Run::WriterOf(const io::Image& image) {
   return [this, &image](const fs::path& path) {
-    WriteImage(image, path);
-    warnings_.push_back(GeometryLoss(image, path));
+    io::WriteImage(image, path);
+    warnings_.push_back(io::GeometryLoss(image, path));
   };
 }
 
 void Run::Finish(std::map<std::string, Writer> writers) {
-  writers[kReturnFile] = [&](const fs::path& path) { WriteText(returned_, path); };
+  writers[kReturnFile] = [&](const fs::path& path) { io::WriteText(returned_, path); };
   // Nested, so that every file is written before the first is moved into place.
   std::function<void()> publish = [] {};
   for (auto& output : outputs_) {

@@ -2,11 +2,11 @@
 
 #include <forward_list>
 
-#include "cli/files/image.h"
-#include "cli/files/output_folder.h"
 #include "cli/slicer/parameters.h"
 #include "core/base/context.h"
 #include "core/base/stopwatch.h"
+#include "io/image.h"
+#include "io/output_folder.h"
 
 namespace cudafilters::cli::slicer {
 
@@ -29,7 +29,7 @@ class Run {
   void ReturnVerdict(bool doubtful, const std::string& reasons, const std::string& summary);
 
   /// `image` has to live until `Finish`.
-  Writer WriterOf(const Image& image);
+  Writer WriterOf(const io::Image& image);
   /// Writes those of the outputs that were asked for, by their parameters' names. They appear whole or not at all.
   void Finish(std::map<std::string, Writer> writers);
 
@@ -39,7 +39,7 @@ class Run {
   const Parameters& parameters_;
   Context context_;
   /// The latest is cleaned up first, because it may lie in a folder that an earlier one has made.
-  std::forward_list<std::pair<std::string, OutputFile>> outputs_;
+  std::forward_list<std::pair<std::string, io::OutputFile>> outputs_;
   double shown_ = 0;
   double assigned_ = 0;
   std::string returned_;

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "io/image.h"
+
+namespace cudafilters::io {
+
+struct ImageSource {
+  std::string path;                      ///< A file that ITK reads, or a DICOM folder: see dicom_folder.h.
+  std::string role = "The image";        ///< Opens error messages.
+  std::optional<std::int64_t> volume{};  ///< Which volume of a series, or which component, counted from 0.
+  std::string volumeOption{};            ///< The option that sets `volume`, if there is one.
+  bool keepsColour = false;              ///< Whether `volume` never chooses a channel of a single colour image.
+};
+
+/// Whether `path` names a DICOM folder, or a file in one of the formats of images.
+bool NamesImage(const std::string& path);
+
+/// Reads all of a file, in its stored pixel type, with every volume and component. Throws `InputError`.
+Image ReadWholeImage(const std::string& path, const std::string& role = "The image");
+
+/// A sentence if `path`, to which `image` was written, does not read back on the same grid, and otherwise nothing.
+std::string GeometryLoss(const Image& image, const std::string& path);
+
+/// Reads one scalar 2D or 3D image in its stored pixel type. Colour is read as luminance. Throws `InputError`.
+Image ReadImage(const ImageSource& source);
+
+}  // namespace cudafilters::io

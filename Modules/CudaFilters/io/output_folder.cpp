@@ -1,0 +1,143 @@
+#include "io/output_folder.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <random>
+
+#include "core/base/names.h"
+#include "io/dicom_folder.h"
+#include "io/dicom_length.h"
+#include "io/itk_io.h"
+#include "io/stored_voxels.h"
+
+namespace cudafilters::io {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+// Whether `output` is `input`, holds its voxels or its header, or is one of the DICOM files of that folder.
+bool IsPartOf(const fs::path& output, const fs::path& input) {
+  std::error_code error;
+  if (const std::optional<DicomFolder> source = AsDicomFolder(input)) {
+    return IsDicom(output) && *fs::relative(output, source->folder).begin() != "..";
+  }
+  std::vector<fs::path> parts = StoredVoxels(input).files;
+  parts.push_back(input);
+  if (const std::string kind = FullExtension(input); kind.rfind(".hdr", 0) == 0 || kind.rfind(".img", 0) == 0) {
+    for (const char* extension : {".hdr", ".img", ".img.gz", ".HDR", ".IMG", ".IMG.GZ"}) {
+      parts.emplace_back(input.string().substr(0, input.string().size() - kind.size()) + extension);
+    }
+  }
+  return std::any_of(parts.begin(), parts.end(),
+                     [&](const fs::path& part) { return fs::equivalent(output, part, error); });
+}
+
+void ThrowIfDiskIsFull(int cause) {
+  if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG) {
+    throw std::system_error(cause, std::generic_category());
+  }
+}
+
+// Whatever its writer reported, a file that cannot grow by one byte may have been cut short.
+void RequireRoomToSpare(const fs::path& file) {
+  const std::uintmax_t size = fs::file_size(file);
+  const int descriptor = open(file.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  const bool grew = descriptor >= 0 && write(descriptor, "", 1) == 1;
+  const int cause = errno;
+  close(descriptor);
+  if (grew) {
+    fs::resize_file(file, size);
+  } else {
+    ThrowIfDiskIsFull(cause);
+  }
+}
+
+}  // namespace
+
+void RequireDiskSpace(const fs::path& path, std::uintmax_t bytes) {
+  constexpr std::uintmax_t kHeaders = 1U << 16U;
+  const std::string trial = path.string() + ".room";
+  const int descriptor = open(trial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (descriptor < 0) {
+    return ThrowIfDiskIsFull(errno);
+  }
+  unlink(trial.c_str());
+#if defined(__APPLE__)
+  const int cause = fs::space(fs::absolute(path).parent_path()).available < bytes + kHeaders ? ENOSPC : 0;
+#else
+  const int cause = posix_fallocate(descriptor, 0, static_cast<off_t>(bytes + kHeaders));
+#endif
+  close(descriptor);
+  ThrowIfDiskIsFull(cause);
+}
+
+OutputFolder::OutputFolder(fs::path folder, const std::vector<std::string>& files, std::vector<std::string> inputs,
+                           std::string option)
+    : folder_(std::move(folder)), inputs_(std::move(inputs)), option_(std::move(option)) {
+  if (folder_.empty()) {
+    throw InputError("The output folder has no name; give one after " + option_ + ".");
+  }
+  for (const std::string& file : files) {
+    RequireReplaceable(folder_ / file);
+  }
+  std::error_code error;
+  for (fs::path part = folder_; part.has_relative_path() && !fs::exists(fs::symlink_status(part, error));
+       part = part.parent_path()) {
+    created_.push_back(part);
+  }
+  staging_ = folder_ / Concat(".cudafilters-", std::hex, std::random_device()());
+  if (!fs::create_directories(staging_, error)) {
+    staging_.clear();
+    CleanUp();
+    throw InputError(Concat("The output folder '", folder_.string(), "' cannot be written (", error.message(),
+                            "); choose another ", option_, "."));
+  }
+}
+
+void OutputFolder::RequireReplaceable(const fs::path& output) const {
+  std::error_code error;
+  if (!output.has_filename() || (fs::exists(output, error) && !fs::is_regular_file(output, error))) {
+    throw InputError(Concat("The output '", output.string(), "' is a folder or a device, not a file; choose another ",
+                            option_, "."));
+  }
+  for (const std::string& input : inputs_) {
+    if (IsPartOf(output, input)) {
+      throw InputError(
+          Concat("The output '", output.string(), "' would replace an input; choose another ", option_, "."));
+    }
+  }
+}
+
+void OutputFolder::Publish(const std::function<void(const fs::path&)>& write) {
+  try {
+    write(staging_);
+    const std::vector<fs::path> files(fs::directory_iterator(staging_), {});
+    for (const fs::path& file : files) {
+      RequireReplaceable(folder_ / file.filename());
+      RequireRoomToSpare(file);
+    }
+    for (const fs::path& file : files) {
+      fs::rename(file, folder_ / file.filename());
+    }
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw Error(Concat("The outputs could not be written to '", folder_.string(), "' (", CauseOf(error),
+                       "); check that the disk has room and that the format can hold the pixel type."));
+  } catch (...) {  // HDF5's exceptions do not derive from std::exception.
+    throw Error(Concat("The outputs could not be written to '", folder_.string(), "'; check that the disk has room."));
+  }
+  created_.clear();
+}
+
+void OutputFolder::CleanUp() noexcept {
+  std::error_code ignored;
+  fs::remove_all(staging_, ignored);
+  for (const fs::path& folder : created_) {
+    fs::remove(folder, ignored);  // It stays if anything else has been put there.
+  }
+}
+
+}  // namespace cudafilters::io

@@ -1,0 +1,154 @@
+#include <memory>
+#include <regex>
+
+#include "core/base/names.h"
+#include "io/point_formats.h"
+
+namespace cudafilters::io {
+namespace {
+
+using Columns = std::vector<std::size_t>;
+
+struct ColumnFile {
+  TextTable table;
+  Columns position{};
+  Columns normal{};
+  Frame frame = Frame::Lps;
+};
+
+// For each letter of `axes` in turn, the one column whose heading matches `pattern` with that letter in place of @.
+Columns FindAxes(const Cells& header, const std::string& pattern, const std::string& axes) {
+  Columns columns;
+  for (const char axis : axes) {
+    const std::regex name(std::regex_replace(pattern, std::regex("@"), std::string(1, axis)));
+    const auto matches = [&](const std::string& heading) { return std::regex_match(PlainHeading(heading), name); };
+    if (std::count_if(header.begin(), header.end(), matches) != 1) {
+      break;
+    }
+    columns.push_back(std::find_if(header.begin(), header.end(), matches) - header.begin());
+  }
+  return columns;
+}
+
+// Without named axes, a first column of whole numbers may be a coordinate or may number the rows.
+Columns GuessAxes(const TextTable& table) {
+  Columns columns = table.NumberColumns();
+  if (columns.size() < 2) {
+    throw InputError(table.subject + " has fewer than two columns of numbers; give x and y, or x, y and z.");
+  }
+  if (columns.size() > 3) {
+    const std::vector<double> first = table.Numbers({columns[0]});
+    const bool whole = std::all_of(first.begin(), first.end(), [](double value) { return value == std::floor(value); });
+    const auto jumps = [](double a, double b) { return b != a + 1; };
+    if (whole && first.size() > 1 && std::adjacent_find(first.begin(), first.end(), jumps) == first.end()) {
+      columns.erase(columns.begin());
+    } else if (whole || !table.header.empty()) {
+      throw InputError(Concat(table.subject, " has ", columns.size(), " columns of numbers and does not say which are ",
+                              "the coordinates; name them x, y and z, once each, in a header line."));
+    }
+    columns.resize(3);
+  }
+  return columns;
+}
+
+void FindColumns(ColumnFile& file) {
+  const Cells& header = file.table.header;
+  file.normal = FindAxes(header, "(n|normals?)[ _.]?@", "xyz");
+  file.normal.resize(file.normal.size() == 3 ? 3 : 0);
+  for (const auto& [pattern, axes] :
+       {std::pair("@", "xyz"), std::pair("@", "lps"), std::pair("@", "ras"),
+        std::pair("(pos|position|points?|coord|coordinates?)[ _.]?@|@[-_ .]?(pos|coord).*", "xyz"),
+        std::pair("points[:_]@", "012"), std::pair("(.*[ _.])?@([ _.].*)?", "xyz")}) {
+    file.position = FindAxes(header, pattern, axes);
+    if (file.position.size() >= (axes[0] == 'x' ? 2U : 3U) && file.position != file.normal) {
+      file.frame = axes[0] == 'r' ? Frame::Ras : Frame::Lps;
+      return;
+    }
+  }
+  file.position = GuessAxes(file.table);
+}
+
+std::vector<Vec3> ReadVectors(const ColumnFile& file, const Columns& columns) {
+  if (columns.empty()) {
+    return {};
+  }
+  const std::vector<double> values = file.table.Numbers(columns);
+  std::vector<Vec3> vectors(file.table.rows.size());
+  for (std::size_t row = 0; row < vectors.size(); ++row) {
+    std::copy_n(&values[row * columns.size()], columns.size(), vectors[row].entries.begin());
+    vectors[row] = Flipped(vectors[row], file.frame);
+  }
+  return vectors;
+}
+
+std::string Rewrite(const PointList& set, const ColumnFile& file, const std::string& extension) {
+  const TextTable& table = file.table;
+  const Dialect dialect = extension == LowerCase(set.name.substr(std::min(set.name.rfind('.'), set.name.size())))
+                              ? table.dialect
+                              : DialectOf(extension);
+  std::string text;
+  for (const std::string& comment : table.comments) {
+    text += comment + "\n";
+  }
+  const auto carry = [&](Cells cells) {
+    for (std::string& cell : cells) {
+      const bool respell = dialect.decimalComma != table.dialect.decimalComma && table.dialect.Parse(cell);
+      cell = respell ? dialect.Spell(*table.dialect.Parse(cell)) : dialect.AsText(cell);
+    }
+    return cells;
+  };
+  if (!table.header.empty()) {
+    text += (table.headerIsComment ? "# " : "") + dialect.Join(carry(table.header));
+  }
+  for (std::size_t row = 0; row < table.rows.size(); ++row) {
+    Cells cells = carry(table.CellsOf(table.rows[row]));
+    for (std::size_t axis = 0; axis < file.position.size(); ++axis) {
+      cells[file.position[axis]] = dialect.Spell(Flipped(set.points[row], file.frame).entries[axis]);
+    }
+    for (std::size_t axis = 0; axis < file.normal.size(); ++axis) {
+      cells[file.normal[axis]] = dialect.Spell(Flipped(set.normals[row], file.frame).entries[axis]);
+    }
+    text += dialect.Join(cells);
+  }
+  return text;
+}
+
+}  // namespace
+
+PointList ReadColumns(const std::string& path, const std::string& subject) {
+  ColumnFile file{{path, subject}};
+  FindColumns(file);
+  PointList set;
+  set.dimension = static_cast<int>(file.position.size());
+  set.points = ReadVectors(file, file.position);
+  set.normals = ReadVectors(file, file.normal);
+  set.labels = file.table.Labels();
+  set.rest = std::make_shared<const ColumnFile>(std::move(file));
+  return set;
+}
+
+std::string ColumnsText(const PointList& set, const std::string& extension) {
+  if (const auto* file = std::any_cast<std::shared_ptr<const ColumnFile>>(&set.rest)) {
+    return Rewrite(set, **file, extension);
+  }
+  const Dialect dialect = DialectOf(extension);
+  const bool labelled = !set.labels.empty();
+  Cells cells{"x", "y", "z"};
+  cells.resize(set.dimension);
+  if (labelled) {
+    cells.emplace_back("label");
+  }
+  std::string text = dialect.separator == ' ' && !labelled ? "" : dialect.Join(cells);
+  for (std::size_t row = 0; row < set.points.size(); ++row) {
+    for (int axis = 0; axis < set.dimension; ++axis) {
+      cells[axis] = dialect.Spell(set.points[row][axis]);
+    }
+    if (labelled) {
+      cells.back() = dialect.AsText(set.labels[row]);
+    }
+    text += dialect.Join(cells);
+  }
+  return text;
+}
+
+}  // namespace cudafilters::io

@@ -1,0 +1,124 @@
+#include "io/sample_file.h"
+
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+#include "core/base/error.h"
+#include "io/image_reader.h"
+#include "io/itk_io.h"
+#include "io/point_file.h"
+#include "io/text_table.h"
+
+namespace cudafilters::io {
+namespace {
+
+bool IsImage(const std::string& path) {
+  const PointFormat format = PointFormatOf(path);
+  if (format != PointFormat::None && format != PointFormat::Surface) {  // A .vtk file may be either.
+    return false;
+  }
+  std::string opening(1024, ' ');
+  std::ifstream(path, std::ios::binary).read(opening.data(), static_cast<std::streamsize>(opening.size()));
+  return (format == PointFormat::None && opening.find('\0') != std::string::npos) || NamesImage(path);
+}
+
+Image WithVolumesAsComponents(Image series) {
+  const std::int64_t volumes = series.layout.Volumes();
+  if (volumes == 1) {
+    return series;
+  }
+  Image image(series.geometry, series.type(), {static_cast<int>(volumes) * series.layout.components});
+  const std::size_t bytes = series.layout.components * SizeOf(series.type());
+  const std::int64_t voxels = series.geometry.Voxels();
+  for (std::int64_t voxel = 0; voxel < voxels; ++voxel) {
+    for (std::int64_t volume = 0; volume < volumes; ++volume) {
+      std::memcpy(image.data() + (voxel * volumes + volume) * bytes, series.data() + (volume * voxels + voxel) * bytes,
+                  bytes);
+    }
+  }
+  image.name = series.name;
+  return image;
+}
+
+Image ToRows(const std::vector<double>& values, std::size_t dimension, const std::string& name) {
+  Geometry geometry;
+  geometry.size[0] = static_cast<std::int64_t>(values.size() / dimension);
+  Image image(geometry, PixelType::Float64, {static_cast<int>(dimension)});
+  std::memcpy(image.data(), values.data(), image.size());
+  image.name = name;
+  return image;
+}
+
+SampleFile FromPoints(const PointList& set) {
+  std::vector<double> values;
+  for (const Vec3& point : set.points) {
+    values.insert(values.end(), point.entries.begin(), point.entries.begin() + set.dimension);
+  }
+  std::vector<std::string> headings{"x", "y", "z"};
+  headings.resize(set.dimension);
+  return {ToRows(values, set.dimension, set.name), false, headings};
+}
+
+}  // namespace
+
+SampleFile ReadSamples(const std::string& path, const std::string& role) {
+  const std::string subject = role + " '" + path + "'";
+  if (IsImage(path)) {
+    return {WithVolumesAsComponents(ReadWholeImage(path, role)), true};
+  }
+  RequireReadable(path, subject);
+  if (const PointFormat format = PointFormatOf(path); format != PointFormat::Columns && format != PointFormat::None) {
+    return FromPoints(ReadPoints(path, role));
+  }
+  const TextTable table(path, subject);
+  Cells headings;
+  const std::vector<std::size_t> columns = table.NumberColumns();
+  for (std::size_t i = 0; i < columns.size() && !table.header.empty(); ++i) {
+    headings.push_back(PlainHeading(table.header[columns[i]]));
+  }
+  if (std::count(headings.begin(), headings.end(), "defined") == 1 && headings.size() > 3 && headings[2] == "s") {
+    return FromPoints(ReadPoints(path, role));  // Slicer's table of control points, whose other numbers are flags.
+  }
+  if (columns.empty()) {
+    throw InputError(subject + " has no column of numbers but the rows' names; give a column for each dimension.");
+  }
+  return {ToRows(table.Numbers(columns), columns.size(), path), false, headings};
+}
+
+void MatchDimensions(SampleFile& query, const SampleFile& reference) {
+  const Cells& wanted = reference.headings;
+  const Cells& present = query.headings;
+  std::vector<std::size_t> order;
+  std::string absent;
+  for (const std::string& heading : wanted) {
+    if (std::count(present.begin(), present.end(), heading) == 1) {
+      order.push_back(std::find(present.begin(), present.end(), heading) - present.begin());
+    } else {
+      absent = heading;
+    }
+  }
+  // Headers with no name in common, or with repeated ones, say nothing about the order.
+  if (!order.empty() && present != wanted && std::set(wanted.begin(), wanted.end()).size() == wanted.size()) {
+    if (order.size() < wanted.size()) {
+      throw InputError(Concat("The query '", query.image.name, "' has no one column of numbers called '", absent,
+                              "', as '", reference.image.name, "' has; give both the same headings."));
+    }
+    const auto* rows = static_cast<const double*>(query.image.view().pixels.data);
+    std::vector<double> values;
+    for (std::int64_t row = 0; row < query.image.geometry.Voxels(); ++row) {
+      for (const std::size_t column : order) {
+        values.push_back(rows[row * present.size() + column]);
+      }
+    }
+    query = {ToRows(values, order.size(), query.image.name), false, wanted};
+  }
+  if (query.image.layout.components != reference.image.layout.components) {
+    throw InputError(Concat("The query '", query.image.name, "' has ", query.image.layout.components,
+                            " dimensions, but the reference '", reference.image.name, "' has ",
+                            reference.image.layout.components, "; give both the same columns or channels."));
+  }
+}
+
+}  // namespace cudafilters::io

@@ -1,0 +1,71 @@
+#include "io/surfaces/damage.h"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <cstring>
+#include <fstream>
+
+#include "core/base/names.h"
+
+namespace cudafilters::io {
+namespace {
+
+// A text file ends in "endsolid", and a binary one has a count.
+bool StlIsCutShort(const std::string& path) {
+  constexpr std::size_t kCountAt = 80;
+  constexpr std::size_t kTriangleBytes = 50;
+  constexpr std::size_t kLastLine = 1000;
+  const std::string bytes = Concat(std::ifstream(path, std::ios::binary).rdbuf());
+  std::uint32_t triangles = 0;
+  if (bytes.size() >= kCountAt + sizeof(triangles)) {
+    std::memcpy(&triangles, &bytes[kCountAt], sizeof(triangles));
+  }
+  return bytes.size() < kCountAt + sizeof(triangles) + kTriangleBytes * triangles &&
+         LowerCase(bytes.substr(bytes.size() - std::min(bytes.size(), kLastLine))).find("endsolid") ==
+             std::string::npos;
+}
+
+bool TextPlyIsCutShort(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  double promised = 0;  // A damaged header can promise more than an integer holds.
+  bool text = false;
+  for (std::string line; std::getline(file, line) && line.rfind("end_header", 0) != 0;) {
+    std::string keyword;
+    std::string name;
+    double count = 0;
+    std::istringstream(line) >> keyword >> name >> count;
+    text = text || (keyword == "format" && name == "ascii");
+    promised += keyword == "element" ? count : 0;
+  }
+  for (std::string line; text && std::getline(file, line);) {
+    --promised;
+  }
+  return text && promised > 0;
+}
+
+}  // namespace
+
+bool IsCutShort(const std::string& path, const std::string& extension) {
+  return (extension == ".stl" && StlIsCutShort(path)) || (extension == ".ply" && TextPlyIsCutShort(path));
+}
+
+bool Crashes(const std::function<void()>& read) {
+  const pid_t child = fork();
+  if (child == 0) {
+    const rlimit noCoreDump{};
+    setrlimit(RLIMIT_CORE, &noCoreDump);
+    try {
+      read();
+    } catch (...) {
+      _exit(1);
+    }
+    _exit(0);
+  }
+  int status = 0;
+  return child > 0 && waitpid(child, &status, 0) == child && status != 0;
+}
+
+}  // namespace cudafilters::io

@@ -1,0 +1,301 @@
+#include "io/text_table.h"
+
+#include <cmath>
+#include <regex>
+
+#include "core/base/names.h"
+
+namespace cudafilters::io {
+namespace {
+
+// The layout is judged from this many rows.
+constexpr std::size_t kSample = 100;
+// No heading is longer, and std::regex recurses on each letter.
+constexpr std::size_t kLongestHeading = 200;
+
+const std::string kUnits = "mm|cm|m|um|\xC2\xB5m|px|pixels?|voxels?";
+
+bool Matches(const std::string& cell, const std::regex& pattern) {
+  return cell.size() <= kLongestHeading && std::regex_match(LowerCase(cell), pattern);
+}
+
+bool IsComment(const Record& record) {
+  static const std::regex kSpreadsheetError("#(n/a|div/0|value|ref|name|num|null)[!?]?([,;\t].*)?");
+  return Trimmed(record.text).substr(0, 1) == "#" && !Matches(record.text.substr(0, 20), kSpreadsheetError);
+}
+
+bool IsUnitsRow(const Cells& cells) {
+  static const std::regex kUnit("-?|units?|" + kUnits + R"(|\(.*\)|\[.*\])");
+  return std::all_of(cells.begin(), cells.end(), [](const std::string& cell) { return Matches(cell, kUnit); });
+}
+
+bool NamesRows(const std::string& heading) {
+  static const std::regex kName("(.*[ _])?(id|label|name)|((point|row)[ _])?index|no\\.?|#|point|landmark|unnamed: 0");
+  return Matches(heading, kName);
+}
+
+bool NamesAxes(const Cells& cells) {
+  const auto has = [&](const char* name) {
+    return std::any_of(cells.begin(), cells.end(), [&](const auto& cell) { return PlainHeading(cell) == name; });
+  };
+  return (has("x") && has("y")) || (has("s") && ((has("r") && has("a")) || (has("l") && has("p"))));
+}
+
+// Either decimal mark counts, so that a file that mixes them is refused by line and not misjudged.
+bool LooksNumeric(const std::string& cell) {
+  return Dialect{}.Parse(cell) || Dialect{';', true}.Parse(cell);
+}
+
+std::size_t CountNumbers(const Cells& cells) {
+  return std::count_if(cells.begin(), cells.end(), LooksNumeric);
+}
+
+std::size_t Filled(const Cells& cells) {
+  return std::find_if(cells.rbegin(), cells.rend(), [](const std::string& cell) { return !cell.empty(); }).base() -
+         cells.begin();
+}
+
+// The commonest of `values`, and of those the first.
+std::size_t Commonest(const std::vector<std::size_t>& values) {
+  const auto count = [&](std::size_t value) { return std::count(values.begin(), values.end(), value); };
+  return *std::max_element(values.begin(), values.end(), [&](auto a, auto b) { return count(a) < count(b); });
+}
+
+std::vector<Cells> Sample(const std::vector<Record>& rows, const Dialect& dialect) {
+  std::vector<Cells> sample;
+  for (std::size_t row = 0; row < std::min(rows.size(), kSample); ++row) {
+    sample.push_back(dialect.Split(rows[row].text));
+  }
+  return sample;
+}
+
+// The separator that yields the most numbers.
+Dialect FindSeparator(const std::vector<Record>& rows) {
+  Dialect best;
+  std::size_t most = 0;
+  for (const char separator : {'\t', ';', ',', '|', ' '}) {
+    std::size_t numbers = 0;
+    for (const Cells& cells : Sample(rows, {separator})) {
+      numbers += CountNumbers(cells);
+    }
+    if (numbers > most) {
+      most = numbers;
+      best = {separator};
+    }
+  }
+  return best;
+}
+
+bool HasDecimalComma(const std::vector<Record>& rows, const Dialect& dialect) {
+  const auto hasOne = [](const std::string& cell) { return cell.find(',') != std::string::npos && LooksNumeric(cell); };
+  return dialect.separator != ',' && std::any_of(rows.begin(), rows.end(), [&](const Record& row) {
+           const Cells cells = row.text.find(',') == std::string::npos ? Cells{} : dialect.Split(row.text);
+           return std::any_of(cells.begin(), cells.end(), hasOne);
+         });
+}
+
+// Moves the header out of the rows, and drops the titles above it and the units below it.
+void TakeHeader(TextTable& table) {
+  const std::vector<Cells> sample = Sample(table.rows, table.dialect);
+  std::vector<std::size_t> counts;
+  for (auto cells = sample.rbegin(); cells != sample.rend(); ++cells) {
+    if (CountNumbers(*cells) > 0) {
+      counts.push_back(CountNumbers(*cells));
+    }
+  }
+  if (counts.empty()) {
+    throw InputError(table.subject + " holds no points or other rows of numbers; check that it was saved whole.");
+  }
+  const std::size_t usual = Commonest(counts);
+  std::size_t first = 0;
+  bool named = false;
+  for (std::size_t row = 0; row < sample.size(); ++row) {
+    const Cells& cells = sample[row];
+    if (CountNumbers(cells) >= usual) {
+      break;
+    }
+    const bool units = !table.header.empty() && IsUnitsRow(cells);
+    if (CountNumbers(cells) == 0 && (units || !named)) {
+      first = row + 1;
+      if (!units && (Filled(cells) >= usual || NamesAxes(cells))) {
+        table.header = cells;
+        named = NamesAxes(cells);
+      }
+    }
+  }
+  table.rows.erase(table.rows.begin(), table.rows.begin() + static_cast<std::ptrdiff_t>(first));
+}
+
+// pandas heads unnamed columns 0, 1, 2 and so on, perhaps after a blank for its index. It writes floats with a point.
+bool StartsWithNumberedHeader(const TextTable& table) {
+  const std::vector<Cells> sample = Sample(table.rows, table.dialect);
+  const std::size_t first = sample[0][0].empty() ? 1 : 0;
+  bool numbered = sample.size() > 3 && sample[0].size() > first + 1;
+  for (std::size_t column = first; numbered && column < sample[0].size(); ++column) {
+    const auto isFloat = [&](const Cells& cells) {
+      return column < cells.size() && cells[column].find('.') != std::string::npos;
+    };
+    numbered = sample[0][column] == Concat(column - first) && std::all_of(sample.begin() + 1, sample.end(), isFloat);
+  }
+  return numbered;
+}
+
+// NumPy writes its header as a comment.
+void TakeHeaderFromComment(TextTable& table) {
+  const Cells cells = table.dialect.Split(Trimmed(table.comments.back()).substr(1));
+  if (cells.size() == table.width && NamesAxes(cells)) {
+    table.header = cells;
+    table.headerIsComment = true;
+    table.comments.pop_back();
+  }
+}
+
+void RefuseTotals(const TextTable& table) {
+  static const std::regex kSummary("((grand )?totals?|sum|mean|average):?");
+  for (const std::string& cell : table.dialect.Split(table.rows.back().text)) {
+    if (table.rows.size() > 2 && Matches(cell, kSummary)) {
+      throw InputError(Concat(table.subject, " ends with a row called '", cell, "' on line ", table.rows.back().line,
+                              ", which looks like a summary; delete that row, or rename it if it is data."));
+    }
+  }
+}
+
+// How many of the sampled cells of each column pass `test`.
+template <class Test>
+std::vector<std::size_t> CountByColumn(const TextTable& table, const Test& test) {
+  std::vector<std::size_t> counts(table.width);
+  for (const Cells& cells : Sample(table.rows, table.dialect)) {
+    for (std::size_t column = 0; column < std::min(cells.size(), table.width); ++column) {
+      counts[column] += test(cells[column]) ? 1 : 0;
+    }
+  }
+  return counts;
+}
+
+bool IsText(const std::string& cell) {
+  return !cell.empty() && !LooksNumeric(cell);
+}
+
+}  // namespace
+
+std::string PlainHeading(const std::string& heading) {
+  static const std::regex kUnit(R"( *(\(.*\)|\[.*\])$|[ _/]+()" + kUnits + ")$");
+  return std::regex_replace(LowerCase(std::string(Trimmed(heading).substr(0, kLongestHeading))), kUnit, "");
+}
+
+TextTable::TextTable(const std::string& path, std::string opening) : subject(std::move(opening)) {
+  for (Record& record : ReadRecords(path, subject)) {
+    if (!IsComment(record)) {
+      rows.push_back(std::move(record));
+    } else if (rows.empty()) {
+      comments.push_back(record.text);
+    }
+  }
+  dialect = FindSeparator(rows);
+  TakeHeader(*this);
+  if (header.empty() && StartsWithNumberedHeader(*this)) {
+    header = dialect.Split(rows[0].text);
+    rows.erase(rows.begin());
+  }
+  dialect.decimalComma = HasDecimalComma(rows, dialect);
+  std::vector<std::size_t> widths;
+  for (const Cells& cells : Sample(rows, dialect)) {
+    widths.push_back(Filled(cells));
+  }
+  width = Commonest(widths);
+  if (!header.empty()) {
+    // Blanks split a title, or headings such as "x (mm)", into too many cells.
+    if (dialect.separator == ' ' && header.size() != width) {
+      header.erase(std::remove_if(header.begin(), header.end(), [](auto& cell) { return IsUnitsRow({cell}); }),
+                   header.end());
+      header.resize(header.size() == width ? width : 0);
+    } else {
+      header.resize(width = std::max(Filled(header), std::min(width, header.size())));
+    }
+  } else if (!comments.empty()) {
+    TakeHeaderFromComment(*this);
+  }
+  RefuseTotals(*this);
+}
+
+Cells TextTable::CellsOf(const Record& row) const {
+  Cells cells = dialect.Split(row.text);
+  if (cells.size() < width || Filled(cells) > width) {
+    throw InputError(Concat(subject, " has ", Filled(cells), Filled(cells) == 1 ? " value" : " values", " on line ",
+                            row.line, " but ", width, header.empty() ? " on others" : " in its header",
+                            "; give every row the same columns."));
+  }
+  cells.resize(width);
+  return cells;
+}
+
+double TextTable::NumberAt(const Record& row, const Cells& cells, std::size_t column) const {
+  const std::string& cell = cells[column];
+  const std::optional<double> value = dialect.Parse(cell);
+  if (value && std::isfinite(*value)) {
+    return *value;
+  }
+  const std::string place = Concat(" in column ", column + 1, " of line ", row.line);
+  if (cell.empty()) {
+    throw InputError(subject + " has no value" + place + "; fill it in or remove the row.");
+  }
+  throw InputError(Concat(subject, " has '", cell.substr(0, std::min<std::size_t>(cell.find('\n'), 40)), "'", place,
+                          value ? ", which is NaN or infinite; correct it or remove the row."
+                                : ", which is not a plain number; write it like " + dialect.Spell(-1234.5) + "."));
+}
+
+std::vector<double> TextTable::Numbers(const std::vector<std::size_t>& columns) const {
+  std::vector<double> values;
+  values.reserve(rows.size() * columns.size());
+  for (const Record& row : rows) {
+    const Cells cells = CellsOf(row);
+    for (const std::size_t column : columns) {
+      values.push_back(NumberAt(row, cells, column));
+    }
+  }
+  return values;
+}
+
+std::vector<std::size_t> TextTable::NumberColumns() const {
+  // A column of "1,003.5" or "(2.5)" is one of numbers, to be refused and not passed over.
+  const auto numbers = CountByColumn(*this, [](const std::string& cell) {
+    static const std::regex kSpelled("[-+(]?[0-9][0-9.,' \xC2\xA0\xE2\x80\xAF]*([-)%]|" + kUnits + ")?");
+    return LooksNumeric(cell) || Matches(cell, kSpelled);
+  });
+  std::vector<std::size_t> columns;
+  for (std::size_t column = 0; column < width; ++column) {
+    const bool names = !header.empty() && (NamesRows(header[column]) || (column == 0 && header[0].empty()));
+    if (numbers[column] > 0 && !names) {
+      columns.push_back(column);
+    }
+  }
+  return columns;
+}
+
+std::optional<std::size_t> TextTable::LabelColumn() const {
+  for (const char* name : {"label", "name"}) {
+    const auto found = std::find_if(header.begin(), header.end(), [&](auto& cell) { return LowerCase(cell) == name; });
+    if (found != header.end()) {
+      return found - header.begin();
+    }
+  }
+  const auto texts = CountByColumn(*this, IsText);
+  for (std::size_t column = 0; column < width; ++column) {
+    if (texts[column] > 0 || (!header.empty() && NamesRows(header[column]))) {
+      return column;
+    }
+  }
+  return std::nullopt;
+}
+
+Cells TextTable::Labels() const {
+  Cells labels;
+  if (const auto column = LabelColumn()) {
+    for (const Record& row : rows) {
+      labels.push_back(CellsOf(row)[*column]);
+    }
+  }
+  return labels;
+}
+
+}  // namespace cudafilters::io

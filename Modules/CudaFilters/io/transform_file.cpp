@@ -1,0 +1,134 @@
+#include "io/transform_file.h"
+
+#include <filesystem>
+
+#include "core/resampling/inverse.h"
+#include "io/dicom_file.h"
+#include "io/dicom_length.h"
+#include "io/image_reader.h"
+#include "io/itk_io.h"
+#include "io/output_folder.h"
+#include "io/transform_claims.h"
+#include "io/writers_lock.h"
+#include "itkBSplineDeformableTransform.h"
+#include "itkCudaChainBridge.h"
+#include "itkCudaTransformBridge.h"
+#include "itkTransformFileReader.h"
+#include "itkTransformFileWriter.h"
+#include "itkTransformIOFactory.h"
+
+namespace cudafilters::io {
+namespace {
+
+using TransformReader = itk::TransformFileReaderTemplate<double>;
+
+template <unsigned int kDimension>
+TransformChain ToChain(const TransformReader::TransformListType& stored, const std::string& subject) {
+  using Transform = itk::Transform<double, kDimension, kDimension>;
+  auto* transform = dynamic_cast<Transform*>(stored.front().GetPointer());
+  if (transform == nullptr) {
+    throw InputError(Concat(subject, " is ", stored.front()->GetInputSpaceDimension(), "D but the images are ",
+                            kDimension, "D; give a transform of their dimension."));
+  }
+  // ITK 3 and the programs built on it write a spline's bulk transform after it.
+  auto* legacy = dynamic_cast<itk::BSplineDeformableTransform<double, kDimension, 3>*>(transform);
+  const auto* bulk = dynamic_cast<const Transform*>(stored.back().GetPointer());
+  if (stored.size() == 2 && legacy != nullptr && bulk != nullptr) {
+    legacy->SetBulkTransform(bulk);
+  } else if (stored.size() != 1) {
+    throw InputError(Concat(subject, " holds ", stored.size(), " separate transforms; give a file with one."));
+  }
+  return itk::CudaFiltersBridge::ToChain(*transform, subject);
+}
+
+}  // namespace
+
+TransformChain ReadDisplacementField(const std::string& path, int dimension, const std::string& role) {
+  const auto field = std::make_shared<const Image>(ReadWholeImage(path, role));
+  if (field->layout.Volumes() == dimension && field->layout.components == 1) {
+    throw InputError(Concat(Describe(role, field->view()), " holds ", dimension, " volumes, as a warp of FSL's does; ",
+                            "convert it to an ITK displacement field, which holds vectors in LPS millimetres."));
+  }
+  if (field->geometry.dimension != dimension || field->layout.Volumes() != 1 || field->layout.components != dimension) {
+    throw InputError(Concat(Describe(role, field->view()), " is an image but no ", dimension,
+                            "D displacement field; give a transform, or an image with ", dimension, " components."));
+  }
+  return TransformChain::Displacement(field->view(), field);
+}
+
+TransformChain ReadTransform(const std::string& path, int dimension, const std::string& role) {
+  const std::string subject = role + " '" + path + "'";
+  RequireReadable(path, subject);
+  if (std::filesystem::is_directory(path)) {
+    throw InputError(subject + " is a folder; give a file, such as the transform.h5 in a folder of results.");
+  }
+  if (IsDicom(path)) {
+    RequireImageObject(ReadDicomHeader(path), subject);
+  }
+  CheckTransformFile(path, subject);
+  const auto reader = TransformReader::New();
+  if (const std::string lower = WithLowerCaseExtension(path); lower != path) {
+    // For writing, ITK chooses by the name alone.
+    reader->SetTransformIO(
+        itk::TransformIOFactoryTemplate<double>::CreateTransformIO(lower.c_str(), itk::IOFileModeEnum::WriteMode));
+  }
+  reader->SetFileName(path);
+  try {
+    reader->Update();
+  } catch (...) {  // HDF5's exceptions do not derive from std::exception.
+    if (NamesImage(path)) {
+      return ReadDisplacementField(path, dimension, role);
+    }
+    throw InputError(subject + " is damaged or is not an ITK transform; give an .h5, .tfm or .mat file as ITK, " +
+                     "Slicer or ANTs write them.");
+  }
+  const auto& transforms = *reader->GetTransformList();
+  if (transforms.empty()) {
+    throw InputError(subject + " holds no transform; copy or export it again.");
+  }
+  return dimension == 2 ? ToChain<2>(transforms, subject) : ToChain<3>(transforms, subject);
+}
+
+Affine ReadLinearTransform(const std::string& path, int dimension, const std::string& role) {
+  const std::string subject = role + " '" + path + "'";
+  const TransformChain chain = ReadTransform(path, dimension, role);
+  if (!chain.IsLinear()) {
+    throw InputError(subject + " is not linear; give a rigid or an affine transform.");
+  }
+  const Affine map = chain.ToAffine();
+  if (!IsInvertible(map)) {
+    throw InputError(subject + " is singular or not finite; give one that can be inverted.");
+  }
+  return map;
+}
+
+TransformChain ReadTransforms(const std::vector<TransformFile>& files, int dimension, Backend backend) {
+  Context context;
+  context.backend = backend;
+  TransformChain chain;
+  for (const auto& [path, inverted] : files) {
+    const std::string role = inverted ? "The transform to invert" : "The transform";
+    const TransformChain read = ReadTransform(path, dimension, role);
+    chain = chain.Then(inverted ? Invert(read, context, Concat(role, " '", path, "'")) : read);
+  }
+  return chain;
+}
+
+void WriteTransform(const TransformChain& chain, const Vec3& centre, int dimension, const std::string& path) {
+  const std::unique_lock turn = LockWriters();
+  const auto writer = itk::TransformFileWriterTemplate<double>::New();
+  if (dimension == 2) {
+    writer->SetInput(itk::CudaFiltersBridge::ToTransform<2>(chain, centre));
+  } else {
+    writer->SetInput(itk::CudaFiltersBridge::ToTransform<3>(chain, centre));
+  }
+  const std::string lower = WithLowerCaseExtension(path);
+  // The writers of text and MATLAB files do not notice a full disk, and HDF5 does not recover from one.
+  const std::size_t bytesEach = FullExtension(path) == ".tfm" || FullExtension(path) == ".txt" ? 25 : sizeof(double);
+  RequireDiskSpace(path, bytesEach * writer->GetInput()->GetNumberOfParameters());
+  writer->SetFileName(lower);
+  writer->Update();
+  std::filesystem::rename(lower, path);
+}
+
+}  // namespace cudafilters::io

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "core/base/context.h"
+#include "core/resampling/transform_chain.h"
+
+namespace cudafilters::io {
+
+/// Reads a transform file of ITK's, or a displacement field that is stored as a vector image, as ANTs writes them.
+/// `role` opens error messages.
+TransformChain ReadTransform(const std::string& path, int dimension, const std::string& role);
+
+/// Reads only a displacement field that is stored as a vector image.
+TransformChain ReadDisplacementField(const std::string& path, int dimension, const std::string& role);
+
+/// Reads a transform that has to be linear and invertible.
+Affine ReadLinearTransform(const std::string& path, int dimension, const std::string& role);
+
+struct TransformFile {
+  std::string path;
+  bool inverted;
+};
+
+/// The chain in which the first file acts first. A field or a B-spline is inverted on `backend`.
+TransformChain ReadTransforms(const std::vector<TransformFile>& files, int dimension, Backend backend = Backend::Auto);
+
+/// Writes an `itk::AffineTransform` whose parameters are stated about `centre`, or a composite if the chain is not
+/// linear.
+void WriteTransform(const TransformChain& chain, const Vec3& centre, int dimension, const std::string& path);
+
+}  // namespace cudafilters::io
