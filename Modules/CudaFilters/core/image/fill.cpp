@@ -10,6 +10,9 @@ double DefaultFill(const ImageView& image, const Context& context) {
   if (image.pixels.components != 1) {
     return 0;
   }
+  if (image.hounsfield) {
+    return kHounsfieldAir;
+  }
   Context onHost;
   onHost.backend = Backend::Host;
   onHost.threads = 1;

@@ -8,7 +8,8 @@ namespace cudafilters {
 constexpr double kHounsfieldAir = -1000;
 
 /// What most likely lies beyond an image's field of view: air if its values are Hounsfield units, and otherwise 0. A CT
-/// is known by a peak of air or of padding, with none as far above zero, and by one of soft tissue.
+/// whose file does not say so is known by a peak of air or of padding, with none as far above zero, and by one of soft
+/// tissue.
 double DefaultFill(const ImageView& image, const Context& context = {});
 
 }  // namespace cudafilters

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "core/image/geometry.h"
 #include "core/image/pixel.h"
@@ -44,7 +45,9 @@ struct BasicImageView {
   BasicPixels<Data> pixels;
   Geometry geometry;
   Location location = Location::Host;
-  std::string name{};  ///< Optional, such as a file's path; errors and reports quote it.
+  std::string name{};                ///< Optional, such as a file's path; errors and reports quote it.
+  std::vector<std::string> notes{};  ///< Sentences on how its file was read, which reports repeat.
+  bool hounsfield = false;           ///< Its file says that it is a CT in Hounsfield units.
 };
 
 using ImageView = BasicImageView<const void>;

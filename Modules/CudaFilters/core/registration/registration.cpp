@@ -31,8 +31,8 @@ void Validate(const RegistrationSettings& settings, const std::optional<MutableI
 
 InputSummary Summarize(const ImageView& view, const std::optional<ImageView>& mask, const MaskedImage& image) {
   const VoxelStatistics& statistics = image.statistics();
-  return {view.name, mask ? std::optional(mask->name) : std::nullopt, view.geometry, statistics.usable,
-          statistics.inMask - statistics.usable};
+  return {view.name,         mask ? std::optional(mask->name) : std::nullopt, view.geometry,
+          statistics.usable, statistics.inMask - statistics.usable,           view.notes};
 }
 
 // Times the phases of a registration, and reports progress.

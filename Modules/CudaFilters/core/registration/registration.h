@@ -70,6 +70,7 @@ struct InputSummary {
   Geometry geometry;
   std::int64_t usableVoxels = 0;
   std::int64_t nonFiniteVoxels = 0;  ///< Inside the mask, and left out.
+  std::vector<std::string> notes;
 };
 
 struct ChannelSummary {

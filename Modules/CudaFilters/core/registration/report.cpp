@@ -19,7 +19,8 @@ Json ToJson(const InputSummary& input) {
           {"size", ListOf(grid.size, grid.dimension)},
           {"spacing_mm", ListOf(grid.spacing, grid.dimension)},
           {"usable_voxels", input.usableVoxels},
-          {"non_finite_voxels", input.nonFiniteVoxels}};
+          {"non_finite_voxels", input.nonFiniteVoxels},
+          {"notes", input.notes}};
 }
 
 Json ToJson(const Verdict& verdict) {
