@@ -1,7 +1,7 @@
 #include "Testing/Core/registration_fixture.h"
 #include "Testing/Support/warps.h"
 #include "core/deformable/folds.h"
-#include "core/deformable/limits.h"
+#include "core/registration/limits.h"
 #include "core/resampling/transform_points.h"
 
 namespace cudafilters::deformable_test {

@@ -2,7 +2,7 @@
 
 #include "Testing/Core/plain_metric.h"
 #include "Testing/Support/backend_test.h"
-#include "core/registration/pose_space.h"
+#include "core/pose/pose_space.h"
 
 namespace cudafilters::metric_test {
 namespace {

@@ -1,7 +1,7 @@
 #include "Testing/Support/backend_test.h"
 #include "Testing/Support/scenes.h"
+#include "core/itk_v4/shifts.h"
 #include "core/memory/device_memory.h"
-#include "core/metrics/shifts.h"
 #include "core/resampling/footprint.h"
 #include "core/resampling/resample.h"
 

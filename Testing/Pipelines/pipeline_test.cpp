@@ -3,7 +3,7 @@
 #include "Examples/Pipelines/mean_distance.h"
 #include "Testing/Pipelines/metric_pair.h"
 #include "Testing/Support/shell.h"
-#include "core/metrics/samples.h"
+#include "core/itk_v4/samples.h"
 #include "io/image_reader.h"
 #include "itkImageMaskSpatialObject.h"
 #include "itkImageRegistrationMethodv4.h"

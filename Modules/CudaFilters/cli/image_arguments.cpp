@@ -8,23 +8,22 @@ void AddRegister(CLI::App& command, RegisterOptions& options) {
   command.add_option("FIXED", options.fixed.path, "An image file that ITK reads, or a DICOM folder")->required();
   command.add_option("MOVING", options.moving.path, "The image to move")->required();
   command.add_option("-o,--output", options.output, "The folder for the results")->type_name("DIR")->required();
-  AddChoice(command, "--transform", options.settings.transform, "The kind of motion to find");
-  AddChoice(command, "--metric", options.settings.metric,
-            "The measure of a match; auto is mi, and then lncc or ngf to deform");
+  VisitSettings(options.settings, [&](const std::string& name, auto& value, const char* help) {
+    using Value = std::decay_t<decltype(value)>;
+    if constexpr (std::is_enum_v<Value>) {
+      AddChoice(command, "--" + name, value, help);
+    } else if constexpr (std::is_arithmetic_v<Value>) {
+      AddNumber(command, "--" + name, value, help)->capture_default_str();
+    } else {
+      AddNumber(command, "--" + name, value, help);
+    }
+  });
   command.add_option("--fixed-mask", options.fixedMask, "Use FIXED only where this image is not zero")
       ->type_name("FILE");
   command.add_option("--moving-mask", options.movingMask, "Use MOVING only where this image is not zero")
       ->type_name("FILE");
   command.add_option("--initial", options.initial, "Try all poses, or start only from the headers or from a transform")
       ->type_name("search|header|FILE")
-      ->capture_default_str();
-  AddNumber(command, "--iterations", options.settings.iterations,
-            "The most on each fine level; 0 only judges the start")
-      ->capture_default_str();
-  AddNumber(command, "--fill", options.settings.fill,
-            "The value of warped voxels outside MOVING; by default air for a CT, else 0");
-  AddNumber(command, "--smoothness", options.settings.smoothness,
-            "Of a deformation, 0.5 to 16; twice as much halves the detail")
       ->capture_default_str();
   command.add_option("--channel", options.channels, "A further pair that guides the deformation; the first weighs 1")
       ->type_name("FIXED MOVING WEIGHT")

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/metrics/samples.h"
+#include "core/itk_v4/samples.h"
 #include "itkCudaFiltersBridge.h"
 #include "itkSpatialObject.h"
 

@@ -1,7 +1,7 @@
 #ifndef itkCudaSyNRegistrationMethod_h
 #define itkCudaSyNRegistrationMethod_h
 
-#include "core/metrics/syn_steps.h"
+#include "core/itk_v4/syn_steps.h"
 #include "itkCudaConvolutionBridge.h"
 #include "itkCudaExecution.h"
 #include "itkCudaRegistrationMethod.h"

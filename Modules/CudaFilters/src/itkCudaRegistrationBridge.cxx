@@ -2,8 +2,8 @@
 
 #include "core/base/launch.h"
 #include "core/base/stopwatch.h"
+#include "core/itk_v4/shifts.h"
 #include "core/memory/launchers.h"
-#include "core/metrics/shifts.h"
 #include "itkCudaExecutionLog.h"
 #include "itkCudaLeadingTransform.h"
 #include "itkCudaTransformBridge.h"

@@ -37,19 +37,18 @@ nb::tuple RegisterImages(const Call& call, const std::array<const View*, 4>& ima
     pair.channels.push_back({ImageOf(first).value(), ImageOf(second).value(), weight});
   }
   RegistrationSettings settings;
-  settings.transform = Named<TransformModel>(options["transform"], "transform");
-  settings.metric = Named<Metric>(options["metric"], "metric");
+  VisitSettings(settings, [&](const char* name, auto& value, const char* /*help*/) {
+    using Value = std::decay_t<decltype(value)>;
+    if constexpr (std::is_enum_v<Value>) {
+      value = Named<Value>(options[name], name);
+    } else if constexpr (std::is_integral_v<Value>) {
+      value = SmallWhole(options[name], name);
+    } else if (std::is_floating_point_v<Value> || !options[name].is_none()) {
+      value = Number(options[name], name);
+    }
+  });
   settings.search = nb::cast<bool>(options["search"]);
   settings.initial = ToAffine(nb::cast<MatrixRows>(options["initial"]));
-  settings.iterations = SmallWhole(options["iterations"], "iterations");
-  settings.smoothness = Number(options["smoothness"], "smoothness");
-  if (!options["fill"].is_none()) {
-    settings.fill = Number(options["fill"], "fill");
-  }
-  if (!Deforms(settings.transform) && settings.smoothness != RegistrationSettings{}.smoothness) {
-    throw InputError(
-        Concat("smoothness has no effect on a ", settings.transform, " transform; choose bspline or deformable."));
-  }
 
   RegistrationResult result;
   call.Run([&](const Context& context) { result = Register(pair, settings, warped.output(), context); });

@@ -2,7 +2,6 @@
 #include "cli/register_outputs.h"
 #include "cli/slicer/foreground.h"
 #include "cli/slicer/run.h"
-#include "core/deformable/limits.h"
 #include "core/pictures/overlay.h"
 #include "core/registration/report.h"
 #include "io/image_writer.h"

@@ -92,6 +92,15 @@ double LongestSide(const Geometry& geometry) {
   return std::max({sides[0], sides[1], sides[2]});
 }
 
+Vec3 AxisScales(const Geometry& grid) {
+  // Halfway between equal in voxels and equal in millimetres, which would leave thick slices almost unconnected.
+  Vec3 scales;
+  for (int axis = 0; axis < 3; ++axis) {
+    scales[axis] = grid.size[axis] > 1 ? std::sqrt(FinestSpacing(grid) / grid.spacing[axis]) : 0;
+  }
+  return scales;
+}
+
 Geometry LevelGeometry(const Geometry& geometry, double cell) {
   Index3 size = geometry.size;
   for (int axis = 0; axis < 3; ++axis) {

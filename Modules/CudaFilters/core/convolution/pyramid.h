@@ -13,6 +13,10 @@ double FinestSpacing(const Geometry& geometry);
 Vec3 SidesOf(const Geometry& geometry);
 double LongestSide(const Geometry& geometry);
 
+/// For each axis, how far a step or a kernel reaches in its voxels: 1 along the finest, less along a coarser one, and 0
+/// along an axis of one voxel.
+Vec3 AxisScales(const Geometry& grid);
+
 /// The grid of a pyramid level: the same field of view, with voxels of about `cell` in physical units. An axis is never
 /// refined, so thick slices stay as they are until the cell outgrows them, and it keeps 4 voxels if it had them.
 Geometry LevelGeometry(const Geometry& geometry, double cell);

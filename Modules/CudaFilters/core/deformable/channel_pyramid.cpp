@@ -15,7 +15,7 @@ Scales::Scales(const Geometry& part, double finest) : region(part), cells{finest
 ChannelPyramid::ChannelPyramid(const Executor& executor, const ResidentPair& pair, const Scales& scales,
                                const Affine& linear, Metric measure, double share)
     : metric(measure), weight(share) {
-  const auto [fixedMap, movingMap] = IntensityMaps(pair, metric);
+  const auto [fixedMap, movingMap] = IntensityMaps(pair, MeasureFor(metric).traits().intensities);
   fixed = GaussianPyramid(executor, Regrid(executor, pair.fixed.ToVolume(fixedMap), scales.region), scales.cells);
   const double magnification = std::pow(std::abs(Determinant(linear.linear)), 1.0 / scales.region.dimension);
   std::vector<double> cells = scales.cells;

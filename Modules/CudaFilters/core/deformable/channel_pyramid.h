@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/registration/resident_pair.h"
+#include "core/convolution/pyramid.h"
+#include "core/similarity/resident_pair.h"
 
 namespace cudafilters {
 
@@ -8,6 +9,9 @@ namespace cudafilters {
 struct Scales {
   /// Voxels double in size from `finest` on, while the region stays 16 of them long.
   Scales(const Geometry& part, double finest);
+
+  Geometry Grid(std::size_t level) const { return LevelGeometry(region, cells[level]); }
+  double FinestVoxels() const { return static_cast<double>(Grid(cells.size() - 1).Voxels()); }
 
   Geometry region;            ///< The part of the fixed grid to cover.
   std::vector<double> cells;  ///< Coarsest first.

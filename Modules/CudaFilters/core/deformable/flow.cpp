@@ -1,58 +1,66 @@
+#include "core/deformable/flow.h"
+
 #include "core/convolution/host/fused_filter.h"
 #include "core/deformable/flow_kernels.h"
-#include "core/deformable/problem.h"
 
 namespace cudafilters {
 namespace {
 
-// Lengths are in voxels of the level. The field settles where its smoothing undoes as much as a step adds.
-constexpr double kStep = 0.33;
-constexpr double kForceVariance = 2;
-constexpr double kFieldVariance = 0.6;
-// Noise pulls less than this, and so moves the field little.
-constexpr double kWeakForce = 0.05;
-constexpr double kIterations = 60;
-constexpr double kSettling = 0.25;
-
-void Flow(Problem& problem, std::size_t level, Field& field) {
+void Flow(Problem& problem, const FlowConstants& constants, std::size_t level, const Affine& linear, Field& field) {
   const Executor& executor = problem.executor;
   const Geometry& grid = field.grid;
-  Forces forces(executor, problem.channels, level, problem.linear);
+  Forces forces(executor, problem.channels, level, linear);
   Adam adam(executor, grid);
   Field scratch(executor, grid);
   const Vec3 scales = AxisScales(grid);
   const Vec3 squares = Diagonal(scales) * scales;
-  // A smoothness above 1 has made the voxels larger instead.
-  const double smoothness = std::min(problem.settings.smoothness, 1.0);
-  const auto forceKernels = BinomialKernels<ComposeStep::kRadius>(kForceVariance * squares);
+  const auto forceKernels = BinomialKernels<ComposeStep::kRadius>(constants.forceVariance * squares);
   forces.WarpBy(field);
-  problem.RunLevel(level, forces, kIterations, [&](double done) {
+  problem.RunLevel(level, forces, constants.iterations, [&](double done) {
     // Full steps keep overshooting a little, so the last ones are shortened, and the smoothing with them.
-    const double pace = std::min((1 - done) / kSettling, 1.0);
-    const auto fieldKernels = BinomialKernels<SmoothAndWarp::kRadius>((pace * smoothness * kFieldVariance) * squares);
+    const double pace = std::min((1 - done) / constants.settling, 1.0);
+    const auto fieldKernels = BinomialKernels<SmoothAndWarp::kRadius>((pace * constants.fieldVariance) * squares);
     const FieldView pull = forces.Compute(scratch).view();
-    FilterFused(
-        executor, grid.size, forceKernels,
-        ComposeStep{pull, ToFloat3(scales), adam.Next(pace * kStep, kWeakForce), field.view(), scratch.mutableView()});
+    FilterFused(executor, grid.size, forceKernels,
+                ComposeStep{pull, ToFloat3(scales), adam.Next(pace * constants.step, constants.weakForce), field.view(),
+                            scratch.mutableView()});
     FilterFused(executor, grid.size, fieldKernels,
                 SmoothAndWarp{scratch.view(), field.mutableView(), forces.FirstWarp()});
     forces.WarpBy(field, 1);
   });
 }
 
+class FlowStage final : public Stage {
+ public:
+  explicit FlowStage(const FlowConstants& constants) : constants_(constants) {}
+
+  std::string Name() const override { return "flow"; }
+  // Three fields and Adam's moments; and for each channel the warped image and its measure's own.
+  double Bytes(const Scales& scales, std::size_t channels) const override {
+    return scales.FinestVoxels() * (56 + 8 * static_cast<double>(channels));
+  }
+  double Work(const Scales& scales) const override { return constants_.iterations * scales.FinestVoxels(); }
+
+  Estimate Improve(Problem& problem, Estimate estimate) const override {
+    const std::vector<Volume>& levels = problem.channels.front().fixed;
+    if (!estimate.field) {
+      estimate.field.emplace(problem.executor, levels.front().geometry).values.Zero();
+    }
+    for (std::size_t level = 0; level < levels.size(); ++level) {
+      estimate.field = Regrid(problem.executor, *estimate.field, levels[level].geometry);
+      Flow(problem, constants_, level, estimate.linear, *estimate.field);
+    }
+    return {estimate.linear, std::move(estimate.field)};
+  }
+
+ private:
+  FlowConstants constants_;
+};
+
 }  // namespace
 
-Field FitFlow(Problem& problem) {
-  const std::vector<Volume>& levels = problem.channels.front().fixed;
-  Field field(problem.executor, levels.front().geometry);
-  field.values.Zero();
-  for (std::size_t level = 0; level < levels.size(); ++level) {
-    if (level > 0) {
-      field = Regrid(problem.executor, field, levels[level].geometry);
-    }
-    Flow(problem, level, field);
-  }
-  return field;
+std::unique_ptr<Stage> MakeFlow(const FlowConstants& constants) {
+  return std::make_unique<FlowStage>(constants);
 }
 
 }  // namespace cudafilters

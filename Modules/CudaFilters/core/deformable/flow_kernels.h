@@ -1,7 +1,8 @@
 #pragma once
 
+#include "core/convolution/fused_filter.h"
 #include "core/deformable/adam.h"
-#include "core/deformable/force_kernels.h"
+#include "core/similarity/force_kernels.h"
 
 namespace cudafilters {
 

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "core/deformable/channel_pyramid.h"
-#include "core/deformable/force_kernels.h"
+#include "core/similarity/force_kernels.h"
 
 namespace cudafilters {
 
@@ -18,6 +18,7 @@ class Forces {
 
   /// Warps the moving images by `field`. A caller that has run `FirstWarp` itself starts from channel 1.
   void WarpBy(const Field& field, std::size_t firstChannel = 0);
+  WarpedPair pair(std::size_t channel) const { return {terms_[channel].fixed, terms_[channel].warped}; }
   const Warp& FirstWarp() const { return terms_.front().warp; }
 
   /// Minus the gradient of the cost by a small displacement of each voxel, before the field acts. `scratch` is a field
@@ -25,21 +26,16 @@ class Forces {
   const Field& Compute(Field& scratch);
   /// The weighted sum of the channels' costs at the last `Compute`. It waits for the executor.
   double Cost() const;
-  /// The sums over the windows of one channel with a local metric.
-  SumCorrelations::Result Correlations(std::size_t channel) const;
 
  private:
   struct Term {
     Term(const Executor& executor, const ChannelPyramid& pyramid, std::size_t level, const Affine& linear);
 
-    const ChannelPyramid& channel;
+    const Volume& fixed;
+    double weight;
     Volume warped;
-    LocalPair pair;
     Warp warp;
-    Buffer<float> correlations;  ///< For a local metric. The rest is for the others.
-    Samples samples;
-    Buffer<Placement> identity;
-    std::optional<MetricBatch> batch;
+    std::unique_ptr<FieldForce> force;
   };
 
   const Executor& executor_;

@@ -1,5 +1,7 @@
 #include "core/deformable/quality.h"
 
+#include <iomanip>
+
 #include "core/base/launch.h"
 
 namespace cudafilters {
@@ -35,6 +37,17 @@ DeformationSummary MeasureQuality(const Executor& executor, const Volume& fixed,
   summary.largestInverseError = tissue.largestError;
   summary.meanInverseErrorInVoxels = mean(MeasureTissue::kErrorInVoxels);
   return summary;
+}
+
+void AddDoubts(const DeformationSummary& deformation, Verdict& verdict) {
+  constexpr double kMostInverseError = 0.5;
+  if (deformation.foldedShare > 0) {
+    verdict.doubts.emplace_back("the deformation folds, which a larger smoothness may cure");
+  }
+  if (deformation.meanInverseErrorInVoxels > kMostInverseError) {
+    verdict.doubts.push_back(
+        Concat("the inverse is ", std::setprecision(2), deformation.meanInverseError, " mm off on average"));
+  }
 }
 
 }  // namespace cudafilters

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/deformable/folds.h"
-#include "core/registration/registration.h"
+#include "core/report/records.h"
 
 namespace cudafilters {
 
@@ -74,5 +74,8 @@ struct MeasureTissue {
 /// and `fixedSpacing` is that of the image from which it was made.
 DeformationSummary MeasureQuality(const Executor& executor, const Volume& fixed, const Vec3& fixedSpacing,
                                   const Field& field, const Field& inverse);
+
+/// Adds the reasons to distrust a deformation.
+void AddDoubts(const DeformationSummary& deformation, Verdict& verdict);
 
 }  // namespace cudafilters

@@ -1,16 +1,11 @@
+#include "core/deformable/spline.h"
+
 #include "core/base/launch.h"
 #include "core/convolution/pyramid.h"
-#include "core/deformable/problem.h"
 #include "core/deformable/spline_kernels.h"
 
 namespace cudafilters {
 namespace {
-
-// The weight of the bending energy, in control cells, against the mean cost of a voxel.
-constexpr float kStiffness = 0.012F;
-constexpr double kFirstStep = 0.7;  // In voxels of the level.
-constexpr double kWeakSplineForce = 0.002;
-constexpr double kSplineIterations = 70;
 
 double CubicBSpline(double distance) {
   const auto cube = [](double x) { return x > 0 ? x * x * x : 0; };
@@ -92,9 +87,9 @@ Geometry ControlGrid(const Geometry& image, const Index3& cells, double spacing)
   return grid;
 }
 
-void Fit(Problem& problem, std::size_t level, Field& controls) {
+void Fit(Problem& problem, const SplineConstants& constants, std::size_t level, const Affine& linear, Field& controls) {
   const Executor& executor = problem.executor;
-  Forces forces(executor, problem.channels, level, problem.linear);
+  Forces forces(executor, problem.channels, level, linear);
   const Geometry& grid = forces.grid();
   SeparableMap evaluate(executor, controls.grid, grid, CubicBSpline, false);
   SeparableMap gather(executor, grid, controls.grid, CubicBSpline, true);
@@ -102,20 +97,20 @@ void Fit(Problem& problem, std::size_t level, Field& controls) {
   const double voxel = FinestSpacing(grid) / FinestSpacing(controls.grid);
   Adam adam(executor, controls.grid);
   Field moved(executor, controls.grid);
-  problem.RunLevel(level, forces, kSplineIterations, [&](double done) {
+  problem.RunLevel(level, forces, constants.iterations, [&](double done) {
     Field& field = evaluate(controls, voxelsPerCell);
     forces.WarpBy(field);
     const Field& pull = gather(forces.Compute(field), voxel * voxelsPerCell);
     ForEachVoxel(executor, controls.grid.size,
-                 MoveControl{controls.view(), pull.view(), kStiffness,
-                             adam.Next(kFirstStep * voxel * (1 - 0.9 * done), kWeakSplineForce), moved.mutableView()});
+                 MoveControl{controls.view(), pull.view(), static_cast<float>(constants.stiffness),
+                             adam.Next(constants.firstStep * voxel * (1 - 0.9 * done), constants.weakForce),
+                             moved.mutableView()});
     std::swap(controls, moved);
   });
 }
 
-}  // namespace
-
-Field FitSpline(Problem& problem, const Geometry& domain, double spacing) {
+Field FitSpline(Problem& problem, const SplineConstants& constants, const Affine& linear, const Geometry& domain,
+                double spacing) {
   const Executor& executor = problem.executor;
   const std::size_t levels = problem.scales.cells.size();
   spacing *= std::pow(2, levels - 1);
@@ -132,7 +127,7 @@ Field FitSpline(Problem& problem, const Geometry& domain, double spacing) {
       SeparableMap refine(executor, controls.grid, ControlGrid(domain, cells, spacing /= 2), Subdivision, false);
       controls = std::move(refine(controls, {{2, 2, 2}}));
     }
-    Fit(problem, level, controls);
+    Fit(problem, constants, level, linear, controls);
   }
   // ITK wants four control points along every axis, even one that the image does not extend along.
   Geometry grid = controls.grid;
@@ -141,6 +136,34 @@ Field FitSpline(Problem& problem, const Geometry& domain, double spacing) {
   }
   grid.origin = grid.origin + controls.grid.Centre() - grid.Centre();
   return Regrid(executor, controls, grid);
+}
+
+class SplineStage final : public Stage {
+ public:
+  SplineStage(const SplineConstants& constants, const SplineLayout& layout) : constants_(constants), layout_(layout) {}
+
+  std::string Name() const override { return "spline"; }
+  double Bytes(const Scales& scales, std::size_t channels) const override {
+    return scales.FinestVoxels() * (56 + 8 * static_cast<double>(channels));
+  }
+  double Work(const Scales& scales) const override { return constants_.iterations * scales.FinestVoxels(); }
+
+  Estimate Improve(Problem& problem, Estimate estimate) const override {
+    const Field fitted = FitSpline(problem, constants_, estimate.linear, layout_.domain, layout_.spacing);
+    const TransformStep controls = ToChain(problem.executor, fitted).steps().front();
+    const TransformChain spline = TransformChain::BSpline(controls.field, 3, controls.owner);
+    return {estimate.linear, SampleField(problem.executor, spline, layout_.field), spline};
+  }
+
+ private:
+  SplineConstants constants_;
+  SplineLayout layout_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> MakeSpline(const SplineConstants& constants, const SplineLayout& layout) {
+  return std::make_unique<SplineStage>(constants, layout);
 }
 
 }  // namespace cudafilters

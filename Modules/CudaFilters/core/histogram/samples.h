@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/image/interpolation.h"
 #include "core/image/volume.h"
-#include "core/resampling/interpolation.h"
 
 namespace cudafilters {
 

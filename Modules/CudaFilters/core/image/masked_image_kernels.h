@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/base/quasi_random.h"
+#include "core/image/interpolation.h"
 #include "core/image/masked_image.h"
-#include "core/resampling/interpolation.h"
 
 namespace cudafilters {
 

@@ -4,7 +4,7 @@
 
 #include "core/base/float3.h"
 #include "core/base/quasi_random.h"
-#include "core/resampling/interpolation.h"
+#include "core/image/interpolation.h"
 
 // Gauss-Newton on volume(pose(p)) ≈ gain · reference(p) + bias, in inverse compositional form: each step is worked out
 // as a motion of the reference, so only the reference's gradient is needed, and that is computed once. Points are in a

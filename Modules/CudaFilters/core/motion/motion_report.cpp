@@ -2,7 +2,7 @@
 
 #include <iomanip>
 
-#include "core/registration/report_json.h"
+#include "core/report/json.h"
 
 namespace cudafilters {
 namespace {

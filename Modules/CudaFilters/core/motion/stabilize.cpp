@@ -1,14 +1,13 @@
 #include "core/motion/stabilize.h"
 
 #include "core/base/launch.h"
-#include "core/base/stopwatch.h"
 #include "core/image/backend_choice.h"
 #include "core/image/fill.h"
 #include "core/image/masked_image.h"
 #include "core/motion/placement.h"
 #include "core/motion/resident_series.h"
 #include "core/motion/voxel_kernels.h"
-#include "core/registration/report.h"
+#include "core/pose/motion_summary.h"
 #include "core/resampling/resident_resample.h"
 
 namespace cudafilters {
@@ -204,8 +203,7 @@ StabilizeResult Stabilize(const SeriesView& series, const StabilizeSettings& set
   result.fill = settings.fill ? *settings.fill : (holdsAir ? DefaultFill(series.first, settled) : 0);
   result.backend = executor.backend();
   result.device = executor.DeviceName();
-  Stopwatch stopwatch;
-  const auto finish = [&](const char* phase) { result.seconds.emplace_back(phase, stopwatch.Lap()); };
+  PhaseTimer timer;
 
   executor.Progress(0, "reference");
   if (settings.referenceImage) {
@@ -213,9 +211,9 @@ StabilizeResult Stabilize(const SeriesView& series, const StabilizeSettings& set
   }
   const motion::Aligner aligner =
       motion::ChooseReference(executor, series, settings.referenceVolume, result.referenceVolume);
-  finish("reference");
+  timer.Finish("reference");
   const std::vector<motion::Fit> fits = motion::FitAll(executor, aligner, series);
-  finish("align");
+  timer.Finish("align");
 
   const motion::Placer placer(executor, settled, aligner, series, result.referenceVolume, fits);
   motion::PlaceAll(executor, placer, series, fits, result);
@@ -224,12 +222,13 @@ StabilizeResult Stabilize(const SeriesView& series, const StabilizeSettings& set
     result.referenceImage = placer.PlaceReferenceImage(*settings.referenceImage);
   }
   motion::SetParameters(result);
-  finish("search");
+  timer.Finish("search");
 
   if (corrected) {
     motion::Correct(executor, series, result, *corrected);
-    finish("resample");
+    timer.Finish("resample");
   }
+  result.seconds = timer.seconds();
   executor.Progress(1, result.seconds.back().first);
   return result;
 }

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "core/motion/series.h"
+#include "core/report/phases.h"
 #include "core/resampling/resample.h"
 
 namespace cudafilters {
@@ -57,7 +58,7 @@ struct StabilizeResult {
   double fill = 0;
   Backend backend = Backend::Host;
   std::string device;
-  std::vector<std::pair<std::string, double>> seconds;  ///< Wall time of each phase, in order.
+  PhaseSeconds seconds;
 
   std::vector<std::int64_t> DoubtfulVolumes() const;
   bool Doubtful() const { return !DoubtfulVolumes().empty() || (referenceImage && !referenceImage->doubts.empty()); }

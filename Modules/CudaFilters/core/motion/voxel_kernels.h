@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/quasi_random.h"
-#include "core/resampling/interpolation.h"
+#include "core/image/interpolation.h"
 
 // The passes that bring volumes into the alignment, and out of the resampling.
 

@@ -5,6 +5,8 @@
 
 #include "core/base/context.h"
 #include "core/points/point_set.h"
+#include "core/report/phases.h"
+#include "core/report/verdict.h"
 #include "core/resampling/transform_chain.h"
 
 namespace cudafilters {
@@ -55,12 +57,7 @@ struct AlignmentEvidence {
   double leastJacobian = 1;
 };
 
-struct AlignmentVerdict {
-  std::vector<std::string> doubts;  ///< A clause for each reason to distrust the alignment.
-  AlignmentEvidence evidence;
-
-  bool Doubtful() const { return !doubts.empty(); }
-};
+using AlignmentVerdict = BasicVerdict<AlignmentEvidence>;
 
 struct PointSetSummary {
   std::string name;
@@ -92,7 +89,7 @@ struct AlignmentResult {
   PointSetSummary moving;
   Backend backend = Backend::Host;
   std::string device;
-  std::vector<std::pair<std::string, double>> seconds;  ///< Wall time of each phase, in order.
+  PhaseSeconds seconds;
 };
 
 /// Finds the transform that carries the fixed points onto the moving ones. The same input gives the same bits on the

@@ -1,5 +1,6 @@
 #include "core/points/alignment.h"
-#include "core/registration/report_json.h"
+#include "core/pose/motion_summary.h"
+#include "core/report/json.h"
 
 namespace cudafilters {
 namespace {

@@ -1,8 +1,7 @@
 #include "core/registration/metric.h"
 
 #include "core/base/launch.h"
-#include "core/registration/local_batch.h"
-#include "core/registration/resident_pair.h"
+#include "core/similarity/resident_pair.h"
 
 namespace cudafilters {
 
@@ -17,7 +16,8 @@ MetricValue EvaluateMetric(const ImagePair& images, const Affine& transform, con
   IntensityRange fixedRange = pair.fixed.statistics().Range();
   IntensityRange movingRange = pair.moving.statistics().Range();
   double costUnit = 1;
-  if (settings.metric == Metric::MeanSquares) {
+  const SimilarityMeasure& measure = MeasureFor(settings.metric);
+  if (measure.traits().intensities == Intensities::SharedRange) {
     fixedRange = movingRange = Union(fixedRange, movingRange);
     costUnit = fixedRange.Width() * fixedRange.Width();
   }
@@ -30,26 +30,20 @@ MetricValue EvaluateMetric(const ImagePair& images, const Affine& transform, con
   const Affine toIndex = moving.geometry.PhysicalToIndex();
   const Buffer<Placement> placement(executor, std::vector{Placement(toIndex * transform * frame)});
   const ParzenAxis axis({}, settings.bins);
-  Samples samples;
-  std::optional<MetricBatch> global;
-  std::optional<LocalBatch> local;
-  if (IsLocal(settings.metric)) {
-    local.emplace(executor, fixed, indexToFrame, VolumeView(moving), placement.data(), settings.metric);
-  } else {
-    samples = {executor, fixed, SampleLattice::Dense(fixed.geometry.size), indexToFrame};
-    global.emplace(executor, Comparison{samples.span(), VolumeView(moving), placement.data(), 1}, settings.metric,
-                   ParzenGrid{axis, axis});
-  }
-  Batch& batch = local ? static_cast<Batch&>(*local) : *global;
-  batch.ComputeMatches();
-  batch.ComputeGradients();
+  const Samples samples = measure.traits().local
+                              ? Samples()
+                              : Samples(executor, fixed, SampleLattice::Dense(fixed.geometry.size), indexToFrame);
+  const std::unique_ptr<PoseCost> cost = measure.ForPoses(
+      executor, {{samples.span(), VolumeView(moving), placement.data(), 1}, {axis, axis}, fixed, indexToFrame});
+  cost->ComputeMatches();
+  cost->ComputeGradients();
 
-  const Match match = batch.matches().ToVector().front();
+  const Match match = cost->matches().ToVector().front();
   if (match.points == 0) {
     throw InputError("The images do not overlap under this transform; give one that brings them together.");
   }
-  const std::vector<double> partials = batch.partialGradients().ToVector();
-  const Affine byPlacement = GradientReader{partials.data(), batch.gradients().parts}(SoloTeam{}, 0);
+  const std::vector<double> partials = cost->partialGradients().ToVector();
+  const Affine byPlacement = GradientReader{partials.data(), cost->gradients().parts}(SoloTeam{}, 0);
   const Mat3 toPhysical = costUnit * Transposed(toIndex.linear);
   MetricValue value;
   value.cost = costUnit * match.cost;
@@ -58,9 +52,7 @@ MetricValue EvaluateMetric(const ImagePair& images, const Affine& transform, con
     value.gradient.linear[row] = value.gradient.linear[row] + value.gradient.offset[row] * frame.offset;
   }
   value.validPoints = static_cast<std::int64_t>(match.points);
-  for (const std::uint64_t count : global ? global->histograms().ToVector() : std::vector<std::uint64_t>{}) {
-    value.jointHistogram.push_back(static_cast<double>(count) / kParzenUnit);
-  }
+  value.jointHistogram = cost->Histograms();
   value.backend = executor.backend();
   return value;
 }

@@ -1,6 +1,6 @@
 #include "core/registration/report.h"
 
-#include "core/registration/report_json.h"
+#include "core/report/json.h"
 
 namespace cudafilters {
 namespace {
@@ -9,8 +9,6 @@ using report::Json;
 using report::ListOf;
 using report::RowsOf;
 using report::ToJson;
-
-constexpr double kDegreesPerRadian = 180 / kPi;
 
 Json ToJson(const InputSummary& input) {
   const Geometry& grid = input.geometry;
@@ -63,6 +61,23 @@ Json ToJson(const DeformationSummary& deformation) {
           {"inverse_grid", ToJson(deformation.inverseGrid)}};
 }
 
+Json ToJson(const RegistrationSettings& settings, int dimension) {
+  Json fields;
+  VisitSettings(settings, [&](const char* name, const auto& value, const char* /*help*/) {
+    using Value = std::decay_t<decltype(value)>;
+    if constexpr (std::is_enum_v<Value>) {
+      fields[name] = NameOf(value);
+    } else if constexpr (std::is_arithmetic_v<Value>) {
+      fields[name] = value;
+    } else {
+      fields[name] = value.value_or(0);
+    }
+  });
+  fields["search"] = settings.search;
+  fields["initial"] = ToJson(settings.initial, dimension);
+  return fields;
+}
+
 Json MotionJson(const RegistrationResult& result, int dimension) {
   const MotionSummary motion = SummarizeMotion(result.transform, result.centre);
   return {{"centre_mm", ListOf(result.centre, dimension)}, {"translation_mm", ListOf(motion.translation, dimension)},
@@ -73,34 +88,20 @@ Json MotionJson(const RegistrationResult& result, int dimension) {
 
 }  // namespace
 
-MotionSummary SummarizeMotion(const Affine& transform, const Vec3& centre) {
-  const Mat3 r = NearestRotation(transform.linear);
-  const Vec3 skew{{r[2][1] - r[1][2], r[0][2] - r[2][0], r[1][0] - r[0][1]}};  // 2 · sin(angle) · axis
-  const double twiceCosine = Trace(r) - 1;
-  Vec3 axis = skew;
-  if (twiceCosine < 0) {
-    // Towards a half turn the skew part vanishes, while each row of this matrix is a multiple of the axis.
-    const Mat3 outer = r + Transposed(r) - twiceCosine * Mat3{};
-    axis = *std::max_element(outer.rows.begin(), outer.rows.end(),
-                             [](const Vec3& a, const Vec3& b) { return Norm(a) < Norm(b); });
-    axis = Dot(axis, skew) < 0 ? -1 * axis : axis;
-  }
-  const bool locked = std::hypot(r[2][0], r[2][2]) < 1e-9;  // At ±90° about x, the other two turns are one.
-  const Vec3 euler{{std::asin(std::clamp(r[2][1], -1.0, 1.0)),
-                    locked ? std::atan2(r[0][2], r[0][0]) : std::atan2(-r[2][0], r[2][2]),
-                    locked ? 0 : std::atan2(-r[0][1], r[1][1])}};
-  return {transform(centre) - centre, kDegreesPerRadian * std::atan2(Norm(skew), twiceCosine),
-          Norm(axis) > 1e-12 ? Normalized(axis) : Vec3{{0, 0, 1}}, kDegreesPerRadian * euler,
-          Transposed(r) * transform.linear};
-}
-
 std::string Describe(const Verdict& verdict) {
   return report::VerdictSentence(verdict.doubts, "The images are aligned");
 }
 
 std::string ReportJson(const RegistrationResult& result) {
   const int dimension = result.fixed.geometry.dimension;
-  const RegistrationSettings& settings = result.settings;
+  Json plan = Json::array();
+  for (const PlanStep& step : result.plan) {
+    Json metrics = Json::array();
+    for (const Metric metric : step.metrics) {
+      metrics.push_back(NameOf(metric));
+    }
+    plan.push_back({{"stage", step.stage}, {"transform", NameOf(step.transform)}, {"metrics", metrics}});
+  }
   Json stages = Json::array();
   for (const StageRecord& stage : result.stages) {
     stages.push_back({{"transform", NameOf(stage.transform)},
@@ -119,19 +120,13 @@ std::string ReportJson(const RegistrationResult& result) {
                     {"transform", ToJson(result.transform, dimension)},
                     {"deformation", result.deformation ? ToJson(*result.deformation) : Json()},
                     {"found_from", result.keptStart ? "initial" : "search"},
-                    {"settings",
-                     {{"transform", NameOf(settings.transform)},
-                      {"metric", NameOf(settings.metric)},
-                      {"search", settings.search},
-                      {"initial", ToJson(settings.initial, dimension)},
-                      {"iterations", settings.iterations},
-                      {"smoothness", settings.smoothness},
-                      {"fill", settings.fill.value_or(0)}}},
+                    {"settings", ToJson(result.settings, dimension)},
                     {"fixed", ToJson(result.fixed)},
                     {"moving", ToJson(result.moving)},
                     {"backend", NameOf(result.backend)},
                     {"device", result.device},
                     {"seconds", report::SecondsJson(result.seconds)},
+                    {"plan", plan},
                     {"stages", stages}};
   return report::ToText(fields);
 }

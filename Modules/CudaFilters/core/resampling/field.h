@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/float3.h"
-#include "core/resampling/interpolation.h"
+#include "core/image/interpolation.h"
 #include "core/resampling/transform_chain.h"
 
 namespace cudafilters {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/resampling/interpolation.h"
+#include "core/image/interpolation.h"
 #include "core/resampling/taps.h"
 
 // Finds where an output voxel lies in the input. Linear maps round at the same places as ITK's, because the last bit

@@ -1,5 +1,5 @@
-#include "core/base/cuda/reduce.cuh"
 #include "core/histogram/counting.h"
+#include "core/memory/cuda/reduce.cuh"
 
 namespace cudafilters {
 namespace {

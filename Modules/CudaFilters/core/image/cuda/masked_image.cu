@@ -1,5 +1,5 @@
-#include "core/base/cuda/reduce.cuh"
 #include "core/image/masked_image_kernels.h"
+#include "core/memory/cuda/reduce.cuh"
 
 namespace cudafilters {
 

@@ -1,4 +1,4 @@
-#include "core/base/cuda/reduce.cuh"
+#include "core/memory/cuda/reduce.cuh"
 #include "core/resampling/cuda/samplers.cuh"
 
 namespace cudafilters {

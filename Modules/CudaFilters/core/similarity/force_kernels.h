@@ -1,0 +1,64 @@
+#pragma once
+
+#include "core/histogram/samples.h"
+#include "core/resampling/field.h"
+
+namespace cudafilters {
+
+/// Samples a moving image where a displacement and then the affine map take a voxel of the fixed grid.
+struct Warp {
+  VolumeView moving;
+  Placement placement;
+  float* warped;
+  Int3 size;
+
+  CUDAFILTERS_HD void operator()(const Int3& voxel, const Float3& displacement) const {
+    const Float3 at = ToFloat3(voxel) + displacement;
+    warped[DenseOffset(voxel, size)] = placement.Interpolate(moving, at.x, at.y, at.z).value;
+  }
+};
+
+struct WarpByField {
+  Warp warp;
+  FieldView field;
+
+  CUDAFILTERS_HD void operator()(const Index3& voxel) const { warp(ToInt3(voxel), field.At(ToInt3(voxel))); }
+};
+
+/// Turns the derivative of a cost by a warped value into a force: minus its derivative by the voxel's position.
+struct AddForce {
+  const float* warped;
+  float weight;
+  MutableFieldView forces;
+
+  CUDAFILTERS_HD void operator()(const Int3& voxel, float slope) const {
+    const Int3& size = forces.size;
+    const std::int32_t offset = DenseOffset(voxel, size);
+    const auto along = [&](int axis, std::int32_t stride) {
+      const float rise = warped[offset + (voxel[axis] + 1 < size[axis] ? stride : 0)] -
+                         warped[offset - (voxel[axis] > 0 ? stride : 0)];
+      return std::isnan(rise) ? 0 : rise;
+    };
+    const Float3 force = (-0.5F * weight * slope) * Float3{along(0, 1), along(1, size[0]), along(2, size[0] * size[1])};
+    forces.Set(voxel, force + forces.At(offset));
+  }
+};
+
+/// The force of a measure that has one histogram, or one set of moments, for the whole image. `slope(fixed, warped)` is
+/// the derivative of one voxel's negative log-likelihood by its warped value, so that all such measures pull alike.
+template <class Slope>
+struct AddGlobalForce {
+  const float* fixed;
+  Slope slope;
+  AddForce add;
+
+  CUDAFILTERS_HD void operator()(const Index3& index) const {
+    const Int3 voxel = ToInt3(index);
+    const float f = fixed[DenseOffset(voxel, add.forces.size)];
+    const float w = add.warped[DenseOffset(voxel, add.forces.size)];
+    const float own = slope(f, w);
+    add(voxel, std::isnan(f + w) ? 0 : own);
+  }
+};
+
+}  // namespace cudafilters
