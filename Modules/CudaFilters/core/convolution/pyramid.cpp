@@ -92,6 +92,13 @@ double LongestSide(const Geometry& geometry) {
   return std::max({sides[0], sides[1], sides[2]});
 }
 
+double CellSizeFor(const Vec3& sides, double count) {
+  std::array<double, 3> sorted = sides.entries;
+  std::sort(sorted.rbegin(), sorted.rend());
+  return std::max({sorted[0] / count, std::sqrt(sorted[0] * sorted[1] / count),
+                   std::cbrt(sorted[0] * sorted[1] * sorted[2] / count)});
+}
+
 Vec3 AxisScales(const Geometry& grid) {
   // Halfway between equal in voxels and equal in millimetres, which would leave thick slices almost unconnected.
   Vec3 scales;

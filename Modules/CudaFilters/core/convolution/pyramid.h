@@ -13,6 +13,9 @@ double FinestSpacing(const Geometry& geometry);
 Vec3 SidesOf(const Geometry& geometry);
 double LongestSide(const Geometry& geometry);
 
+/// The side of the cubes that cut a box into `count` cells. A side shorter than that counts as one cell.
+double CellSizeFor(const Vec3& sides, double count);
+
 /// For each axis, how far a step or a kernel reaches in its voxels: 1 along the finest, less along a coarser one, and 0
 /// along an axis of one voxel.
 Vec3 AxisScales(const Geometry& grid);

@@ -1,9 +1,25 @@
 #include "core/deformable/channel_pyramid.h"
 
 #include "core/convolution/pyramid.h"
+#include "core/deformable/shading.h"
 #include "core/resampling/resident_resample.h"
 
 namespace cudafilters {
+
+namespace {
+
+// The coarsest level of a pyramid that is still finer than `cell`, brought to that.
+Volume AtCell(const Executor& executor, const std::vector<Volume>& pyramid, double cell) {
+  const auto finer = std::find_if(pyramid.begin(), pyramid.end() - 1,
+                                  [&](const Volume& level) { return FinestSpacing(level.geometry) <= cell; });
+  return Coarsen(executor, *finer, cell);
+}
+
+}  // namespace
+
+std::pair<Volume, Volume> ChannelPyramid::At(const Executor& executor, double cell) const {
+  return {AtCell(executor, fixed, cell), AtCell(executor, moving, cell * magnification)};
+}
 
 Scales::Scales(const Geometry& part, double finest) : region(part), cells{finest} {
   constexpr double kFewestAcross = 16;
@@ -12,17 +28,37 @@ Scales::Scales(const Geometry& part, double finest) : region(part), cells{finest
   }
 }
 
+double Scales::CellAt(double across) const {
+  const Vec3 sides = SidesOf(region);
+  return CellSizeFor(sides, std::pow(across, sides[0] * sides[1] * sides[2] > 0 ? 3 : 2));
+}
+
+std::size_t Scales::LevelAt(double cell) const {
+  return std::find_if(cells.begin(), cells.end() - 1, [&](double own) { return own <= cell; }) - cells.begin();
+}
+
 ChannelPyramid::ChannelPyramid(const Executor& executor, const ResidentPair& pair, const Scales& scales,
-                               const Affine& linear, Metric measure, double share)
-    : metric(measure), weight(share) {
-  const auto [fixedMap, movingMap] = IntensityMaps(pair, MeasureFor(metric).traits().intensities);
-  fixed = GaussianPyramid(executor, Regrid(executor, pair.fixed.ToVolume(fixedMap), scales.region), scales.cells);
-  const double magnification = std::pow(std::abs(Determinant(linear.linear)), 1.0 / scales.region.dimension);
+                               const Affine& linear, Metric measure, double share, const std::array<bool, 2>& cts)
+    : weight(share),
+      terms{{measure, 1}},
+      magnification(std::pow(std::abs(Determinant(linear.linear)), 1.0 / scales.region.dimension)) {
+  const MeasureTraits traits = MeasureFor(measure).traits();
+  auto [fixedMap, movingMap] = IntensityMaps(pair, traits.local ? Intensities::OwnRange : traits.intensities);
+  if (traits.local) {
+    fixedMap = cts[0] ? CtWindows() : fixedMap;
+    movingMap = cts[1] ? CtWindows() : movingMap;
+  }
+  Volume fixedVolume = Regrid(executor, pair.fixed.ToVolume(fixedMap), scales.region);
+  Volume movingVolume = pair.moving.ToVolume(movingMap);
+  if (traits.local && !(cts[0] && cts[1])) {
+    MatchShading(executor, fixedVolume, movingVolume, linear);
+  }
+  fixed = GaussianPyramid(executor, std::move(fixedVolume), scales.cells);
   std::vector<double> cells = scales.cells;
   for (double& cell : cells) {
     cell *= magnification;
   }
-  moving = GaussianPyramid(executor, pair.moving.ToVolume(movingMap), cells);
+  moving = GaussianPyramid(executor, std::move(movingVolume), cells);
 }
 
 }  // namespace cudafilters

@@ -6,26 +6,44 @@ namespace cudafilters {
 
 /// Lengths are in voxels of the level. The field settles where its smoothing undoes as much as a step adds.
 struct FlowConstants {
-  double step = 0.33;
-  double forceVariance = 2;
-  double fieldVariance = 0.6;
-  double weakForce = 0.05;  ///< Noise pulls less than this, and so moves the field little.
+  double across = 57;  ///< It takes over a field on the level that has as many voxels as a cube of this side.
   double iterations = 60;
-  double settling = 0.25;  ///< The last share of the iterations, over which the steps shorten.
+  double settling = 0.25;   ///< The last share of the iterations, over which the steps shorten.
+  double step = 0.9;        ///< At full freedom.
+  double weakForce = 0.15;  ///< Noise pulls less than this, and so moves the field little.
+  double forceVariance = 1;
+  double fieldVariance = 0.66;
+  double slip = 0.5;  ///< Smoothing lets go where the strain is above the inverse of this.
+  double leastFreedom = 0.03;
+  double byStrain = 0.9;          ///< The freedom that a voxel gains for each unit of its strain,
+  double byMeanStrain = 0.56;     ///< for each unit of the tissue's,
+  double byAgreement = 0.16;      ///< and if the images agree perfectly.
+  double enoughAgreement = 0.28;  ///< Below it, steps shorten by the ratio to the next power.
+  double doubt = 0.35;
 
   template <class Visit>
   void VisitAll(const Visit& visit) {
-    visit("step", step);
-    visit("force_variance", forceVariance);
-    visit("field_variance", fieldVariance);
-    visit("weak_force", weakForce);
+    visit("across", across);
     visit("iterations", iterations);
     visit("settling", settling);
+    visit("step", step);
+    visit("weak_force", weakForce);
+    visit("force_variance", forceVariance);
+    visit("field_variance", fieldVariance);
+    visit("slip", slip);
+    visit("least_freedom", leastFreedom);
+    visit("by_strain", byStrain);
+    visit("by_mean_strain", byMeanStrain);
+    visit("by_agreement", byAgreement);
+    visit("enough_agreement", enoughAgreement);
+    visit("doubt", doubt);
   }
 };
 
 /// A displacement field made of many small smooth steps: u ← G ∗ (v + u ∘ (id + v)), where v is Adam's step from the
-/// smoothed force. These are the compositive demons of Vercauteren et al. (2009).
+/// smoothed force. These are the compositive demons of Vercauteren et al. (2009), with two changes. Only the field's
+/// departure from its trend is smoothed. And the steps are long only where that departure is already strained, so that
+/// a beating heart is followed while noise in a still lung is not.
 std::unique_ptr<Stage> MakeFlow(const FlowConstants& constants);
 
 }  // namespace cudafilters

@@ -6,41 +6,107 @@
 
 namespace cudafilters {
 
+/// The local RMS of the gradient of a field's departure from its trend, in physical units.
+struct MeasureStrain {
+  static constexpr int kChannels = 1;
+  static constexpr int kRadius = 3;
+  static constexpr bool kReplicate = true;
+
+  FieldView field;
+  FieldView trend;
+  Float3 spacing;
+  float* strains;
+
+  CUDAFILTERS_HD Channels<kChannels> Load(const Int3& voxel) const {
+    const std::int32_t offset = DenseOffset(voxel, field.size);
+    const auto at = [&](std::int32_t shift) { return field.At(offset + shift) - trend.At(offset + shift); };
+    const auto along = [&](int axis, std::int32_t stride, float length) {
+      const Float3 rise = at(voxel[axis] + 1 < field.size[axis] ? stride : 0) - at(voxel[axis] > 0 ? -stride : 0);
+      const Float3 slope = (0.5F / length) * Scaled(rise, spacing);
+      return Dot(slope, slope);
+    };
+    return {along(0, 1, spacing.x) + along(1, field.size[0], spacing.y) +
+            along(2, field.size[0] * field.size[1], spacing.z)};
+  }
+
+  CUDAFILTERS_HD void Store(const Int3& voxel, const Channels<kChannels>& mean) const {
+    strains[DenseOffset(voxel, field.size)] = std::sqrt(mean[0]);
+  }
+};
+
+/// Sums the strain where the fixed image is brighter than air.
+struct SumStrain {
+  struct Result {
+    CUDAFILTERS_HD void Merge(const Result& other) {
+      sum += other.sum;
+      count += other.count;
+    }
+
+    double sum = 0;
+    double count = 0;
+  };
+
+  VolumeView fixed;
+  const float* strains;
+
+  CUDAFILTERS_HD void operator()(const Index3& voxel, Result& result) const {
+    constexpr float kAir = 0.15F;
+    if (const std::int32_t offset = DenseOffset(ToInt3(voxel), fixed.size); fixed.data[offset] > kAir) {
+      result.Merge({strains[offset], 1});
+    }
+  }
+};
+
 /// Smooths the forces, turns them into a small step, and composes that with the field.
 struct ComposeStep {
   static constexpr int kChannels = 3;
-  static constexpr int kRadius = 3;
+  static constexpr int kRadius = 2;
   static constexpr bool kReplicate = false;
 
   FieldView forces;
   Float3 scales;
   AdamStep adam;
+  const float* strains;
+  float leastFreedom;
+  float byStrain;
   FieldView field;
   MutableFieldView composed;
 
   CUDAFILTERS_HD Channels<kChannels> Load(const Int3& voxel) const { return ToChannels(forces.At(voxel)); }
 
   CUDAFILTERS_HD void Store(const Int3& voxel, const Channels<kChannels>& force) const {
-    const Float3 step = Scaled(adam(voxel, Scaled(ToFloat3(force), scales)), scales);
+    const float freedom = std::min(leastFreedom + byStrain * strains[DenseOffset(voxel, field.size)], 1.0F);
+    const Float3 step = freedom * Scaled(adam(voxel, Scaled(ToFloat3(force), scales)), scales);
     composed.Set(voxel, step + field.Interpolate(ToFloat3(voxel) + step).value);
   }
 };
 
-/// Smooths the field, and warps an image by the result.
+/// Smooths the field's departure from its trend, and warps an image by the result. Two neighbours exchange in
+/// proportion to the product of their grips, which are weak under a high strain, so that organs slide.
 struct SmoothAndWarp {
-  static constexpr int kChannels = 3;
+  static constexpr int kChannels = 4;
   static constexpr int kRadius = 1;
   static constexpr bool kReplicate = true;
 
   FieldView composed;
+  FieldView trend;
+  const float* strains;
+  float slip;
   MutableFieldView field;
   Warp warp;
 
-  CUDAFILTERS_HD Channels<kChannels> Load(const Int3& voxel) const { return ToChannels(composed.At(voxel)); }
+  CUDAFILTERS_HD Channels<kChannels> Load(const Int3& voxel) const {
+    const float strain = slip * strains[DenseOffset(voxel, field.size)];
+    const float grip = 1 / std::sqrt(1 + strain * strain);
+    const Float3 held = grip * (composed.At(voxel) - trend.At(voxel));
+    return {held.x, held.y, held.z, grip};
+  }
 
-  CUDAFILTERS_HD void Store(const Int3& voxel, const Channels<kChannels>& displacement) const {
-    field.Set(voxel, ToFloat3(displacement));
-    warp(voxel, ToFloat3(displacement));
+  CUDAFILTERS_HD void Store(const Int3& voxel, const Channels<kChannels>& sums) const {
+    const Channels<kChannels> own = Load(voxel);
+    const Float3 smooth = composed.At(voxel) + own[3] * ToFloat3(sums) - sums[3] * ToFloat3(own);
+    field.Set(voxel, smooth);
+    warp(voxel, smooth);
   }
 };
 

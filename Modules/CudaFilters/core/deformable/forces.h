@@ -7,6 +7,17 @@
 
 namespace cudafilters {
 
+/// Descriptors take 56 bytes a voxel and add little on a fine level, so no more voxels than this get them.
+constexpr double kMostDescribedVoxels = 1 << 21;
+
+Field ZeroField(const Executor& executor, const Geometry& grid);
+
+/// Fills `warped` from `moving`, through a displacement and then `linear`.
+Warp WarpInto(Volume& warped, const Volume& moving, const Affine& linear);
+
+/// The same, by `field` and on its grid.
+Volume Warped(const Executor& executor, const Volume& moving, const Affine& linear, const Field& field);
+
 /// Compares the channels on one level of their pyramids, and finds the way in which each voxel should move.
 class Forces {
  public:
@@ -18,8 +29,11 @@ class Forces {
 
   /// Warps the moving images by `field`. A caller that has run `FirstWarp` itself starts from channel 1.
   void WarpBy(const Field& field, std::size_t firstChannel = 0);
-  WarpedPair pair(std::size_t channel) const { return {terms_[channel].fixed, terms_[channel].warped}; }
-  const Warp& FirstWarp() const { return terms_.front().warp; }
+  /// The channels' weighted `StructuralAgreement`, as they were last warped. Of a large level, a slab through the
+  /// middle stands for all.
+  double Agreement() const;
+  const Volume& fixed() const { return channels_.front().fixed; }
+  const Warp& FirstWarp() const { return channels_.front().warp; }
 
   /// Minus the gradient of the cost by a small displacement of each voxel, before the field acts. `scratch` is a field
   /// on the same grid.
@@ -28,18 +42,20 @@ class Forces {
   double Cost() const;
 
  private:
-  struct Term {
-    Term(const Executor& executor, const ChannelPyramid& pyramid, std::size_t level, const Affine& linear);
-
+  struct WarpedChannel {
     const Volume& fixed;
-    double weight;
     Volume warped;
     Warp warp;
+    double weight;
+  };
+  struct WeightedForce {
     std::unique_ptr<FieldForce> force;
+    double weight;
   };
 
   const Executor& executor_;
-  std::deque<Term> terms_;
+  std::deque<WarpedChannel> channels_;
+  std::vector<WeightedForce> terms_;
   Field forces_;
 };
 

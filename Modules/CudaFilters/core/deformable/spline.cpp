@@ -97,38 +97,48 @@ void Fit(Problem& problem, const SplineConstants& constants, std::size_t level, 
   const double voxel = FinestSpacing(grid) / FinestSpacing(controls.grid);
   Adam adam(executor, controls.grid);
   Field moved(executor, controls.grid);
+  forces.WarpBy(evaluate(controls, voxelsPerCell));
+  const double trust = std::pow(std::clamp(forces.Agreement() / constants.enoughAgreement, 0.01, 1.0), 2);
   problem.RunLevel(level, forces, constants.iterations, [&](double done) {
     Field& field = evaluate(controls, voxelsPerCell);
     forces.WarpBy(field);
     const Field& pull = gather(forces.Compute(field), voxel * voxelsPerCell);
     ForEachVoxel(executor, controls.grid.size,
-                 MoveControl{controls.view(), pull.view(), static_cast<float>(constants.stiffness),
+                 MoveControl{controls.view(), pull.view(), static_cast<float>(constants.stiffness / trust),
                              adam.Next(constants.firstStep * voxel * (1 - 0.9 * done), constants.weakForce),
                              moved.mutableView()});
     std::swap(controls, moved);
   });
 }
 
-Field FitSpline(Problem& problem, const SplineConstants& constants, const Affine& linear, const Geometry& domain,
-                double spacing) {
+Field FitSpline(Problem& problem, const SplineConstants& constants, const Estimate& estimate, const Geometry& domain,
+                double spacing, std::size_t levels) {
   const Executor& executor = problem.executor;
-  const std::size_t levels = problem.scales.cells.size();
-  spacing *= std::pow(2, levels - 1);
+  const std::size_t first = std::min(problem.FirstLevel(estimate, constants.across), levels - 1);
+  spacing *= std::pow(2, levels - 1 - first);
   Index3 cells{};
   for (int axis = 0; axis < 3; ++axis) {
     cells[axis] =
         static_cast<std::int64_t>(static_cast<double>(domain.size[axis]) * domain.spacing[axis] / spacing) + 1;
   }
-  Field controls(executor, ControlGrid(domain, cells, spacing));
-  controls.values.Zero();
-  for (std::size_t level = 0; level < levels; ++level) {
-    if (level > 0) {
+  Field controls = estimate.FieldOn(executor, ControlGrid(domain, cells, spacing));
+  for (std::size_t level = first; level < levels; ++level) {
+    if (level > first) {
       cells = {2 * cells[0], 2 * cells[1], 2 * cells[2]};
       SeparableMap refine(executor, controls.grid, ControlGrid(domain, cells, spacing /= 2), Subdivision, false);
       controls = std::move(refine(controls, {{2, 2, 2}}));
     }
-    Fit(problem, constants, level, linear, controls);
+    Fit(problem, constants, level, estimate.linear, controls);
   }
+  return controls;
+}
+
+// The field, the forces, the maps between them and the control grid; and what each channel's measures keep.
+double SplineBytes(double voxels, std::size_t channels) {
+  return voxels * (56 + 12 * static_cast<double>(channels));
+}
+
+Field ForItk(const Executor& executor, const Field& controls) {
   // ITK wants four control points along every axis, even one that the image does not extend along.
   Geometry grid = controls.grid;
   for (int axis = 0; axis < grid.dimension; ++axis) {
@@ -138,18 +148,55 @@ Field FitSpline(Problem& problem, const SplineConstants& constants, const Affine
   return Regrid(executor, controls, grid);
 }
 
+class TrendStage final : public Stage {
+ public:
+  TrendStage(const TrendConstants& constants, const SplineConstants& spline) : constants_(constants), spline_(spline) {}
+
+  std::string Name() const override { return "trend"; }
+  double Bytes(const Scales& scales, std::size_t channels) const override {
+    return SplineBytes(Voxels(scales), channels);
+  }
+  double Work(const Scales& scales) const override { return spline_.iterations * Voxels(scales); }
+
+  Estimate Improve(Problem& problem, Estimate estimate) const override {
+    const Executor& executor = problem.executor;
+    const double spacing = Spacing(problem.scales);
+    const std::size_t last = LastLevel(problem.scales);
+    const Field controls = FitSpline(problem, spline_, estimate, problem.scales.region, spacing, last + 1);
+    const Geometry& grid = problem.channels.front().fixed[last].geometry;
+    SeparableMap evaluate(executor, controls.grid, grid, CubicBSpline, false);
+    estimate.trend = std::move(evaluate(controls, Inverse(Diagonal(grid.spacing)) * controls.grid.spacing));
+    estimate.field = Regrid(executor, estimate.field ? *estimate.field : *estimate.trend, grid);
+    ForEachVoxel(executor, grid.size,
+                 KeepLargeDepartures{estimate.trend->view(), ToFloat3((1 / (constants_.kept * spacing)) * grid.spacing),
+                                     estimate.field->mutableView()});
+    return estimate;
+  }
+
+ private:
+  double Spacing(const Scales& scales) const {
+    return std::max(scales.CellAt(constants_.knots), constants_.leastSpacing * scales.cells.back());
+  }
+  std::size_t LastLevel(const Scales& scales) const { return scales.LevelAt(Spacing(scales) / constants_.voxels); }
+  double Voxels(const Scales& scales) const { return scales.VoxelsAt(scales.cells[LastLevel(scales)]); }
+
+  TrendConstants constants_;
+  SplineConstants spline_;
+};
+
 class SplineStage final : public Stage {
  public:
   SplineStage(const SplineConstants& constants, const SplineLayout& layout) : constants_(constants), layout_(layout) {}
 
   std::string Name() const override { return "spline"; }
   double Bytes(const Scales& scales, std::size_t channels) const override {
-    return scales.FinestVoxels() * (56 + 8 * static_cast<double>(channels));
+    return SplineBytes(scales.FinestVoxels(), channels);
   }
   double Work(const Scales& scales) const override { return constants_.iterations * scales.FinestVoxels(); }
 
   Estimate Improve(Problem& problem, Estimate estimate) const override {
-    const Field fitted = FitSpline(problem, constants_, estimate.linear, layout_.domain, layout_.spacing);
+    const Field fitted = ForItk(problem.executor, FitSpline(problem, constants_, estimate, layout_.domain,
+                                                            layout_.spacing, problem.scales.cells.size()));
     const TransformStep controls = ToChain(problem.executor, fitted).steps().front();
     const TransformChain spline = TransformChain::BSpline(controls.field, 3, controls.owner);
     return {estimate.linear, SampleField(problem.executor, spline, layout_.field), spline};
@@ -164,6 +211,13 @@ class SplineStage final : public Stage {
 
 std::unique_ptr<Stage> MakeSpline(const SplineConstants& constants, const SplineLayout& layout) {
   return std::make_unique<SplineStage>(constants, layout);
+}
+
+std::unique_ptr<Stage> MakeTrend(const TrendConstants& constants, SplineConstants spline) {
+  spline.iterations = constants.iterations;
+  spline.stiffness = constants.stiffness;
+  spline.enoughAgreement = constants.enoughAgreement;
+  return std::make_unique<TrendStage>(constants, spline);
 }
 
 }  // namespace cudafilters

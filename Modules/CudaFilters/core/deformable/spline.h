@@ -5,17 +5,42 @@
 namespace cudafilters {
 
 struct SplineConstants {
-  double stiffness = 0.012;  ///< The weight of the bending energy, in control cells, against the mean cost of a voxel.
-  double firstStep = 0.7;    ///< In voxels of the level.
-  double weakForce = 0.002;
+  double across = 36;  ///< It takes over a field on the level that has as many voxels as a cube of this side.
   double iterations = 70;
+  double firstStep = 0.7;  ///< In voxels of the level.
+  double weakForce = 0.002;
+  double stiffness = 0.012;  ///< The weight of the bending energy, in control cells, against the mean cost of a voxel.
+  double enoughAgreement = 0.3;  ///< Below it, the stiffness grows by the square of the ratio.
 
   template <class Visit>
   void VisitAll(const Visit& visit) {
-    visit("stiffness", stiffness);
+    visit("across", across);
+    visit("iterations", iterations);
     visit("first_step", firstStep);
     visit("weak_force", weakForce);
+    visit("stiffness", stiffness);
+    visit("enough_agreement", enoughAgreement);
+  }
+};
+
+struct TrendConstants {
+  double knots = 16;        ///< The region has as many control cells as a cube of this side.
+  double leastSpacing = 6;  ///< Of the control points, in the finest voxels.
+  double voxels = 4.5;      ///< The fewest to a control cell on the last level.
+  double kept = 0.3;        ///< In control cells. A field's larger departures from the trend are kept.
+  double iterations = 40;   ///< These three take the place of the spline's.
+  double stiffness = 0.024;
+  double enoughAgreement = 0.52;
+
+  template <class Visit>
+  void VisitAll(const Visit& visit) {
+    visit("knots", knots);
+    visit("least_spacing", leastSpacing);
+    visit("voxels", voxels);
+    visit("kept", kept);
     visit("iterations", iterations);
+    visit("stiffness", stiffness);
+    visit("enough_agreement", enoughAgreement);
   }
 };
 
@@ -28,5 +53,10 @@ struct SplineLayout {
 /// A cubic B-spline that minimises the cost plus its bending energy, on a control grid that is refined with each level
 /// (Rueckert et al. 1999).
 std::unique_ptr<Stage> MakeSpline(const SplineConstants& constants, const SplineLayout& layout);
+
+/// Fits a coarse B-spline as the estimate's trend. The bending energy does not shrink a smooth deformation, as the
+/// flow's smoothing would. The field falls back on the trend, except where the search has found a large motion that it
+/// lacks.
+std::unique_ptr<Stage> MakeTrend(const TrendConstants& constants, SplineConstants spline);
 
 }  // namespace cudafilters

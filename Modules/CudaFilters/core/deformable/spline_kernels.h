@@ -54,6 +54,20 @@ CUDAFILTERS_HD Float3 BendingSlope(const FieldView& controls, const Int3& node) 
   return slope;
 }
 
+/// Brings a field back to its trend, except where the two lie far apart.
+struct KeepLargeDepartures {
+  FieldView trend;
+  Float3 scales;  ///< From voxels to the distance at which half of a departure is kept.
+  MutableFieldView field;
+
+  CUDAFILTERS_HD void operator()(const Index3& index) const {
+    const Int3 voxel = ToInt3(index);
+    const Float3 departure = field.At(voxel) - trend.At(voxel);
+    const float square = Dot(Scaled(departure, scales), Scaled(departure, scales));
+    field.Set(voxel, trend.At(voxel) + (square * square / (1 + square * square)) * departure);
+  }
+};
+
 struct MoveControl {
   FieldView controls;
   FieldView forces;

@@ -4,13 +4,17 @@
 
 namespace cudafilters {
 
+Field Estimate::FieldOn(const Executor& executor, const Geometry& grid) const {
+  return field ? Regrid(executor, *field, grid) : ZeroField(executor, grid);
+}
+
 void Problem::RunLevel(std::size_t level, const Forces& forces, double usual,
                        const std::function<void(double)>& iterate) {
   constexpr int kIterationsPerLook = 10;
   Stopwatch stopwatch;
   StageRecord record;
   record.transform = model;
-  record.metric = channels.front().metric;
+  record.metric = channels.front().terms.front().metric;
   record.cell = scales.cells[level];
   record.samples = forces.grid().Voxels();
   record.candidates = 1;

@@ -12,6 +12,10 @@ struct Estimate {
   Affine linear;
   std::optional<Field> field{};
   std::optional<TransformChain> spline{};  ///< The B-spline that the field samples, if it is one.
+  std::optional<Field> trend{};            ///< The smooth part of the field, if a stage has told it from the rest.
+
+  /// The field on a grid with its own axes, or zeros if there is none.
+  Field FieldOn(const Executor& executor, const Geometry& grid) const;
 };
 
 /// What the stages of a deformation are fitted to, and the loop over one level that they share.
@@ -21,8 +25,15 @@ struct Problem {
   TransformModel model;
   double effort;                         ///< It multiplies the number of iterations.
   std::function<void(double)> progress;  ///< Takes the share of the running stage that is done.
+  double freedom = 1;                    ///< Below 1, the measures are trusted less with fine detail.
   std::vector<ChannelPyramid> channels{};
   std::vector<StageRecord> records{};
+
+  /// The level on which to go on from an estimate: the first if it has no field, and else that of `across`, so as to
+  /// keep the field's detail.
+  std::size_t FirstLevel(const Estimate& estimate, double across) const {
+    return estimate.field ? scales.LevelAt(scales.CellAt(across)) : 0;
+  }
 
   /// Calls `iterate(share of the level done)` again and again, and records the level. Each call has to `Compute` the
   /// forces. `usual` is the number of iterations at an effort of 1.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/float3.h"
 #include "core/image/interpolation.h"
 #include "core/image/volume.h"
 
@@ -60,9 +61,18 @@ struct Placement {
     }
   }
 
+  CUDAFILTERS_HD Float3 operator()(const Float3& p) const {
+    const auto along = [&](int r) { return rows[r][3] + rows[r][0] * p.x + rows[r][1] * p.y + rows[r][2] * p.z; };
+    return {along(0), along(1), along(2)};
+  }
+
+  CUDAFILTERS_HD Mat3 Linear() const {
+    return {{Widened(ToFloat3(rows[0])), Widened(ToFloat3(rows[1])), Widened(ToFloat3(rows[2]))}};
+  }
+
   CUDAFILTERS_HD ValueAndSlope Interpolate(const VolumeView& volume, float x, float y, float z) const {
-    const auto along = [&](int r) { return rows[r][3] + rows[r][0] * x + rows[r][1] * y + rows[r][2] * z; };
-    return InterpolateWithSlope(volume, along(0), along(1), along(2));
+    const Float3 index = (*this)({x, y, z});
+    return InterpolateWithSlope(volume, index.x, index.y, index.z);
   }
 
   std::array<std::array<float, 4>, 3> rows{};

@@ -42,4 +42,9 @@ IntensityMap EqualizingMap(const std::vector<double>& sorted, const IntensityRan
   return map;
 }
 
+IntensityMap CtWindows() {
+  // Steps of 200: the lung ends at -200, and soft tissue at 200.
+  return {{-1000, 1200}, {0, 0.1F, 0.2F, 0.3F, 0.4F, 0.62F, 0.84F, 0.9F, 0.94F, 0.97F, 0.99F, 1}};
+}
+
 }  // namespace cudafilters

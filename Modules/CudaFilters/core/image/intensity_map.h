@@ -30,4 +30,8 @@ IntensityRange RobustRange(const std::vector<double>& sorted, const IntensityRan
 /// then resolve soft tissue in a CT or the body in a PET, which a linear map squeezes into one or two.
 IntensityMap EqualizingMap(const std::vector<double>& sorted, const IntensityRange& range);
 
+/// For Hounsfield units: a lung window, a soft-tissue window and a bone window, end to end. A linear map leaves soft
+/// tissue so little contrast that a local measure takes it for noise.
+IntensityMap CtWindows();
+
 }  // namespace cudafilters

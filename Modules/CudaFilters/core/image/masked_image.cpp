@@ -36,17 +36,67 @@ MaskedImage::MaskedImage(const Executor& executor, const ImageView& image, const
                             "), so there is nothing to align; check that it is the right image",
                             mask_ ? " and mask." : "."));
   }
+  sample_ = DrawSample();
 }
 
 MaskedPixels MaskedImage::Reader() const {
-  if (!mask_) {
-    return {image_.pixels()};
+  MaskedPixels reader{image_.pixels()};
+  reader.blank = blank_;
+  reader.size = image_.geometry().size;
+  reader.spans = spans_.data();
+  if (mask_) {
+    reader.mask = mask_->pixels();
+    reader.maskSize = mask_->geometry().size;
+    reader.toMaskIndex = mask_->geometry().PhysicalToIndex() * image_.geometry().IndexToPhysical();
   }
-  return {image_.pixels(), mask_->pixels(), mask_->geometry().size,
-          mask_->geometry().PhysicalToIndex() * image_.geometry().IndexToPhysical()};
+  return reader;
 }
 
-std::vector<double> MaskedImage::SortedSample() const {
+std::vector<double> MaskedImage::ValuesAt(const std::vector<Vec3>& indices) const {
+  const Buffer<Vec3> points(executor_, indices);
+  Buffer<double> values(executor_, indices.size());
+  ForEach(executor_, static_cast<std::int64_t>(indices.size()), ReadPoint{Reader(), points.data(), values.data()});
+  return values.ToVector();
+}
+
+std::vector<OutlinePoint> MaskedImage::Outline(double value) const {
+  constexpr std::int64_t kRays = 6 * OutlinePoint::kRaysAcross * OutlinePoint::kRaysAcross;
+  Index3 depths = image_.geometry().size;
+  for (std::int64_t& depth : depths) {
+    depth = std::max<std::int64_t>(depth / 24, 3);
+  }
+  Buffer<OutlinePoint> points(executor_, kRays);
+  ForEach(executor_, kRays, CastRay{Reader(), value, depths, points.data()});
+  return points.ToVector();
+}
+
+void MaskedImage::LeaveOut(const Blank& blank) {
+  const Index3& size = image_.geometry().size;
+  Buffer<LineSpan> spans;
+  if (blank.AllMissing()) {
+    spans = Buffer<LineSpan>(executor_, size[1] * size[2] + size[0] * size[2] + size[0] * size[1]);
+    for (int axis = 0; axis < 3; ++axis) {
+      ForEachVoxel(executor_, {size[axis == 0 ? 1 : 0], size[axis == 2 ? 1 : 2], 1},
+                   SpanLine{image_.pixels(), size, axis, blank.value, spans.data()});
+    }
+  }
+  MaskedPixels reader = Reader();
+  reader.blank = blank;
+  reader.spans = spans.data();
+  const VoxelStatistics left = ReduceVoxels(executor_, size, MeasureVoxel{reader});
+  int axes = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    axes += left.last[axis] > left.first[axis] || size[axis] == 1 ? 1 : 0;
+  }
+  if (left.lowest < left.highest && axes == 3) {
+    statistics_ = left;
+    blank_ = blank;
+    spans_ = std::move(spans);
+    sample_ = DrawSample();
+  }
+}
+
+std::vector<double> MaskedImage::DrawSample() const {
   constexpr double kWanted = 8192;
   constexpr double kMostDraws = 131072;
   const Vec3 box = ToVec3(statistics_.last) - ToVec3(statistics_.first) + Vec3{{1, 1, 1}};

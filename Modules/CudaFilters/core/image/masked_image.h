@@ -3,6 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "core/base/float3.h"
+#include "core/image/blank.h"
 #include "core/image/intensity_map.h"
 #include "core/image/resident_image.h"
 #include "core/image/volume.h"
@@ -10,6 +12,21 @@
 namespace cudafilters {
 
 struct MaskedPixels;
+
+struct LineSpan {
+  std::int32_t first;
+  std::int32_t last;
+};
+
+/// Where a ray from a face of an image leaves the blank.
+struct OutlinePoint {
+  static constexpr int kRaysAcross = 24;
+
+  Float3 index;
+  int face;  ///< The low and the high one of x, then of y and of z.
+  bool found;
+  double mean;  ///< Of the next few voxels.
+};
 
 /// A voxel is usable if it is finite and inside the mask.
 struct VoxelStatistics {
@@ -47,18 +64,30 @@ class MaskedImage {
   const ResidentImage& image() const { return image_; }
   const VoxelStatistics& statistics() const { return statistics_; }
 
+  const Blank& blank() const { return blank_; }
+
   /// A few thousand usable values from all over the image, sorted.
-  std::vector<double> SortedSample() const;
+  const std::vector<double>& SortedSample() const { return sample_; }
+  /// The values of the voxels nearest to some continuous indices, with NaN for those that are not usable.
+  std::vector<double> ValuesAt(const std::vector<Vec3>& indices) const;
+  /// A point for each ray of each face's lattice, for a blank of this value.
+  std::vector<OutlinePoint> Outline(double value) const;
+  /// Makes the missing part of `blank` unusable, unless nothing to align would be left.
+  void LeaveOut(const Blank& blank);
   /// The mapped intensities, with NaN for voxels that are not usable.
   Volume ToVolume(const IntensityMap& map) const;
 
  private:
   MaskedPixels Reader() const;
+  std::vector<double> DrawSample() const;
 
   const Executor& executor_;
   ResidentImage image_;
   std::optional<ResidentImage> mask_;
   VoxelStatistics statistics_;
+  std::vector<double> sample_;
+  Blank blank_;
+  Buffer<LineSpan> spans_;
 };
 
 }  // namespace cudafilters

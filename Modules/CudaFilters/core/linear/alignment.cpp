@@ -8,28 +8,61 @@ namespace {
 
 struct Choice {
   Candidate chosen;
-  std::vector<Candidate> rivals;
+  std::vector<Candidate> rivals{};
+  std::optional<StructureRanking> ranking{};
+  bool byStructure = false;
 };
+
+void ChooseByStructure(const Executor& executor, const Scene& scene, const LinearPlan& plan, Entrants entrants,
+                       Choice& choice) {
+  constexpr std::size_t kFinalists = 3;
+  entrants.finalists.resize(std::min(entrants.finalists.size(), kFinalists));
+  entrants.finalists.insert(entrants.finalists.begin(), choice.chosen);
+  for (const Affine& hint : plan.hints) {
+    entrants.finalists.push_back({scene.ToPose(hint)});
+  }
+  const StructureRanking& ranking =
+      choice.ranking.emplace(RankByStructure(executor, scene, plan.model, *plan.structure, entrants, plan.constants));
+  const Candidate& start = ranking.FromStart();
+  const Candidate& best =
+      plan.search && ranking.poses.front().structure > plan.constants.clearlyBetter * start.structure
+          ? ranking.poses.front()
+          : start;
+  choice.byStructure = plan.iterations > 0 && ShowsStructure(best, plan.model);
+  if (choice.byStructure) {
+    choice.chosen = best;
+  }
+}
 
 Choice Choose(const Executor& executor, const Scene& scene, const LinearPlan& plan, Effort effort) {
   // The rivals may turn even if the result may not: a shift cannot align a turned image, and the verdict should say so.
   const TransformModel rivalModel = std::max(plan.model, TransformModel::Rigid);
-  Choice choice{{scene.start, true}, RunTournament(executor, scene, rivalModel, plan.coarse, effort)};
+  Entrants entrants = RunTournament(executor, scene, rivalModel, plan.coarse, effort);
+  Choice choice{{scene.start, true}, entrants.finalists};
+  if (rivalModel != plan.model) {
+    entrants = RunTournament(executor, scene, plan.model, plan.coarse, effort);
+  }
   if (plan.iterations > 0) {
-    const std::vector<Candidate> finalists =
-        rivalModel == plan.model ? choice.rivals : RunTournament(executor, scene, plan.model, plan.coarse, effort);
-    choice.chosen = plan.search ? Winner(scene, finalists) : finalists.front();
+    choice.chosen = plan.search ? Winner(scene, entrants.finalists) : entrants.finalists.front();
+  }
+  // A single slice has no structure across its plane by which to place it in a volume.
+  if (plan.structure && scene.probe.Dimension() == scene.target.Dimension()) {
+    ChooseByStructure(executor, scene, plan, std::move(entrants), choice);
   }
   return choice;
 }
 
 // Takes the chosen candidate from the judged level to the finest.
-Candidate Polish(const Executor& executor, const Scene& scene, const LinearPlan& plan, Candidate chosen,
+Candidate Polish(const Executor& executor, const Scene& scene, const LinearPlan& plan, Metric metric, Candidate chosen,
                  const PhaseObserver& observe) {
   std::vector<Candidate> alone{std::move(chosen)};
-  const std::size_t finest = scene.levels.size() - 1;
+  // A deformation takes up what the finer levels would find.
+  const std::size_t finest = plan.deforms ? Scene::kJudgedLevel + 1 : scene.levels.size() - 1;
   for (std::size_t level = Scene::kJudgedLevel + 1; level <= finest; ++level) {
-    Refine(executor, scene, {level, plan.model, plan.fine, plan.iterations, level == finest ? 0.002 : 0.01}, alone);
+    const double tolerance = plan.deforms      ? plan.constants.tolerance
+                             : level == finest ? plan.constants.finalTolerance
+                                               : 0.02;
+    Refine(executor, scene, {level, plan.model, metric, plan.iterations, tolerance}, alone);
     observe("refine", 0.6 + 0.3 * static_cast<double>(level) / static_cast<double>(finest), false);
   }
   return std::move(alone.front());
@@ -42,31 +75,41 @@ LinearResult AlignLinearly(const Executor& executor, const ResidentPair& pair, c
   const Scene scene(executor, pair, MeasureFor(plan.fine).traits(), plan.initial);
   observe("pyramid", 0.2, true);
 
-  const TransformModel judged = plan.deforms ? TransformModel::Deformable : plan.model;
+  const auto judge = [&](const Choice& choice) {
+    return Judge(executor, scene, choice.chosen, plan.deforms ? TransformModel::Deformable : plan.model, choice.rivals,
+                 choice.ranking);
+  };
   const bool held = plan.iterations == 0;
   Choice choice = Choose(executor, scene, plan, Effort::Usual);
-  if (plan.search && !held && Judge(executor, scene, choice.chosen, judged, choice.rivals).Doubtful()) {
+  if (plan.search && !held && judge(choice).Doubtful()) {
     observe("search", 0.3, false);
-    Choice second = Choose(executor, scene, plan, Effort::Thorough);
-    choice.rivals.insert(choice.rivals.end(), second.rivals.begin(), second.rivals.end());
-    if (second.chosen.score > choice.chosen.score) {
-      choice.chosen = std::move(second.chosen);
+    Choice other = Choose(executor, scene, plan, Effort::Thorough);
+    if (choice.byStructure || other.byStructure ? other.chosen.structure > choice.chosen.structure
+                                                : other.chosen.score > choice.chosen.score) {
+      std::swap(choice, other);
     }
+    choice.rivals.insert(choice.rivals.end(), other.rivals.begin(), other.rivals.end());
   }
-  Candidate& chosen = choice.chosen;
   observe("search", 0.6, true);
 
+  LinearResult result;
+  result.steps.push_back({"tournament", plan.model, {plan.coarse}});
+  if (choice.ranking) {
+    result.steps.push_back({"structure", plan.model, {*plan.structure}});
+  }
+  const Metric metric = choice.byStructure ? plan.detail : plan.fine;
+  result.steps.push_back({"refinement", plan.model, {metric}});
   if (!held) {
-    chosen = Polish(executor, scene, plan, std::move(chosen), observe);
+    choice.chosen = Polish(executor, scene, plan, metric, std::move(choice.chosen), observe);
   }
   observe("refine", 0.9, true);
 
-  LinearResult result;
-  result.transform = held ? plan.initial : scene.ToTransform(chosen.pose);
-  result.keptStart = chosen.fromStart;
-  result.stages = chosen.stages;
+  result.transform = held ? plan.initial : scene.ToTransform(choice.chosen.pose);
+  result.unstretched = choice.byStructure ? scene.ToTransform(choice.ranking->rigid) : result.transform;
+  result.keptStart = choice.chosen.fromStart;
+  result.stages = choice.chosen.stages;
   result.region = scene.fixedRegion;
-  result.verdict = Judge(executor, scene, chosen, judged, choice.rivals);
+  result.verdict = judge(choice);
   observe("verdict", 0.95, true);
   return result;
 }

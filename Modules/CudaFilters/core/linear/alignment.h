@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "core/linear/constants.h"
 #include "core/report/records.h"
 #include "core/similarity/resident_pair.h"
 
@@ -12,16 +13,24 @@ struct LinearPlan {
   TransformModel model;
   bool deforms;   ///< A deformation follows, so the verdict is more lenient.
   Metric coarse;  ///< For the tournament.
-  Metric fine;
+  Metric fine;    ///< For the levels after it.
+  /// If set, the tournament's best poses compete again by this measure. Where it finds structure, it chooses the pose,
+  /// and `detail` takes the place of `fine`.
+  std::optional<Metric> structure;
+  Metric detail;
+  std::vector<Affine> hints;  ///< Further transforms to compete by structure.
   Affine initial;
   bool search;
   int iterations;
+  LinearConstants constants;
 };
 
 struct LinearResult {
   Affine transform;
+  Affine unstretched;  ///< The best rigid transform, if poses competed by structure. Otherwise the same.
   bool keptStart = true;
   Verdict verdict;
+  std::vector<PlanStep> steps;
   std::vector<StageRecord> stages;
   Geometry region;  ///< The part of the fixed grid that shows something.
 };

@@ -52,13 +52,6 @@ double Content::Size() const {
   return (sides[0] > 0 ? sides[0] : 1) * (sides[1] > 0 ? sides[1] : 1) * (sides[2] > 0 ? sides[2] : 1);
 }
 
-double CellSizeFor(const Vec3& sides, double count) {
-  std::array<double, 3> sorted = sides.entries;
-  std::sort(sorted.rbegin(), sorted.rend());
-  return std::max({sorted[0] / count, std::sqrt(sorted[0] * sorted[1] / count),
-                   std::cbrt(sorted[0] * sorted[1] * sorted[2] / count)});
-}
-
 Geometry ContentGrid(const Geometry& grid, const Content& content) {
   const Affine box = grid.PhysicalToIndex() * content.box;
   Geometry part = grid;

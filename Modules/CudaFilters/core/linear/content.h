@@ -22,7 +22,4 @@ Content FindContent(const Executor& executor, const Volume& volume, const VoxelS
 /// The voxels of `grid` that lie in the content's box, as a grid that starts at index 0.
 Geometry ContentGrid(const Geometry& grid, const Content& content);
 
-/// The side of the cubes that cut a box into `count` cells. A side shorter than that counts as one cell.
-double CellSizeFor(const Vec3& sides, double count);
-
 }  // namespace cudafilters

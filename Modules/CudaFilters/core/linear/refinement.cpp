@@ -81,6 +81,7 @@ void Refine(const Executor& executor, const Scene& scene, const Refinement& stag
       record.costs.push_back(scene.costUnit * history[pose * stage.iterations + iteration]);
     }
     candidates[pose].pose = states[pose].pose;
+    candidates[pose].structure = states[pose].match.prominence;
     candidates[pose].stages.push_back(std::move(record));
   }
 }

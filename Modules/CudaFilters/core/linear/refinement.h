@@ -12,6 +12,7 @@ struct Candidate {
   double score = 0;        ///< Higher is better. It compares only with scores from the same function and level.
   double meanDrop = 0;     ///< The share of the mutual information that a nudge loses, on average.
   double leastDrop = 0;
+  double structure = 0;  ///< The `prominence` of its match at the end of its last refinement.
   std::vector<StageRecord> stages{};
 };
 
@@ -24,7 +25,8 @@ struct Refinement {
   double tolerance;  ///< The step at which a pose has converged, in voxels of the level.
 };
 
-/// Optimises all candidates side by side, and adds a record of the stage to each. A local metric takes one candidate.
+/// Optimises all candidates side by side, and adds a record of the stage to each. Local correlation takes one
+/// candidate.
 void Refine(const Executor& executor, const Scene& scene, const Refinement& stage, std::vector<Candidate>& candidates);
 
 /// Sets each candidate's `match` and `score` on one level.

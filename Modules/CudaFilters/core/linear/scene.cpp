@@ -118,8 +118,7 @@ Scene::Scene(const Executor& executor, const ResidentPair& pair, const MeasureTr
   targetFrame = {unit * AxesOf(target, probeToTarget.linear * Column(probeAxes, 2)), target.centre};
   probeBox = Inverse(probeFrame) * probe.box;
   targetBox = Inverse(targetFrame) * target.box;
-  start = Inverse(targetFrame) * probeToTarget * probeFrame;
-  start = planar ? Flattened(start) : start;
+  start = ToPose(initial);
 
   const std::vector<double> cells = CellSizes(probeScan, targetScan);
   const std::vector<Volume> probes = GaussianPyramid(executor, std::move(probeScan.volume), cells);
@@ -143,12 +142,15 @@ Scene::Scene(const Executor& executor, const ResidentPair& pair, const MeasureTr
     const IntensityRange targetRange = finest ? IntensityRange{} : Measure(executor, targets[level]).Range();
     levels.push_back({cells[level] / unit, SampleContent(executor, probes[level], probe, probeFrame, wanted),
                       std::move(targets[level]), frameToIndex, probeRange, targetRange, bins});
-    if (traits.local && level > kJudgedLevel) {
-      Level& added = levels.back();
-      added.probe = Regrid(executor, probes[level], ContentGrid(probes[level].geometry, probe));
-      added.indexToFrame = Inverse(probeFrame) * added.probe.geometry.IndexToPhysical();
-    }
+    Level& added = levels.back();
+    added.probe = Regrid(executor, probes[level], ContentGrid(probes[level].geometry, probe));
+    added.indexToFrame = Inverse(probeFrame) * added.probe.geometry.IndexToPhysical();
   }
+}
+
+Affine Scene::ToPose(const Affine& transform) const {
+  const Affine pose = Inverse(targetFrame) * (swapped ? Inverse(transform) : transform) * probeFrame;
+  return planar ? Flattened(pose) : pose;
 }
 
 Affine Scene::ToTransform(const Affine& pose) const {

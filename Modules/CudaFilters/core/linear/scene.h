@@ -17,7 +17,7 @@ struct Level {
   IntensityRange probeRange;
   IntensityRange targetRange;
   int bins;
-  Volume probe{};  ///< Its content, kept for a local metric only.
+  Volume probe{};  ///< Its content, for a local measure.
   Affine indexToFrame{};
 
   ParzenGrid Grid() const { return {{probeRange, bins}, {targetRange, bins}}; }
@@ -36,6 +36,7 @@ struct Scene {
 
   Scene(const Executor& executor, const ResidentPair& pair, const MeasureTraits& traits, const Affine& initial);
 
+  Affine ToPose(const Affine& transform) const;
   Affine ToTransform(const Affine& pose) const;
   /// The RMS distance between where two poses put the probe, in frame units.
   double Distance(const Affine& a, const Affine& b) const;

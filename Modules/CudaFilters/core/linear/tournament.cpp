@@ -40,8 +40,10 @@ void Prune(const Scene& scene, const Round& round, Effort effort, std::vector<Ca
 
 }  // namespace
 
-std::vector<Candidate> RunTournament(const Executor& executor, const Scene& scene, TransformModel model, Metric metric,
-                                     Effort effort) {
+Entrants RunTournament(const Executor& executor, const Scene& scene, TransformModel model, Metric metric,
+                       Effort effort) {
+  constexpr std::size_t kRigidEntrants = 4;
+  Entrants entrants;
   std::vector<Candidate> candidates{{scene.start, true}};
   for (const Affine& pose : SearchPoses(executor, scene, model, effort)) {
     candidates.push_back({pose});
@@ -55,8 +57,13 @@ std::vector<Candidate> RunTournament(const Executor& executor, const Scene& scen
       Score(executor, scene.levels[round.level], candidates);
     }
     Prune(scene, round, effort, candidates);
+    if (entrants.rigid.empty()) {
+      entrants.rigid = candidates;
+      entrants.rigid.resize(std::min(candidates.size(), kRigidEntrants));
+    }
   }
-  return candidates;
+  entrants.finalists = std::move(candidates);
+  return entrants;
 }
 
 const Candidate& Winner(const Scene& scene, const std::vector<Candidate>& finalists) {

@@ -1,12 +1,16 @@
 #pragma once
 
-#include "core/linear/refinement.h"
+#include "core/linear/structure.h"
 
 namespace cudafilters {
 
+/// Whether local structure agrees enough under a pose to be believed. One subject's scans, which a rigid map can align
+/// in every detail, agree far better than two subjects' do.
+bool ShowsStructure(const Candidate& candidate, TransformModel model);
+
 /// Judges a result by the images alone. `rivals` are the finalists of the search, which may include the result's own
-/// ancestor.
+/// ancestor. Where the `ranking` confirms the result, mutual information casts no doubt on it.
 Verdict Judge(const Executor& executor, const Scene& scene, const Candidate& result, TransformModel model,
-              const std::vector<Candidate>& rivals);
+              const std::vector<Candidate>& rivals, const std::optional<StructureRanking>& ranking);
 
 }  // namespace cudafilters

@@ -71,10 +71,11 @@ std::size_t Aligner::BytesPerVolume(PixelType type) const {
 std::vector<Fit> Aligner::Align(const SeriesView& series, const std::optional<Affine>& start) const {
   const std::vector<Volume> stacks = pyramid_.Build(executor_, series);
   std::vector<Fit> fits(series.volumes, {start ? Inverse(frameToPhysical_) * *start * frameToPhysical_ : Affine{}});
-  for (std::size_t level = start ? 1 : levels_.size(); level-- > 0;) {
+  for (std::size_t level = std::min(start ? 2 : levels_.size(), levels_.size()); level-- > 0;) {
     Iterate(level, stacks[level], fits);
   }
   for (Fit& fit : fits) {
+    fit.coarseCorrelation = std::max(fit.coarseCorrelation, fit.correlation);
     fit.pose = frameToPhysical_ * fit.pose * Inverse(frameToPhysical_);
   }
   return fits;
@@ -82,7 +83,9 @@ std::vector<Fit> Aligner::Align(const SeriesView& series, const std::optional<Af
 
 void Aligner::Iterate(std::size_t level, const Volume& stack, std::vector<Fit>& fits) const {
   for (Fit& fit : fits) {
+    const double coarser = fit.correlation;
     fit = {fit.pose, fit.gain, fit.bias};
+    fit.coarseCorrelation = coarser;
   }
   const auto volumes = static_cast<std::int64_t>(fits.size());
   const Level& reference = levels_[level];

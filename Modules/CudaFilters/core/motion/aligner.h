@@ -18,7 +18,7 @@ class Aligner {
   std::size_t BytesPerVolume(PixelType type) const;
 
   /// The poses map physical points of the reference to each volume. They start from the identity on the coarsest level,
-  /// or from `start` on the finest.
+  /// or from `start` on the last two.
   std::vector<Fit> Align(const SeriesView& series, const std::optional<Affine>& start = {}) const;
 
  private:

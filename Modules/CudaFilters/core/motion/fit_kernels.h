@@ -76,6 +76,8 @@ struct Fit {
   double lastStep = 0;  ///< In cells of the level.
   bool varies = false;  ///< False if the volume is flat or missing wherever it was sampled.
   bool done = false;
+  double coarseCorrelation =
+      0;  ///< On the second level, where noise has averaged out and a change of contrast has not.
 };
 
 constexpr int kUnknowns = 8;  // Three shifts, three turns, the gain and the bias.

@@ -5,6 +5,7 @@
 #include "core/convolution/pyramid.h"
 #include "core/motion/resident_series.h"
 #include "core/registration/registration.h"
+#include "core/similarity/measure.h"
 
 namespace cudafilters::motion {
 namespace {
@@ -12,6 +13,8 @@ namespace {
 // Below this, two images are not taken to have the same contrast.
 constexpr double kLeastCorrelation = 0.8;
 constexpr double kLeastCorrelationOfReferenceImage = 0.97;
+// Below this, with the noise averaged out, contrasts differ enough to pull a least-squares pose aside.
+constexpr double kLeastCoarseCorrelation = 0.985;
 constexpr double kLeastOverlap = 0.25;
 // In voxels.
 constexpr double kLongestLastStep = 0.02;
@@ -20,6 +23,10 @@ constexpr double kFarthestDoubtfulPose = 5;
 
 double Mismatch(const Fit& fit) {
   return 1 - fit.correlation * fit.correlation;
+}
+
+PoseSource SourceOf(const RegistrationResult& found) {
+  return MeasureFor(found.settings.metric).traits().local ? PoseSource::Structure : PoseSource::MutualInformation;
 }
 
 bool Matches(const Fit& fit, double correlation) {
@@ -43,7 +50,8 @@ Placer::Placer(const Executor& executor, Context context, const Aligner& aligner
 }
 
 bool Placer::IsGood(const Fit& fit) const {
-  return Matches(fit, kLeastCorrelation) && Mismatch(fit) < 0.08 + 2 * usualMismatch_;
+  return Matches(fit, kLeastCorrelation) && fit.coarseCorrelation >= kLeastCoarseCorrelation &&
+         Mismatch(fit) < 0.08 + 2 * usualMismatch_;
 }
 
 VolumePlacement Placer::Place(const ImageView& volume, const Fit& fit) const {
@@ -58,17 +66,17 @@ VolumePlacement Placer::Place(const ImageView& volume, const Fit& fit) const {
   }
   const Fit again = aligner_.Align({volume}, found.transform).front();
   const Fit& best = Matches(again, std::max(fit.correlation, kLeastCorrelation)) ? again : fit;
-  if (Matches(best, kLeastCorrelation)) {
+  if (Matches(best, kLeastCorrelation) &&
+      (found.verdict.Doubtful() || best.coarseCorrelation >= kLeastCoarseCorrelation)) {
     VolumePlacement placement{best.pose, PoseSource::LeastSquares, best.correlation, {}};
     if (!IsGood(best) && (found.verdict.Doubtful() || Distance(best.pose, found.transform) > kMostDisagreement)) {
       placement.doubts.push_back(Concat("it matches the reference poorly (correlation ", std::setprecision(2),
-                                        best.correlation, "), and mutual information does not confirm its pose"));
+                                        best.correlation, "), and a search does not confirm its pose"));
     }
     return placement;
   }
   const bool lost = found.verdict.Doubtful() && Distance(found.transform, {}) > kFarthestDoubtfulPose;
-  return {found.transform, lost ? PoseSource::None : PoseSource::MutualInformation, again.correlation,
-          found.verdict.doubts};
+  return {found.transform, lost ? PoseSource::None : SourceOf(found), again.correlation, found.verdict.doubts};
 }
 
 VolumePlacement Placer::PlaceReferenceImage(const ImageView& image) const {
@@ -81,7 +89,7 @@ VolumePlacement Placer::PlaceReferenceImage(const ImageView& image) const {
   if (Matches(fit, kLeastCorrelationOfReferenceImage)) {
     return {Inverse(fit.pose), PoseSource::LeastSquares, fit.correlation, {}};
   }
-  return {found.transform, PoseSource::MutualInformation, fit.correlation, found.verdict.doubts};
+  return {found.transform, SourceOf(found), fit.correlation, found.verdict.doubts};
 }
 
 Fit Placer::FitThrough(const ImageView& image, const Affine& start) const {

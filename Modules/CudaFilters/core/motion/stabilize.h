@@ -22,9 +22,9 @@ struct StabilizeSettings {
 
 /// `None` is for a volume that could not be aligned. It has the pose of the last one before it that could, or else of
 /// the first.
-enum class PoseSource { Reference, LeastSquares, MutualInformation, None };
+enum class PoseSource { Reference, LeastSquares, MutualInformation, Structure, None };
 inline std::vector<std::string> NamesOf(PoseSource /*tag*/) {
-  return {"reference", "least_squares", "mutual_information", "none"};
+  return {"reference", "least_squares", "mutual_information", "structure", "none"};
 }
 
 /// How one image lies against another, and whether to trust that.

@@ -6,6 +6,7 @@
 #include "core/deformable/quality.h"
 #include "core/image/backend_choice.h"
 #include "core/image/fill.h"
+#include "core/linear/missing.h"
 #include "core/registration/limits.h"
 #include "core/registration/plan.h"
 #include "core/resampling/inverse.h"
@@ -55,9 +56,9 @@ void RequireOverlap(const Channel& channel, const Geometry& region, const Affine
 // Runs the plan's stages in turn, and gathers what they find in the result.
 class Conductor {
  public:
-  Conductor(const Executor& executor, const ImagePair& images, const EngineConstants& constants,
+  Conductor(const Executor& executor, const Context& context, const ImagePair& images, const EngineConstants& constants,
             RegistrationResult& result)
-      : executor_(executor), images_(images), constants_(constants), result_(result) {}
+      : executor_(executor), context_(context), images_(images), constants_(constants), result_(result) {}
 
   // `fraction` is of the linear stage.
   void Observe(const char* phase, double fraction, bool ended) {
@@ -73,10 +74,26 @@ class Conductor {
     result_.seconds = timer_.seconds();
   }
 
-  void Align(const ResidentPair& pair) {
-    const LinearPlan plan = PlanLinear(result_.settings);
+  void Align(ResidentPair& pair) {
+    LinearPlan plan = PlanLinear(result_.settings, constants_);
+    LeaveOutPadding(pair);
     LinearResult linear = AlignLinearly(executor_, pair, plan, [&](auto... news) { Observe(news...); });
-    result_.plan = {{"tournament", plan.model, {plan.coarse}}, {"refinement", plan.model, {plan.fine}}};
+    if (linear.verdict.Doubtful() && plan.structure && plan.search && plan.iterations > 0 &&
+        (images_.fixedMask || images_.movingMask)) {
+      // A mask hides the outline by which the search finds a pose from afar.
+      plan.hints = {Realign(ResidentPair(executor_, {images_.fixed, images_.moving}), plan).transform};
+      linear = Realign(pair, plan);
+    }
+    if (plan.deforms || plan.model > TransformModel::Rigid) {
+      RestoreSharedOutline(pair, linear.transform);
+      DropLoneOutline(pair, plan, linear);
+    }
+    for (const auto& [image, summary] :
+         {std::pair(&pair.fixed, &result_.fixed), std::pair(&pair.moving, &result_.moving)}) {
+      summary->blank = image->blank();
+      summary->missingVoxels = summary->usableVoxels - image->statistics().usable;
+    }
+    result_.plan = std::move(linear.steps);
     result_.transform = linear.transform;
     result_.keptStart = linear.keptStart;
     result_.verdict = std::move(linear.verdict);
@@ -92,31 +109,62 @@ class Conductor {
   }
 
  private:
+  std::array<bool, 2> AreCts(const ImageView& fixed, const ImageView& moving) const {
+    return {DefaultFill(fixed, context_) == kHounsfieldAir, DefaultFill(moving, context_) == kHounsfieldAir};
+  }
+
+  LinearResult Realign(const ResidentPair& pair, const LinearPlan& plan) const {
+    return AlignLinearly(executor_, pair, plan, [&](auto... /*news*/) { executor_.ThrowIfCancelled(); });
+  }
+
+  // An affine map can stretch an outline onto another that it has nothing to do with, and so hide that it is lone. A
+  // rigid one makes the smaller of two subjects seem lone. So a suspect is left out on trial, and aligned by what is
+  // inside.
+  void DropLoneOutline(ResidentPair& pair, LinearPlan plan, LinearResult& linear) const {
+    std::optional<LoneOutline> lone = FindLoneOutline(pair, linear.transform);
+    lone = lone ? lone : FindLoneOutline(pair, linear.unstretched, 0.65);
+    if (!lone) {
+      return;
+    }
+    MaskedImage& image = pair.*lone->image;
+    const Blank before = image.blank();
+    image.LeaveOut(lone->blank);
+    plan.hints = {linear.transform, linear.unstretched};
+    LinearResult inside = Realign(pair, plan);
+    image.LeaveOut(before);
+    if (const std::optional<LoneOutline> still = FindLoneOutline(pair, inside.transform);
+        still && still->image == lone->image) {
+      image.LeaveOut(lone->blank);
+      linear = std::move(inside);
+    }
+  }
+
   void Deform(const ResidentPair& pair, const Geometry& region) {
     const RegistrationSettings& settings = result_.settings;
     const Affine& linear = result_.transform;
     std::deque<ResidentPair> extras;
-    std::vector<ChannelSummary> channels{PlanChannel(executor_, pair, settings.metric, 1, region, linear, constants_)};
     double totalWeight = 1;
     for (const Channel& channel : images_.channels) {
       extras.emplace_back(executor_, ImagePair{channel.fixed, channel.moving, images_.fixedMask, images_.movingMask},
-                          Concat("channel ", channels.size() + 1, " "));
-      RequireOverlap(channel, region, linear, channels.size() + 1);
-      channels.push_back(
-          PlanChannel(executor_, extras.back(), settings.metric, channel.weight, region, linear, constants_));
+                          Concat("channel ", extras.size() + 2, " "));
+      RequireOverlap(channel, region, linear, extras.size() + 1);
+      LeaveOutPadding(extras.back());
+      if (const std::optional<LoneOutline> lone = FindLoneOutline(extras.back(), linear)) {
+        (extras.back().*lone->image).LeaveOut(lone->blank);
+      }
       totalWeight += channel.weight;
     }
 
-    const DeformationPlan plan = PlanDeformation(images_, settings, channels, region, linear, constants_);
+    const DeformationPlan plan = PlanDeformation(images_, settings, region, linear, constants_);
     const double effort = static_cast<double>(settings.iterations) / RegistrationSettings{}.iterations;
     Problem problem{executor_, plan.scales, settings.transform, effort, {}};
-    std::vector<Metric> metrics;
-    for (std::size_t index = 0; index < channels.size(); ++index) {
-      metrics.push_back(channels[index].metric);
-      problem.channels.emplace_back(executor_, index == 0 ? pair : extras[index - 1], plan.scales, linear,
-                                    metrics.back(), channels[index].weight / totalWeight);
+    problem.channels.emplace_back(executor_, pair, plan.scales, linear, plan.metric, 1 / totalWeight,
+                                  AreCts(images_.fixed, images_.moving));
+    for (const Channel& channel : images_.channels) {
+      problem.channels.emplace_back(executor_, extras.front(), plan.scales, linear, plan.metric,
+                                    channel.weight / totalWeight, AreCts(channel.fixed, channel.moving));
+      extras.pop_front();
     }
-    extras.clear();
 
     double work = 0;
     for (const std::unique_ptr<Stage>& stage : plan.stages) {
@@ -130,12 +178,18 @@ class Conductor {
         executor_.Progress(kLinearShare + (0.95 - kLinearShare) * (done + part * share), "deform");
       };
       estimate = stage->Improve(problem, std::move(estimate));
-      result_.plan.push_back({stage->Name(), settings.transform, metrics});
+      result_.plan.push_back({stage->Name(), settings.transform, {}});
+      for (const Term& term : problem.channels.front().terms) {
+        result_.plan.back().metrics.push_back(term.metric);
+      }
       done += share;
     }
     result_.stages.insert(result_.stages.end(), problem.records.begin(), problem.records.end());
     Deliver(std::move(estimate), problem.channels.front().fixed.back());
-    result_.deformation->channels = channels;
+    for (const ChannelPyramid& channel : problem.channels) {
+      result_.deformation->channels.push_back(
+          {channel.terms.front().metric, channel.weight * totalWeight, channel.likeness});
+    }
   }
 
   // Makes the two transforms of an estimate, and judges them in the tissue of `fixed`.
@@ -157,6 +211,7 @@ class Conductor {
   }
 
   const Executor& executor_;
+  const Context& context_;
   const ImagePair& images_;
   const EngineConstants& constants_;
   RegistrationResult& result_;
@@ -178,7 +233,7 @@ RegistrationResult Register(const ImagePair& images, const RegistrationSettings&
   result.settings = settings;
 
   const Executor executor(Settle(context, CostOf(images, settings).With(warped)));
-  Conductor conductor(executor, images, constants, result);
+  Conductor conductor(executor, context, images, constants, result);
   result.backend = executor.backend();
   result.device = executor.DeviceName();
   if (Deforms(settings.transform)) {
@@ -186,7 +241,7 @@ RegistrationResult Register(const ImagePair& images, const RegistrationSettings&
   }
   conductor.Observe("load", 0, false);
 
-  const ResidentPair pair(executor, images);
+  ResidentPair pair(executor, images);
   result.fixed = Summarize(images.fixed, images.fixedMask, pair.fixed);
   result.moving = Summarize(images.moving, images.movingMask, pair.moving);
   result.centre = images.fixed.geometry.Centre();

@@ -12,6 +12,10 @@ void EngineConstants::Set(const std::string& name, double value) {
       }
     });
   };
+  setIn("linear", linear);
+  setIn("search", search);
+  setIn("weighing", weighing);
+  setIn("trend", trend);
   setIn("flow", flow);
   setIn("spline", spline);
   if (!found) {

@@ -43,8 +43,15 @@ std::size_t DeformationBytes(const ImagePair& images, const RegistrationSettings
     bytes += bytesOf(channel.fixed, kBytesToPrepare) + bytesOf(channel.moving, kBytesToPrepare) +
              bytesOf(images.fixedMask, 0) + bytesOf(images.movingMask, 0);
   }
-  const DeformationPlan plan = PlanDeformation(images, settings, {}, images.fixed.geometry, settings.initial, {});
-  double most = 0;
+  const DeformationPlan plan = PlanDeformation(images, settings, images.fixed.geometry, settings.initial, {});
+  // The descriptors of a level, and those of the poses that compete on the judged level.
+  constexpr double kBytesToDescribe = 60;
+  constexpr double kMostJudgedVoxels = 5e5;
+  constexpr double kJudgedPoses = 7;
+  bytes += kBytesToDescribe * std::min(plan.scales.FinestVoxels(), kMostDescribedVoxels) *
+           static_cast<double>(channels.size() + 1);
+  double most = kBytesToDescribe * kJudgedPoses *
+                std::min(static_cast<double>(images.fixed.geometry.Voxels()), kMostJudgedVoxels);
   for (const std::unique_ptr<Stage>& stage : plan.stages) {
     most = std::max(most, stage->Bytes(plan.scales, channels.size()));
   }

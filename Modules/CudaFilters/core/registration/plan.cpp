@@ -5,12 +5,16 @@
 namespace cudafilters {
 namespace {
 
-// T1 scans of different subjects reach 0.97 or more, and T1 with FLAIR up to 0.85. To take unlike contrasts for like
-// ones does far more harm than the reverse.
-constexpr double kLeastLikeness = 0.93;
 // In voxels, at a smoothness of 1.
 constexpr double kKnotSpacing = 8;
 constexpr double kSplineCell = 1.5;
+
+// With no linear stage, the start is judged as a rigid pose is.
+TransformModel ModelOf(LinearStage stage) {
+  return stage == LinearStage::Affine       ? TransformModel::Affine
+         : stage == LinearStage::Similarity ? TransformModel::Similarity
+                                            : TransformModel::Rigid;
+}
 
 // The geometric mean of the spacings along the axes that have more than one voxel.
 double MeanSpacing(const Geometry& grid) {
@@ -23,11 +27,6 @@ double MeanSpacing(const Geometry& grid) {
   return std::pow(product, 1 / axes);
 }
 
-// Under any other metric much of what seems to match does not, and only the stiffer B-spline stays true.
-bool CanFlow(const ChannelSummary& channel) {
-  return channel.metric == Metric::LocalCorrelation;
-}
-
 // The moving image's grid with its spacing in the fixed image's units, to the nearest power of two.
 Geometry InFixedUnits(Geometry moving, const Affine& linear) {
   const double doublings = std::round(std::log2(std::abs(Determinant(linear.linear))) / moving.dimension);
@@ -35,63 +34,94 @@ Geometry InFixedUnits(Geometry moving, const Affine& linear) {
   return moving;
 }
 
-// Differences of shape would pass for differences of contrast, so the images are first deformed coarsely by a measure
-// that ignores contrast.
-double Likeness(const Executor& executor, const ResidentPair& pair, const Geometry& region, const Affine& linear,
-                const FlowConstants& flow) {
-  constexpr double kCellsAcross = 56;
-  const Scales scales(region, std::max(LongestSide(region) / kCellsAcross, FinestSpacing(region)));
-  Problem problem{executor, scales, TransformModel::Deformable, 0.5, [](double /*share*/) {}};
-  problem.channels.emplace_back(executor, pair, scales, linear, Metric::GradientFields, 1);
-  const Estimate estimate = MakeFlow(flow)->Improve(problem, {linear});
-  Forces forces(executor, problem.channels, scales.cells.size() - 1, linear);
-  forces.WarpBy(*estimate.field);
-  return ContrastLikeness(executor, forces.pair(0));
-}
+// Differences of shape would pass for differences of contrast, so this follows the search, which ignores contrast.
+class WeighingStage final : public Stage {
+ public:
+  explicit WeighingStage(const WeighingConstants& constants) : constants_(constants) {}
+
+  std::string Name() const override { return "weighing"; }
+  double Bytes(const Scales& /*scales*/, std::size_t /*channels*/) const override { return 0; }
+  double Work(const Scales& /*scales*/) const override { return 0; }
+
+  Estimate Improve(Problem& problem, Estimate estimate) const override {
+    const Executor& executor = problem.executor;
+    const std::size_t level = problem.FirstLevel(estimate, constants_.across);
+    for (ChannelPyramid& channel : problem.channels) {
+      const Volume& fixed = channel.fixed[level];
+      channel.likeness = ContrastLikeness(executor, {fixed, Warped(executor, channel.moving[level], estimate.linear,
+                                                                   estimate.FieldOn(executor, fixed.geometry))});
+      const double like =
+          std::clamp((*channel.likeness - constants_.unlike) / (constants_.like - constants_.unlike), 0.0, 1.0);
+      std::vector<Term>& terms = channel.terms = {
+          {Metric::LocalCorrelation, like},
+          {Metric::SelfSimilarity, like * constants_.likeDescriptors + (1 - like) * constants_.unlikeDescriptors,
+           kMostDescribedVoxels},
+          {Metric::GradientFields, (1 - like) * constants_.unlikeGradients}};
+      terms.erase(std::remove_if(terms.begin(), terms.end(), [](const Term& term) { return term.weight == 0; }),
+                  terms.end());
+      std::stable_sort(terms.begin(), terms.end(), [](const Term& a, const Term& b) { return a.weight > b.weight; });
+      problem.freedom *= std::pow(constants_.unlikeFreedom, channel.weight * (1 - like));
+    }
+    return estimate;
+  }
+
+ private:
+  WeighingConstants constants_;
+};
 
 }  // namespace
 
-LinearPlan PlanLinear(const RegistrationSettings& settings) {
+LinearPlan PlanLinear(const RegistrationSettings& settings, const EngineConstants& constants) {
   LinearPlan plan{};
-  plan.model = std::min(settings.transform, TransformModel::Affine);
   plan.deforms = Deforms(settings.transform);
+  plan.model = plan.deforms ? ModelOf(settings.linear) : settings.transform;
   plan.fine = settings.metric == Metric::Auto ? Metric::MutualInformation : settings.metric;
-  // A local metric needs every voxel, which is too dear for hundreds of poses.
+  // A local measure needs every voxel, which is too dear for hundreds of poses.
   plan.coarse = MeasureFor(plan.fine).traits().local ? Metric::MutualInformation : plan.fine;
+  if (settings.metric == Metric::Auto) {
+    plan.structure = Metric::SelfSimilarity;
+    plan.detail = Metric::GradientFields;
+  }
   plan.initial = settings.initial;
   plan.search = settings.search;
-  plan.iterations = settings.iterations;
+  plan.iterations = settings.linear == LinearStage::None ? 0 : settings.iterations;
+  plan.constants = constants.linear;
   return plan;
 }
 
-ChannelSummary PlanChannel(const Executor& executor, const ResidentPair& pair, Metric requested, double weight,
-                           const Geometry& region, const Affine& linear, const EngineConstants& constants) {
-  if (requested != Metric::Auto) {
-    return {requested, weight, {}};
-  }
-  const double likeness = Likeness(executor, pair, region, linear, constants.flow);
-  return {likeness >= kLeastLikeness ? Metric::LocalCorrelation : Metric::GradientFields, weight, likeness};
-}
-
-DeformationPlan PlanDeformation(const ImagePair& images, const RegistrationSettings& settings,
-                                const std::vector<ChannelSummary>& channels, const Geometry& region,
+DeformationPlan PlanDeformation(const ImagePair& images, const RegistrationSettings& settings, const Geometry& region,
                                 const Affine& linear, const EngineConstants& constants) {
   const Geometry& fixed = images.fixed.geometry;
   const Geometry moving = InFixedUnits(images.moving.geometry, linear);
+  const Metric metric = settings.metric == Metric::Auto ? Metric::SelfSimilarity : settings.metric;
+  const MeasureTraits traits = MeasureFor(metric).traits();
   const bool kept = settings.transform == TransformModel::BSpline;
-  const bool bySpline = kept || !std::all_of(channels.begin(), channels.end(), CanFlow);
+  // Under a measure of the whole image much of what seems to match does not, and only the stiffer B-spline stays true.
+  const bool bySpline = kept || !traits.local;
+  const double smoothness = settings.smoothness;
   const double voxel = std::max(FinestSpacing(fixed), FinestSpacing(moving));
-  const double cell = voxel * std::max(settings.smoothness * (bySpline ? kSplineCell : 1), 1.0);
-  DeformationPlan plan{{region, cell}, {}};
+  const double cell = voxel * std::max(smoothness * (bySpline ? kSplineCell : 1), 1.0);
+
+  DeformationPlan plan{{region, cell}, metric, {}};
+  if (traits.searches && settings.iterations > 0) {
+    SearchConstants search = constants.search;
+    search.penalty *= smoothness;
+    plan.stages.push_back(MakeSearch(search, metric));
+  }
+  if (settings.metric == Metric::Auto) {
+    plan.stages.push_back(std::make_unique<WeighingStage>(constants.weighing));
+  }
   if (bySpline) {
-    const double spacing = settings.smoothness * kKnotSpacing * std::max(MeanSpacing(fixed), MeanSpacing(moving));
+    const double spacing = smoothness * kKnotSpacing * std::max(MeanSpacing(fixed), MeanSpacing(moving));
     // A spline that is kept is inverted and judged through its field, so there that has to follow it closely.
     const Geometry field = kept ? LevelGeometry(fixed, std::min(cell, 2 * voxel)) : LevelGeometry(region, cell);
     plan.stages.push_back(MakeSpline(constants.spline, {fixed, spacing, field}));
   } else {
-    // A smoothness above 1 has made the voxels larger instead.
+    plan.stages.push_back(MakeTrend(constants.trend, constants.spline));
+    // Below 1 the voxels cannot shrink, so the smoothing does. Above it, the steps shorten as the voxels grow.
     FlowConstants flow = constants.flow;
-    flow.fieldVariance *= std::min(settings.smoothness, 1.0);
+    flow.fieldVariance *= std::min(smoothness, 1.0);
+    flow.step /= std::max(smoothness, 1.0);
     plan.stages.push_back(MakeFlow(flow));
   }
   return plan;

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "core/image/blank.h"
 #include "core/registration/metric.h"
 #include "core/registration/settings.h"
 #include "core/report/phases.h"
@@ -17,6 +18,8 @@ struct InputSummary {
   std::int64_t usableVoxels = 0;
   std::int64_t nonFiniteVoxels = 0;  ///< Inside the mask, and left out.
   std::vector<std::string> notes;
+  Blank blank{};
+  std::int64_t missingVoxels = 0;  ///< Of the usable ones, those that were left out as part of the blank.
 };
 
 struct RegistrationResult {

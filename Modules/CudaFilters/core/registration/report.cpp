@@ -18,6 +18,10 @@ Json ToJson(const InputSummary& input) {
           {"spacing_mm", ListOf(grid.spacing, grid.dimension)},
           {"usable_voxels", input.usableVoxels},
           {"non_finite_voxels", input.nonFiniteVoxels},
+          {"left_out",
+           input.missingVoxels > 0
+               ? Json{{"kind", NameOf(input.blank.kind)}, {"value", input.blank.value}, {"voxels", input.missingVoxels}}
+               : Json()},
           {"notes", input.notes}};
 }
 
@@ -29,7 +33,11 @@ Json ToJson(const Verdict& verdict) {
                                               {"least_drop", evidence.leastDrop},
                                               {"rival_ratio", evidence.rivalRatio},
                                               {"rival_distance_mm", evidence.rivalDistance},
-                                              {"distortion", evidence.distortion}});
+                                              {"distortion", evidence.distortion},
+                                              {"structure", evidence.structure},
+                                              {"structure_rival_ratio", evidence.structureRivalRatio},
+                                              {"mirror_ratio", evidence.mirrorRatio},
+                                              {"scale_ratio", evidence.scaleRatio}});
 }
 
 Json ToJson(const Geometry& grid) {

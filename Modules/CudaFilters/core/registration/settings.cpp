@@ -15,10 +15,14 @@ void Validate(const RegistrationSettings& settings) {
     throw InputError(Concat("The smoothness is ", settings.smoothness, "; choose from ", kLeastSmoothness, " to ",
                             kMostSmoothness, "."));
   }
-  if (!Deforms(settings.transform) && settings.smoothness != RegistrationSettings{}.smoothness) {
-    throw InputError(
-        Concat("The smoothness has no effect on a ", settings.transform, " transform; choose bspline or deformable."));
-  }
+  const auto requireUse = [&](const char* setting, bool changed) {
+    if (changed && !Deforms(settings.transform)) {
+      throw InputError(
+          Concat(setting, " has no effect on a ", settings.transform, " transform; choose bspline or deformable."));
+    }
+  };
+  requireUse("The smoothness", settings.smoothness != RegistrationSettings{}.smoothness);
+  requireUse("The linear stage", settings.linear != RegistrationSettings{}.linear);
 }
 
 }  // namespace cudafilters

@@ -11,6 +11,12 @@ namespace cudafilters {
 constexpr double kLeastSmoothness = 0.5;
 constexpr double kMostSmoothness = 16;
 
+/// What comes before a deformation. With `None` it starts from the initial transform as that is.
+enum class LinearStage { None, Rigid, Similarity, Affine };
+inline std::vector<std::string> NamesOf(LinearStage /*tag*/) {
+  return {"none", "rigid", "similarity", "affine"};
+}
+
 struct RegistrationSettings {
   TransformModel transform = TransformModel::Rigid;
   Metric metric = Metric::Auto;
@@ -25,6 +31,7 @@ struct RegistrationSettings {
   std::optional<double> fill{};  ///< For warped voxels outside the moving image. By default air for a CT, and else 0.
   /// From 0.5 to 16. It multiplies the size of the finest detail that a deformation can have.
   double smoothness = 1;
+  LinearStage linear = LinearStage::Affine;
 };
 
 /// Calls `visit(name, setting, help)` for each setting that is a word or a number, which leaves out the start. The
@@ -32,6 +39,7 @@ struct RegistrationSettings {
 template <class Settings, class Visit>
 void VisitSettings(Settings& settings, const Visit& visit) {
   visit("transform", settings.transform, "The kind of motion to find");
+  visit("linear", settings.linear, "What to find before a deformation; rigid suits one subject");
   visit("metric", settings.metric, "The measure of a match; auto chooses for each stage");
   visit("iterations", settings.iterations, "The most on each fine level; 0 only judges the start");
   visit("smoothness", settings.smoothness, "Of a deformation, 0.5 to 16; twice as much halves the detail");

@@ -37,6 +37,10 @@ struct Evidence {
   double rivalRatio = 0;
   double rivalDistance = 0;
   double distortion = 1;
+  double structure = 0;
+  double structureRivalRatio = 0;
+  double mirrorRatio = 0;
+  double scaleRatio = 0;
 };
 
 using Verdict = BasicVerdict<Evidence>;

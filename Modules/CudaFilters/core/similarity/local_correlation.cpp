@@ -30,9 +30,15 @@ struct CorrelationWindow {
   }
 };
 
-CorrelationWindow<3> WideWindow(const Geometry& grid, bool squared) {
+CorrelationWindow<3> PoseWindow(const Geometry& grid) {
   constexpr float kNoise = 0.02F;
-  return {BoxKernels<3>(7 * AxisScales(grid)), kNoise * kNoise, squared};
+  return {BoxKernels<3>(7 * AxisScales(grid)), kNoise * kNoise, true};
+}
+
+// A field follows what a pose averages out, so it takes more for noise.
+CorrelationWindow<2> FieldWindow(const Geometry& grid) {
+  constexpr float kNoise = 0.047F;
+  return {BoxKernels<2>(5 * AxisScales(grid)), kNoise * kNoise, false};
 }
 
 CorrelationWindow<1> NarrowWindow(const Geometry& grid) {
@@ -126,10 +132,10 @@ class LocalCorrelationMeasure final : public SimilarityMeasure {
  public:
   MeasureTraits traits() const override { return {Intensities::OwnRange, true}; }
   std::unique_ptr<PoseCost> ForPoses(const Executor& executor, const PoseInput& input) const override {
-    return std::make_unique<CorrelationCost<3>>(executor, input, WideWindow(input.probe.geometry, true));
+    return std::make_unique<CorrelationCost<3>>(executor, input, PoseWindow(input.probe.geometry));
   }
   std::unique_ptr<FieldForce> ForField(const Executor& executor, const WarpedPair& pair) const override {
-    return std::make_unique<CorrelationForce<3>>(executor, pair, WideWindow(pair.fixed.geometry, false));
+    return std::make_unique<CorrelationForce<2>>(executor, pair, FieldWindow(pair.fixed.geometry));
   }
 };
 

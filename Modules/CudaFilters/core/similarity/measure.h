@@ -6,6 +6,13 @@
 #include "core/similarity/metric.h"
 #include "core/similarity/pose_sums.h"
 
+/// In place of `CUDAFILTERS_HD`, for a team's function that the host should vectorise.
+#if defined(__CUDACC__)
+#define CUDAFILTERS_HOT_TEAM CUDAFILTERS_HD
+#else
+#define CUDAFILTERS_HOT_TEAM CUDAFILTERS_SIMD
+#endif
+
 namespace cudafilters {
 
 // A measure has a face for each kind of stage. The faces are virtual on the host only, so their kernels stay fused.
@@ -20,6 +27,7 @@ struct MeasureTraits {
   /// It compares neighbourhoods, so it reads the probe's voxels rather than its samples.
   bool local = false;
   double unrelatedCost = 0;  ///< The cost of two images that have nothing in common.
+  bool searches = false;     ///< It has a cost for displacements.
 };
 
 /// Two images under some poses.
@@ -74,6 +82,27 @@ class FieldForce {
   virtual double Cost() const = 0;
 };
 
+/// Whole-voxel displacements of up to `kReach` along each axis, x fastest.
+struct Displacements {
+  static constexpr int kReach = 4;
+  static constexpr int kSide = 2 * kReach + 1;
+  static constexpr int kCount = kSide * kSide * kSide;
+
+  CUDAFILTERS_HD static Int3 At(int label) {
+    return {label % kSide - kReach, label / kSide % kSide - kReach, label / (kSide * kSide) - kReach};
+  }
+};
+
+/// A measure under each of the `Displacements`, for the blocks into which a grid is cut evenly.
+class DisplacementCost {
+ public:
+  virtual ~DisplacementCost() = default;
+
+  /// Adds `weight` times the mean over each block's voxels to `costs[block][label]`. With `backwards` the two images
+  /// swap roles.
+  virtual void AddTo(float* costs, float weight, const Index3& blocks, bool backwards) const = 0;
+};
+
 class SimilarityMeasure {
  public:
   virtual ~SimilarityMeasure() = default;
@@ -81,6 +110,11 @@ class SimilarityMeasure {
   virtual MeasureTraits traits() const = 0;
   virtual std::unique_ptr<PoseCost> ForPoses(const Executor& executor, const PoseInput& input) const = 0;
   virtual std::unique_ptr<FieldForce> ForField(const Executor& executor, const WarpedPair& pair) const = 0;
+  /// Only if the traits say that it `searches`. It takes the images as they are now.
+  virtual std::unique_ptr<DisplacementCost> ForDisplacements(const Executor& /*executor*/,
+                                                             const WarpedPair& /*pair*/) const {
+    return nullptr;
+  }
 };
 
 /// `Auto` gives mutual information.

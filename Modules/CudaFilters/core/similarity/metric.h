@@ -4,9 +4,7 @@
 
 namespace cudafilters {
 
-/// Each is a cost, lower for a better match: −MI in nats; −(H(F) + H(M)) / H(F, M); minus the mean of r² in a wide
-/// window about each voxel; the same in a narrow one, where it compares the directions of the gradients; −r²; and the
-/// mean of (F − M)². For a linear transform `Auto` is mutual information.
+/// Each names a `SimilarityMeasure`, whose header gives its formula. `Auto` leaves the choice to the plan.
 enum class Metric {
   Auto,
   MutualInformation,
@@ -14,7 +12,8 @@ enum class Metric {
   LocalCorrelation,
   GradientFields,
   Correlation,
-  MeanSquares
+  MeanSquares,
+  SelfSimilarity
 };
 std::vector<std::string> NamesOf(Metric tag);
 

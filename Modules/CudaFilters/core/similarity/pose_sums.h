@@ -54,6 +54,9 @@ struct Match {
   double ownEntropy = 0;
   double otherEntropy = 0;
   double jointEntropy = 0;
+  /// For a measure of structure: by how much the match beats that of a pose a few voxels away, as a share of what the
+  /// probe would score with itself.
+  double prominence = 0;
 
   CUDAFILTERS_HD double Information() const { return ownEntropy + otherEntropy - jointEntropy; }
 };

@@ -1,6 +1,7 @@
 #include "core/similarity/local_correlation.h"
 #include "core/similarity/moments.h"
 #include "core/similarity/mutual_information.h"
+#include "core/similarity/self_similarity.h"
 
 namespace cudafilters {
 namespace {
@@ -20,6 +21,7 @@ const std::vector<Entry>& Registry() {
       {"ngf", MakeGradientFields()},
       {"correlation", MakeCorrelation()},
       {"mse", MakeMeanSquares()},
+      {"ssc", MakeSelfSimilarity()},
   };
   return entries;
 }

@@ -2,17 +2,29 @@
 #include "core/deformable/flow_kernels.h"
 #include "core/deformable/folds.h"
 #include "core/deformable/quality.h"
+#include "core/deformable/search_kernels.h"
+#include "core/deformable/shading.h"
 #include "core/deformable/spline_kernels.h"
 #include "core/memory/cuda/reduce.cuh"
 
 namespace cudafilters {
 
-template void FilterFused(const Cuda&, const Int3&, const HalfKernels<3>&, const ComposeStep&);
+template void FilterFused(const Cuda&, const Int3&, const HalfKernels<2>&, const ComposeStep&);
 template void FilterFused(const Cuda&, const Int3&, const HalfKernels<1>&, const SmoothAndWarp&);
 template void FilterFused(const Cuda&, const Int3&, const HalfKernels<1>&, const RelaxFolds&);
 template void ForEachVoxel(const Cuda&, const Index3&, const WarpByField&);
 template void ForEachVoxel(const Cuda&, const Index3&, const ApplyBand&);
 template void ForEachVoxel(const Cuda&, const Index3&, const MoveControl&);
+template void ForEachVoxel(const Cuda&, const Index3&, const ChargeLength&);
+template void ForEachTeam(const Cuda&, std::int64_t, const SolveLine&);
+template void ForEach(const Cuda&, std::int64_t, const ChooseDisplacement&);
+template void ForEachVoxel(const Cuda&, const Index3&, const MeetHalfway&);
+template void FilterFused(const Cuda&, const Int3&, const HalfKernels<2>&, const SmoothField&);
+template void ForEachVoxel(const Cuda&, const Index3&, const ComposeFields&);
+template void ForEachVoxel(const Cuda&, const Index3&, const KeepLargeDepartures&);
+template void ForEachVoxel(const Cuda&, const Index3&, const BrightenVoxel&);
+template void FilterFused(const Cuda&, const Int3&, const HalfKernels<3>&, const MeasureStrain&);
+template SumStrain::Result ReduceVoxels(const Cuda&, const Index3&, const SumStrain&);
 template MarkFolds::Result ReduceVoxels(const Cuda&, const Index3&, const MarkFolds&);
 template MeasureJacobians::Result ReduceVoxels(const Cuda&, const Index3&, const MeasureJacobians&);
 template MeasureTissue::Result ReduceVoxels(const Cuda&, const Index3&, const MeasureTissue&);

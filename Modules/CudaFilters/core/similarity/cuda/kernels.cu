@@ -33,7 +33,8 @@ template void ForEachVoxel(const Cuda&, const Index3&, const PlaceVoxel&);
 template void ForEachVoxel(const Cuda&, const Index3&, const WarpPoint&);
 template void ForEachTeam(const Cuda&, std::int64_t, const SummarizeCorrelations&);
 template void FilterFused(const Cuda&, const Int3&, const HalfKernels<1>&, const GatherSlopes<1, AddForce>&);
-template void FilterFused(const Cuda&, const Int3&, const HalfKernels<3>&, const GatherSlopes<3, AddForce>&);
+template void FilterFused(const Cuda&, const Int3&, const HalfKernels<2>&, const ScoreWindows<2>&);
+template void FilterFused(const Cuda&, const Int3&, const HalfKernels<2>&, const GatherSlopes<2, AddForce>&);
 template SumCorrelations::Result ReduceVoxels(const Cuda&, const Index3&, const SumCorrelations&);
 
 }  // namespace cudafilters

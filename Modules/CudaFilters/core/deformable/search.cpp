@@ -1,0 +1,133 @@
+#include "core/deformable/search.h"
+
+#include "core/base/launch.h"
+#include "core/convolution/host/fused_filter.h"
+#include "core/deformable/search_kernels.h"
+
+namespace cudafilters {
+namespace {
+
+class SearchStage final : public Stage {
+ public:
+  SearchStage(const SearchConstants& constants, Metric metric) : constants_(constants), metric_(metric) {}
+
+  std::string Name() const override { return "search"; }
+  // The images, their descriptors and two fields; and twice the costs of the blocks, with the lines' scratch.
+  double Bytes(const Scales& scales, std::size_t /*channels*/) const override {
+    const Geometry grid = LevelGeometry(scales.region, CellOf(scales, Levels() - 1));
+    const Index3 blocks = BlocksOf(grid).size;
+    const std::int64_t lines =
+        Product(blocks) / std::max<std::int64_t>(*std::min_element(blocks.begin(), blocks.end()), 2);
+    return 110.0 * static_cast<double>(grid.Voxels()) +
+           static_cast<double>(sizeof(float) *
+                               (2 * Product(blocks) * Displacements::kCount + lines * SolveLine::kScratch));
+  }
+  double Work(const Scales& scales) const override { return 100 * scales.VoxelsAt(CellOf(scales, Levels() - 1)); }
+
+  Estimate Improve(Problem& problem, Estimate estimate) const override {
+    const Executor& executor = problem.executor;
+    for (int level = 0; level < Levels(); ++level) {
+      const double cell = CellOf(problem.scales, level);
+      Field field;
+      std::vector<WeightedCost> costs;
+      for (const ChannelPyramid& channel : problem.channels) {
+        const auto [fixed, moving] = channel.At(executor, cell);
+        field = estimate.FieldOn(executor, fixed.geometry);
+        const Volume warped = Warped(executor, moving, estimate.linear, field);
+        costs.push_back({MeasureFor(metric_).ForDisplacements(executor, {fixed, warped}), channel.weight});
+      }
+      estimate.field = Regrid(executor, BestStep(executor, costs, field.grid), field.grid);
+      ForEachVoxel(executor, field.grid.size, ComposeFields{estimate.field->mutableView(), field.view()});
+      problem.progress(std::pow(constants_.ratio, 3 * (level + 1 - Levels())));
+    }
+    return estimate;
+  }
+
+ private:
+  struct WeightedCost {
+    std::unique_ptr<DisplacementCost> cost;
+    double weight;
+  };
+
+  int Levels() const { return static_cast<int>(constants_.levels); }
+
+  double CellOf(const Scales& scales, int level) const {
+    return std::max(scales.CellAt(constants_.across * std::pow(constants_.ratio, level)), scales.cells.back());
+  }
+
+  // Blocks are cubes in physical units, as nearly as thick slices allow.
+  Geometry BlocksOf(const Geometry& grid) const {
+    Index3 counts;
+    for (int axis = 0; axis < 3; ++axis) {
+      counts[axis] = std::clamp<std::int64_t>(
+          std::llround(SidesOf(grid)[axis] / (constants_.block * FinestSpacing(grid))), 1, grid.size[axis]);
+    }
+    return grid.Resized(counts);
+  }
+
+  // The best displacement of each block, in blocks.
+  Field Solve(const Executor& executor, const std::vector<WeightedCost>& measures, bool backwards,
+              const Geometry& grid) const {
+    executor.ThrowIfCancelled();
+    const Geometry blocks = BlocksOf(grid);
+    const std::int64_t count = blocks.Voxels();
+    Buffer<float> costs(executor, count * Displacements::kCount);
+    Buffer<float> totals(executor, costs.size());
+    const Vec3 steps = (1 / FinestSpacing(grid)) * grid.spacing;
+    ForEachVoxel(executor, {Displacements::kCount, count, 1},
+                 ChargeLength{ToFloat3(constants_.inertia * (Diagonal(steps) * steps)), costs.data()});
+    for (const WeightedCost& measure : measures) {
+      measure.cost->AddTo(costs.data(), static_cast<float>(measure.weight), blocks.size, backwards);
+    }
+    Vec3 blocksPerVoxel;
+    for (int axis = 2; axis >= 0; --axis) {
+      blocksPerVoxel[axis] = grid.size[axis] > 1 ? grid.spacing[axis] / blocks.spacing[axis] : 0;
+      if (blocks.size[axis] > 1) {
+        const std::int64_t lines = count / blocks.size[axis];
+        Buffer<float> scratch(executor, lines * SolveLine::kScratch);
+        const double penalty = constants_.penalty * FinestSpacing(blocks) / blocks.spacing[axis];
+        ForEachTeam(executor, lines,
+                    SolveLine{ToInt3(blocks.size), axis, ToFloat3(penalty * steps), costs.data(), totals.data(),
+                              scratch.data()});
+        std::swap(costs, totals);
+      }
+    }
+    Field field(executor, blocks);
+    ForEach(executor, count,
+            ChooseDisplacement{costs.data(), static_cast<float>(constants_.softness), ToFloat3(blocksPerVoxel),
+                               field.mutableView()});
+    return field;
+  }
+
+  // What the two directions agree on.
+  Field BestStep(const Executor& executor, const std::vector<WeightedCost>& measures, const Geometry& grid) const {
+    constexpr int kMeetings = 4;
+    Field forward = Solve(executor, measures, false, grid);
+    Field backward = Solve(executor, measures, true, grid);
+    const Geometry blocks = forward.grid;
+    Field met(executor, blocks);
+    Field metBackward(executor, blocks);
+    for (int round = 0; round < kMeetings; ++round) {
+      ForEachVoxel(executor, blocks.size, MeetHalfway{forward.view(), backward.view(), met.mutableView()});
+      ForEachVoxel(executor, blocks.size, MeetHalfway{backward.view(), forward.view(), metBackward.mutableView()});
+      std::swap(forward, met);
+      std::swap(backward, metBackward);
+    }
+    const Vec3 scales = AxisScales(blocks);
+    FilterFused(executor, blocks.size,
+                BinomialKernels<SmoothField::kRadius>(constants_.variance * (Diagonal(scales) * scales)),
+                SmoothField{forward.view(), met.mutableView()});
+    return met;
+  }
+
+  SearchConstants constants_;
+  Metric metric_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> MakeSearch(const SearchConstants& constants, Metric metric) {
+  return std::make_unique<SearchStage>(constants, metric);
+}
+
+}  // namespace cudafilters

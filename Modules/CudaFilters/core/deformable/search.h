@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/deformable/stage.h"
+
+namespace cudafilters {
+
+/// Costs are those of the measure, for a mean voxel. Lengths are in voxels of the level.
+struct SearchConstants {
+  double levels = 4;
+  double across = 28;       ///< The first level has as many voxels as a cube of this side.
+  double ratio = 1.4;       ///< By which voxels shrink from level to level.
+  double block = 3;         ///< The side of a block.
+  double penalty = 0.13;    ///< For a difference of one voxel between neighbours' displacements.
+  double inertia = 0.0003;  ///< For the square of a displacement.
+  double softness = 0.2;    ///< Displacements within this of the least cost are averaged.
+  double variance = 0.7;    ///< Of the smoothing of the choice, in square blocks.
+
+  template <class Visit>
+  void VisitAll(const Visit& visit) {
+    visit("levels", levels);
+    visit("across", across);
+    visit("ratio", ratio);
+    visit("block", block);
+    visit("penalty", penalty);
+    visit("inertia", inertia);
+    visit("softness", softness);
+    visit("variance", variance);
+  }
+};
+
+/// Tries every displacement of a few voxels for each small block, on ever finer grids and in both directions, and takes
+/// the choice that minimises the blocks' costs plus the total variation of the field (after Heinrich et al. 2013).
+/// Total variation charges a jump no more than a ramp, so organs may slide. The grids follow the size of the region and
+/// not its voxels, which bounds the memory; together they reach a third of the way across it.
+std::unique_ptr<Stage> MakeSearch(const SearchConstants& constants, Metric metric);
+
+}  // namespace cudafilters

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "core/base/names.h"
+#include "core/image/geometry.h"
+
+namespace cudafilters {
+
+/// The points p with normal · p > offset, in the voxel indices of an image.
+struct HalfSpace {
+  Vec3 normal;
+  double offset;
+
+  CUDAFILTERS_HD bool Holds(const Vec3& index) const { return Dot(normal, index) > offset; }
+};
+
+/// The constant region about an image's anatomy, and how much of it stands for missing data.
+struct Blank {
+  /// `Background` is real air. `Cut` is air, except beyond some planes. `Padding` lies about a field of view that has
+  /// air of its own. `Stripped` replaces tissue that the other image shows.
+  enum class Kind { Background, Cut, Padding, Stripped };
+  static constexpr int kMostCuts = 6;
+
+  Kind kind = Kind::Background;
+  double value = 0;
+  int cutCount = 0;
+  std::array<HalfSpace, kMostCuts> cuts{};
+
+  CUDAFILTERS_HD bool IsCut(const Vec3& index) const {
+    bool cut = false;
+    for (int i = 0; i < cutCount; ++i) {
+      cut |= cuts[i].Holds(index);
+    }
+    return cut;
+  }
+  CUDAFILTERS_HD bool AllMissing() const { return kind >= Kind::Padding; }
+};
+
+inline std::vector<std::string> NamesOf(Blank::Kind /*tag*/) {
+  return {"background", "cut", "padding", "stripped"};
+}
+
+}  // namespace cudafilters

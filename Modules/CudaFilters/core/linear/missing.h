@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/similarity/resident_pair.h"
+
+namespace cudafilters {
+
+// A scan's constant surround is either air, whose outline is anatomy, or a stand-in for missing data, whose edge must
+// pull on nothing. These functions tell which, and leave out what is missing.
+
+/// From each image alone. Its blank is padding if much of it borders on air, for then the image has a background of its
+/// own. Otherwise it is missing beyond any plane that bounds the anatomy, because no body has such a face.
+void LeaveOutPadding(ResidentPair& pair);
+
+/// Shading can make tissue as dark as air, and so its outline seem the edge of padding. Once `linear` aligns the two,
+/// this takes back an image's padding if it ends where the other image's anatomy does.
+void RestoreSharedOutline(ResidentPair& pair, const Affine& linear);
+
+/// The blank of one image, which stands for tissue that the other shows.
+struct LoneOutline {
+  MaskedImage ResidentPair::*image;
+  Blank blank;
+};
+
+/// Once `linear` aligns the two: an image's outline is lone if the other shows tissue all about it, as a whole head
+/// does about a stripped brain. `least` is the share of the outline that has to be so.
+std::optional<LoneOutline> FindLoneOutline(const ResidentPair& pair, const Affine& linear, double least = 0.3);
+
+}  // namespace cudafilters

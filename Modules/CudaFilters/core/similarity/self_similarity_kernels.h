@@ -1,0 +1,386 @@
+#pragma once
+
+#include "core/base/affine_entries.h"
+#include "core/convolution/fused_filter.h"
+#include "core/similarity/measure.h"
+
+// Keeps GCC from unrolling the next short loop before it has seen that the loop is one vector operation.
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+#define CUDAFILTERS_AS_VECTOR _Pragma("GCC unroll 1")
+#else
+#define CUDAFILTERS_AS_VECTOR
+#endif
+
+namespace cudafilters {
+
+/// The 12 similarities less their mean, times 127. The entry after them is 1, unless the voxel is left out.
+struct alignas(16) Descriptor {
+  static constexpr int kEntries = 12;
+  static constexpr float kUnit = 127 * 127;  ///< Of a dot product.
+
+  CUDAFILTERS_HD int Valid() const { return entries[kEntries]; }
+
+  std::array<std::int8_t, 16> entries;
+};
+
+CUDAFILTERS_HD int Dot(const Descriptor& a, const Descriptor& b) {
+  int sum = 0;
+#if defined(__CUDA_ARCH__)
+  const int4 first = *reinterpret_cast<const int4*>(&a);
+  const int4 second = *reinterpret_cast<const int4*>(&b);
+  sum = __dp4a(first.x, second.x, __dp4a(first.y, second.y, __dp4a(first.z, second.z, __dp4a(first.w, second.w, 0))));
+#else
+  CUDAFILTERS_AS_VECTOR
+  for (int entry = 0; entry < 16; ++entry) {
+    sum += a.entries[entry] * b.entries[entry];
+  }
+#endif
+  return sum;
+}
+
+/// The squared differences along the six diagonals of the planes xy, xz and yz, as means over a patch. The other six of
+/// the twelve are the same at a neighbouring voxel.
+struct MeasurePatches {
+  static constexpr int kDiagonals = 6;
+  static constexpr int kChannels = kDiagonals + 1;
+  static constexpr int kRadius = 1;
+  static constexpr bool kReplicate = false;
+
+  const float* image;
+  Int3 size;
+  Float3 legs;       ///< The distance to a neighbour in voxels: 1, or less across thick slices, or 0 in a flat image.
+  Float3 planes;     ///< The weights of xy, xz and yz.
+  float* distances;  ///< A volume for each diagonal, with NaN where the voxel is left out.
+
+  CUDAFILTERS_HD Channels<kChannels> Load(const Int3& voxel) const {
+    const std::int32_t offset = DenseOffset(voxel, size);
+    const float centre = image[offset];
+    // Where one neighbour is missing, the line from the other goes on.
+    const auto rises = [&](int axis, std::int32_t stride, float leg) {
+      const bool hasNext = voxel[axis] + 1 < size[axis];
+      const bool hasLast = voxel[axis] > 0;
+      const float up = leg * (image[offset + (hasNext ? stride : 0)] - centre) + (hasNext ? 0 : kNaN);
+      const float down = leg * (image[offset - (hasLast ? stride : 0)] - centre) + (hasLast ? 0 : kNaN);
+      const float ahead = std::isnan(up) ? (std::isnan(down) ? 0 : -down) : up;
+      return std::array{ahead, std::isnan(down) ? -ahead : down};
+    };
+    const auto x = rises(0, 1, legs.x);
+    const auto y = rises(1, size[0], legs.y);
+    const auto z = rises(2, size[0] * size[1], legs.z);
+    const auto square = [](float value) { return value * value; };
+    return {planes.x * square(x[0] - y[0]),  planes.x * square(x[0] - y[1]), planes.y * square(x[0] - z[0]),
+            planes.y * square(x[0] - z[1]),  planes.z * square(y[0] - z[0]), planes.z * square(y[0] - z[1]),
+            std::isnan(centre) ? 0.0F : 1.0F};
+  }
+
+  CUDAFILTERS_HD void Store(const Int3& voxel, const Channels<kChannels>& sums) const {
+    const std::int32_t offset = DenseOffset(voxel, size);
+    const std::int64_t volume = std::int64_t{size[0]} * size[1] * size[2];
+    const float share = std::isnan(image[offset]) ? kNaN : 1 / sums[kDiagonals];
+    for (int diagonal = 0; diagonal < kDiagonals; ++diagonal) {
+      distances[diagonal * volume + offset] = share * sums[diagonal];
+    }
+  }
+};
+
+struct DescribeVoxel {
+  const float* distances;
+  Int3 size;
+  Int3 steps;   ///< To a neighbour, in whole voxels.
+  float floor;  ///< Added to the mean distance, so that a flat region has no descriptor.
+  Descriptor* descriptors;
+
+  CUDAFILTERS_HD void operator()(const Index3& index) const {
+    const Int3 voxel = ToInt3(index);
+    const std::int32_t offset = DenseOffset(voxel, size);
+    const std::int64_t volume = std::int64_t{size[0]} * size[1] * size[2];
+    if (std::isnan(distances[offset])) {
+      descriptors[offset] = {};
+      return;
+    }
+    const auto back = [&](int axis, std::int32_t stride) { return voxel[axis] > 0 ? -steps[axis] * stride : 0; };
+    const auto on = [&](int axis, std::int32_t stride) {
+      return voxel[axis] + 1 < size[axis] ? steps[axis] * stride : 0;
+    };
+    const std::int32_t row = size[0];
+    const std::int32_t slice = size[0] * size[1];
+    const std::array<std::int32_t, MeasurePatches::kDiagonals> twins{
+        back(0, 1) + back(1, row), back(0, 1) + on(1, row),       back(0, 1) + back(2, slice),
+        back(0, 1) + on(2, slice), back(1, row) + back(2, slice), back(1, row) + on(2, slice)};
+    std::array<float, 16> values{};
+    float total = 0;
+    for (int diagonal = 0; diagonal < MeasurePatches::kDiagonals; ++diagonal) {
+      const float own = distances[diagonal * volume + offset];
+      const float twin = distances[diagonal * volume + offset + twins[diagonal]];
+      values[2 * diagonal] = own;
+      values[2 * diagonal + 1] = std::isnan(twin) ? own : twin;
+      total += own + values[2 * diagonal + 1];
+    }
+    const float scale = 1 / (total / Descriptor::kEntries + floor);
+    CUDAFILTERS_AS_VECTOR
+    for (float& value : values) {
+      const float x = scale * value;
+      value = 127 / (1 + x + 0.5F * x * x);  // The start of the series of exp.
+    }
+    float mean = 0;
+    for (int entry = 0; entry < Descriptor::kEntries; entry += 4) {
+      mean += ((values[entry] + values[entry + 1]) + (values[entry + 2] + values[entry + 3])) *
+              (1.0F / Descriptor::kEntries);
+    }
+    Descriptor descriptor;
+    CUDAFILTERS_AS_VECTOR
+    for (int entry = 0; entry < 16; ++entry) {
+      const int rounded = static_cast<int>(values[entry] - mean + 128.5F) - 128;
+      descriptor.entries[entry] = static_cast<std::int8_t>(entry < Descriptor::kEntries    ? rounded
+                                                           : entry == Descriptor::kEntries ? 1
+                                                                                           : 0);
+    }
+    descriptors[offset] = descriptor;
+  }
+};
+
+/// The descriptors of two images on one grid.
+struct DescribedPair {
+  /// In voxels. Details this far apart are taken to be unrelated.
+  static constexpr int kFar = 3;
+
+  CUDAFILTERS_HD std::int32_t Stride(int axis) const { return axis == 0 ? 1 : axis == 1 ? size[0] : size[0] * size[1]; }
+
+  /// The slope of the match by a shift along `axis`, on the edge from a voxel to the next. It is antisymmetric in the
+  /// two images, so it is 0 where they are equal, and where only one of them shows anything.
+  CUDAFILTERS_HD float Pull(std::int32_t offset, int axis) const {
+    const std::int32_t next = offset + Stride(axis);
+    return (0.5F / Descriptor::kUnit) *
+           static_cast<float>(Dot(fixed[offset], warped[next]) - Dot(fixed[next], warped[offset]));
+  }
+
+  /// The mean match of a voxel with those `kFar` away along the axes that are long enough.
+  CUDAFILTERS_HD float Chance(const Int3& voxel, std::int32_t offset) const {
+    int sum = 0;
+    int count = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      // Neighbouring voxels look opposite ways, which evens out a slope.
+      const int far = (voxel[0] + voxel[1] + voxel[2]) % 2 == 0 ? kFar : -kFar;
+      if (voxel[axis] + far >= 0 && voxel[axis] + far < size[axis]) {
+        const Descriptor other = warped[offset + far * Stride(axis)];
+        sum += Dot(fixed[offset], other);
+        count += other.Valid();
+      }
+    }
+    return static_cast<float>(count > 0 ? sum : Dot(fixed[offset], warped[offset])) /
+           static_cast<float>(std::max(count, 1));
+  }
+
+  const Descriptor* fixed;
+  const Descriptor* warped;
+  Int3 size;
+};
+
+struct AddDescriptorForce {
+  DescribedPair pair;
+  float weight;
+  MutableFieldView forces;
+
+  CUDAFILTERS_HD void operator()(const Index3& index) const {
+    const Int3 voxel = ToInt3(index);
+    const std::int32_t offset = DenseOffset(voxel, pair.size);
+    const auto along = [&](int axis) {
+      return (voxel[axis] + 1 < pair.size[axis] ? pair.Pull(offset, axis) : 0) +
+             (voxel[axis] > 0 ? pair.Pull(offset - pair.Stride(axis), axis) : 0);
+    };
+    forces.Set(voxel, forces.At(offset) + (0.5F * weight) * Float3{along(0), along(1), along(2)});
+  }
+};
+
+struct SumAgreement {
+  struct Result {
+    CUDAFILTERS_HD void Merge(const Result& other) {
+      count += other.count;
+      match += other.match;
+      chance += other.chance;
+      energy += other.energy;
+    }
+
+    double count = 0;
+    double match = 0;
+    double chance = 0;
+    double energy = 0;  ///< What the voxels would score with themselves.
+  };
+
+  DescribedPair pair;
+
+  CUDAFILTERS_HD void operator()(const Index3& index, Result& result) const {
+    const std::int32_t offset = DenseOffset(ToInt3(index), pair.size);
+    const Descriptor fixed = pair.fixed[offset];
+    const Descriptor warped = pair.warped[offset];
+    if (fixed.Valid() * warped.Valid() != 0) {
+      result.Merge({1, static_cast<double>(Dot(fixed, warped)), pair.Chance(ToInt3(index), offset),
+                    0.5 * (Dot(fixed, fixed) + Dot(warped, warped))});
+    }
+  }
+};
+
+/// Warps the target onto the probe's grid once for each pose. The copies are stacked along z, each with a slice of NaN
+/// after it, so that one pass describes them all.
+struct WarpStack {
+  VolumeView target;
+  const Placement* placements;
+  Placement indexToFrame;
+  const float* probe;
+  Int3 size;  ///< Of the probe.
+  float* stack;
+
+  CUDAFILTERS_HD void operator()(const Index3& index) const {
+    const Int3 stacked = ToInt3(index);
+    const Int3 voxel{stacked[0], stacked[1], stacked[2] % (size[2] + 1)};
+    const Placement& placement = placements[stacked[2] / (size[2] + 1)];
+    float value = kNaN;
+    if (placement.active && voxel[2] < size[2]) {
+      const Float3 point = indexToFrame(ToFloat3(voxel));
+      // The probe's missing voxels are missing here too, so that both descriptors see the same neighbours.
+      value = placement.Interpolate(target, point.x, point.y, point.z).value + 0 * probe[DenseOffset(voxel, size)];
+    }
+    stack[DenseOffset(stacked, size)] = value;
+  }
+};
+
+/// A team sums one part of one pose's match and gradient. A voxel weighs less the nearer it lies to a face of the
+/// probe, so that organs count for more than the body's wall.
+struct CompareStack {
+  static constexpr int kVoxelsPerPart = 512;
+  enum Sum { kCount, kMatch, kChance, kEnergy, kSums };
+
+  DescribedPair first;  ///< The probe, and the first copy of the stack.
+  const Placement* placements;
+  Affine indexToFrame;
+  int parts;
+  double* sums;
+  double* gradients;
+
+  template <class Team>
+  CUDAFILTERS_HOT_TEAM void operator()(const Team& team, std::int64_t task) const {
+    const Placement& placement = placements[task / parts];
+    if (!placement.active) {
+      return;
+    }
+    const Int3& size = first.size;
+    const std::int32_t voxels = size[0] * size[1] * size[2];
+    const DescribedPair pair{first.fixed, first.warped + task / parts * (voxels + size[0] * size[1]), size};
+    std::array<float, kSums> own{};
+    std::array<float, kAffineEntries> moments{};  // Of the pull along each axis, by the voxel's index and by 1.
+    const auto begin = static_cast<std::int32_t>(task % parts * kVoxelsPerPart);
+    for (std::int32_t offset = begin + team.rank; offset < std::min(begin + kVoxelsPerPart, voxels);
+         offset += team.size) {
+      const Descriptor fixed = pair.fixed[offset];
+      const Int3 voxel{offset % size[0], offset / size[0] % size[1], offset / (size[0] * size[1])};
+      float weight = 1;
+      for (int axis = 0; axis < 3; ++axis) {
+        const float out = static_cast<float>(2 * voxel[axis] + 1 - size[axis]) / static_cast<float>(size[axis]);
+        weight *= 1 - out * out;
+      }
+      own[kEnergy] += weight * static_cast<float>(Dot(fixed, fixed));
+      own[kCount] += static_cast<float>(pair.warped[offset].Valid());
+      if (pair.warped[offset].Valid() == 0) {
+        continue;
+      }
+      own[kMatch] += weight * static_cast<float>(Dot(fixed, pair.warped[offset]));
+      own[kChance] += weight * pair.Chance(voxel, offset);
+      for (int axis = 0; axis < 3; ++axis) {
+        const float pull = voxel[axis] + 1 < size[axis] ? weight * pair.Pull(offset, axis) : 0;
+        for (int by = 0; by < 3; ++by) {
+          moments[4 * axis + by] += pull * (static_cast<float>(voxel[by]) + (by == axis ? 0.5F : 0));
+        }
+        moments[4 * axis + 3] += pull;
+      }
+    }
+    for (int sum = 0; sum < kSums; ++sum) {
+      const double total = team.Sum(own[sum]);
+      if (team.rank == 0) {
+        sums[task * kSums + sum] = total;
+      }
+    }
+    AffineEntries totals;
+    for (int entry = 0; entry < kAffineEntries; ++entry) {
+      totals[entry] = team.Sum(moments[entry]);
+    }
+    if (team.rank == 0) {
+      // From a shift in the probe's voxels to one in the target's, and from the voxel's index to its point.
+      const Affine byIndex = AffineOf(totals);
+      const Mat3 back = (-1.0 / voxels) * Transposed(Inverse(placement.Linear() * indexToFrame.linear));
+      totals = EntriesOf(
+          {back * (byIndex.linear * Transposed(indexToFrame.linear) + Outer(byIndex.offset, indexToFrame.offset)),
+           back * byIndex.offset});
+      for (int entry = 0; entry < kAffineEntries; ++entry) {
+        gradients[task * kAffineEntries + entry] = totals[entry];
+      }
+    }
+  }
+};
+
+struct SummarizeStack {
+  const Placement* placements;
+  const double* sums;
+  int parts;
+  double voxels;
+  Match* matches;
+
+  template <class Team>
+  CUDAFILTERS_HD void operator()(const Team& team, std::int64_t pose) const {
+    if (!placements[pose].active) {
+      return;
+    }
+    const auto totals = TotalOf<CompareStack::kSums>(team, sums, parts, pose);
+    if (team.rank == 0) {
+      Match match;
+      match.cost = -totals[CompareStack::kMatch] / (Descriptor::kUnit * voxels);
+      match.points = totals[CompareStack::kCount];
+      match.prominence =
+          (totals[CompareStack::kMatch] - totals[CompareStack::kChance]) / std::max(totals[CompareStack::kEnergy], 1.0);
+      matches[pose] = match;
+    }
+  }
+};
+
+/// The cost of one block under one displacement.
+struct CostBlock {
+  DescribedPair pair;
+  Int3 blocks;
+  float neutral;
+  float weight;
+  float* costs;
+
+  CUDAFILTERS_HD void operator()(const Index3& index) const {
+    const Int3 shift = Displacements::At(static_cast<int>(index[0]));
+    const auto number = static_cast<std::int32_t>(index[1]);
+    const Int3 block{number % blocks[0], number / blocks[0], static_cast<std::int32_t>(index[2])};
+    Int3 begin;
+    Int3 end;
+    int voxels = 1;
+    for (int axis = 0; axis < 3; ++axis) {
+      const std::int32_t first = block[axis] * pair.size[axis] / blocks[axis];
+      const std::int32_t next = (block[axis] + 1) * pair.size[axis] / blocks[axis];
+      voxels *= next - first;
+      begin[axis] = std::max(first, -shift[axis]);
+      end[axis] = std::min(next, pair.size[axis] - shift[axis]);
+    }
+    const std::int32_t jump = DenseOffset(shift, pair.size);
+    int sum = 0;
+    int valid = 0;
+    for (std::int32_t z = begin[2]; z < end[2]; ++z) {
+      for (std::int32_t y = begin[1]; y < end[1]; ++y) {
+        const std::int32_t row = DenseOffset({0, y, z}, pair.size);
+        for (std::int32_t at = row + begin[0]; at < row + end[0]; ++at) {
+          const Descriptor fixed = pair.fixed[at];
+          const Descriptor warped = pair.warped[at + jump];
+          sum += Dot(fixed, warped);
+          valid += fixed.Valid() * warped.Valid();
+        }
+      }
+    }
+    costs[std::int64_t{DenseOffset(block, blocks)} * Displacements::kCount + index[0]] +=
+        weight * (neutral * static_cast<float>(valid) - static_cast<float>(sum) / Descriptor::kUnit) /
+        static_cast<float>(voxels);
+  }
+};
+
+}  // namespace cudafilters
