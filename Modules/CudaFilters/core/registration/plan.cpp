@@ -44,6 +44,7 @@ class WeighingStage final : public Stage {
   double Work(const Scales& /*scales*/) const override { return 0; }
 
   Estimate Improve(Problem& problem, Estimate estimate) const override {
+    constexpr double kLeastWeight = 0.1;  // Less is not worth its passes.
     const Executor& executor = problem.executor;
     const std::size_t level = problem.FirstLevel(estimate, constants_.across);
     for (ChannelPyramid& channel : problem.channels) {
@@ -57,8 +58,9 @@ class WeighingStage final : public Stage {
           {Metric::SelfSimilarity, like * constants_.likeDescriptors + (1 - like) * constants_.unlikeDescriptors,
            kMostDescribedVoxels},
           {Metric::GradientFields, (1 - like) * constants_.unlikeGradients}};
-      terms.erase(std::remove_if(terms.begin(), terms.end(), [](const Term& term) { return term.weight == 0; }),
-                  terms.end());
+      terms.erase(
+          std::remove_if(terms.begin(), terms.end(), [](const Term& term) { return term.weight < kLeastWeight; }),
+          terms.end());
       std::stable_sort(terms.begin(), terms.end(), [](const Term& a, const Term& b) { return a.weight > b.weight; });
       problem.freedom *= std::pow(constants_.unlikeFreedom, channel.weight * (1 - like));
     }

@@ -33,8 +33,8 @@ class Describer {
         MeasurePatches{
             image, ToInt3(size_), ToFloat3(legs_), {weight(0, 1), weight(0, 2), weight(1, 2)}, distances_.data()});
     const Int3 steps{legs_[0] > 0.5 ? 1 : 0, legs_[1] > 0.5 ? 1 : 0, legs_[2] > 0.5 ? 1 : 0};
-    ForEachVoxel(executor_, size_,
-                 DescribeVoxel{distances_.data(), ToInt3(size_), steps, kNoise * kNoise, descriptors.data()});
+    ForEachTeam(executor_, size_[1] * size_[2],
+                DescribeRow{distances_.data(), ToInt3(size_), steps, kNoise * kNoise, descriptors.data()});
   }
 
  private:

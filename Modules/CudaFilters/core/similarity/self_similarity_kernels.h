@@ -2,43 +2,12 @@
 
 #include "core/base/affine_entries.h"
 #include "core/convolution/fused_filter.h"
+#include "core/similarity/descriptor.h"
 #include "core/similarity/measure.h"
-
-// Keeps GCC from unrolling the next short loop before it has seen that the loop is one vector operation.
-#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
-#define CUDAFILTERS_AS_VECTOR _Pragma("GCC unroll 1")
-#else
-#define CUDAFILTERS_AS_VECTOR
-#endif
 
 namespace cudafilters {
 
-/// The 12 similarities less their mean, times 127. The entry after them is 1, unless the voxel is left out.
-struct alignas(16) Descriptor {
-  static constexpr int kEntries = 12;
-  static constexpr float kUnit = 127 * 127;  ///< Of a dot product.
-
-  CUDAFILTERS_HD int Valid() const { return entries[kEntries]; }
-
-  std::array<std::int8_t, 16> entries;
-};
-
-CUDAFILTERS_HD int Dot(const Descriptor& a, const Descriptor& b) {
-  int sum = 0;
-#if defined(__CUDA_ARCH__)
-  const int4 first = *reinterpret_cast<const int4*>(&a);
-  const int4 second = *reinterpret_cast<const int4*>(&b);
-  sum = __dp4a(first.x, second.x, __dp4a(first.y, second.y, __dp4a(first.z, second.z, __dp4a(first.w, second.w, 0))));
-#else
-  CUDAFILTERS_AS_VECTOR
-  for (int entry = 0; entry < 16; ++entry) {
-    sum += a.entries[entry] * b.entries[entry];
-  }
-#endif
-  return sum;
-}
-
-/// The squared differences along the six diagonals of the planes xy, xz and yz, as means over a patch. The other six of
+/// The squared differences along the six diagonals of the planes yz, xz and xy, as means over a patch. The other six of
 /// the twelve are the same at a neighbouring voxel.
 struct MeasurePatches {
   static constexpr int kDiagonals = 6;
@@ -68,8 +37,8 @@ struct MeasurePatches {
     const auto y = rises(1, size[0], legs.y);
     const auto z = rises(2, size[0] * size[1], legs.z);
     const auto square = [](float value) { return value * value; };
-    return {planes.x * square(x[0] - y[0]),  planes.x * square(x[0] - y[1]), planes.y * square(x[0] - z[0]),
-            planes.y * square(x[0] - z[1]),  planes.z * square(y[0] - z[0]), planes.z * square(y[0] - z[1]),
+    return {planes.z * square(y[0] - z[0]),  planes.z * square(y[0] - z[1]), planes.y * square(x[0] - z[0]),
+            planes.y * square(x[0] - z[1]),  planes.x * square(x[0] - y[0]), planes.x * square(x[0] - y[1]),
             std::isnan(centre) ? 0.0F : 1.0F};
   }
 
@@ -83,59 +52,60 @@ struct MeasurePatches {
   }
 };
 
-struct DescribeVoxel {
+/// A team turns one row's patch distances into descriptors.
+struct DescribeRow {
   const float* distances;
   Int3 size;
   Int3 steps;   ///< To a neighbour, in whole voxels.
   float floor;  ///< Added to the mean distance, so that a flat region has no descriptor.
   Descriptor* descriptors;
 
-  CUDAFILTERS_HD void operator()(const Index3& index) const {
-    const Int3 voxel = ToInt3(index);
-    const std::int32_t offset = DenseOffset(voxel, size);
-    const std::int64_t volume = std::int64_t{size[0]} * size[1] * size[2];
-    if (std::isnan(distances[offset])) {
-      descriptors[offset] = {};
-      return;
-    }
-    const auto back = [&](int axis, std::int32_t stride) { return voxel[axis] > 0 ? -steps[axis] * stride : 0; };
-    const auto on = [&](int axis, std::int32_t stride) {
-      return voxel[axis] + 1 < size[axis] ? steps[axis] * stride : 0;
+  template <class Team>
+  CUDAFILTERS_HOT_TEAM void operator()(const Team& team, std::int64_t row) const {
+    const int width = size[0];
+    const std::int64_t volume = std::int64_t{width} * size[1] * size[2];
+    const auto toward = [&](int axis, int position, int way) {
+      return position + way >= 0 && position + way < size[axis] ? way * steps[axis] * width * (axis == 2 ? size[1] : 1)
+                                                                : 0;
     };
-    const std::int32_t row = size[0];
-    const std::int32_t slice = size[0] * size[1];
-    const std::array<std::int32_t, MeasurePatches::kDiagonals> twins{
-        back(0, 1) + back(1, row), back(0, 1) + on(1, row),       back(0, 1) + back(2, slice),
-        back(0, 1) + on(2, slice), back(1, row) + back(2, slice), back(1, row) + on(2, slice)};
-    std::array<float, 16> values{};
-    float total = 0;
-    for (int diagonal = 0; diagonal < MeasurePatches::kDiagonals; ++diagonal) {
-      const float own = distances[diagonal * volume + offset];
-      const float twin = distances[diagonal * volume + offset + twins[diagonal]];
-      values[2 * diagonal] = own;
-      values[2 * diagonal + 1] = std::isnan(twin) ? own : twin;
-      total += own + values[2 * diagonal + 1];
+    const auto y = static_cast<int>(row % size[1]);
+    const auto z = static_cast<int>(row / size[1]);
+    const int left = -steps[0];
+    const std::array<int, MeasurePatches::kDiagonals> twins{toward(1, y, -1) + toward(2, z, -1),
+                                                            toward(1, y, -1) + toward(2, z, 1),
+                                                            left + toward(2, z, -1),
+                                                            left + toward(2, z, 1),
+                                                            left + toward(1, y, -1),
+                                                            left + toward(1, y, 1)};
+    const float* const first = distances + row * width;
+    Descriptor* const output = descriptors + row * width;
+    const float least = floor;
+    for (int x = team.rank; x < width; x += team.size) {
+      std::array<float, Descriptor::kEntries> values;
+      float total = 0;
+      for (int diagonal = 0; diagonal < MeasurePatches::kDiagonals; ++diagonal) {
+        const float* const own = first + diagonal * volume + x;
+        // What lies left of a row is the end of another, or of the diagonal before.
+        const float twin = own[twins[diagonal]];
+        values[2 * diagonal] = *own;
+        values[2 * diagonal + 1] = std::isnan(twin) | ((diagonal >= 2) & (x == 0)) ? *own : twin;
+        total += values[2 * diagonal] + values[2 * diagonal + 1];
+      }
+      const bool valid = !std::isnan(total);
+      const float scale = 1 / (total * (1.0F / Descriptor::kEntries) + least);
+      float mean = 0;
+      for (float& value : values) {
+        const float t = scale * value;
+        value = valid ? Descriptor::kScale / (1 + t + 0.5F * t * t) : 0;  // The start of the series of exp.
+        mean += value * (1.0F / Descriptor::kEntries);
+      }
+      const auto byte = [&](int entry) {
+        return (static_cast<std::uint32_t>(static_cast<int>(values[entry] - mean + 256.5F)) & 255U)
+               << (8 * (entry % 4));
+      };
+      const auto word = [&](int entry) { return byte(entry) | byte(entry + 1) | byte(entry + 2) | byte(entry + 3); };
+      output[x] = {{word(0), word(4), word(8), valid ? 1U : 0U}};
     }
-    const float scale = 1 / (total / Descriptor::kEntries + floor);
-    CUDAFILTERS_AS_VECTOR
-    for (float& value : values) {
-      const float x = scale * value;
-      value = 127 / (1 + x + 0.5F * x * x);  // The start of the series of exp.
-    }
-    float mean = 0;
-    for (int entry = 0; entry < Descriptor::kEntries; entry += 4) {
-      mean += ((values[entry] + values[entry + 1]) + (values[entry + 2] + values[entry + 3])) *
-              (1.0F / Descriptor::kEntries);
-    }
-    Descriptor descriptor;
-    CUDAFILTERS_AS_VECTOR
-    for (int entry = 0; entry < 16; ++entry) {
-      const int rounded = static_cast<int>(values[entry] - mean + 128.5F) - 128;
-      descriptor.entries[entry] = static_cast<std::int8_t>(entry < Descriptor::kEntries    ? rounded
-                                                           : entry == Descriptor::kEntries ? 1
-                                                                                           : 0);
-    }
-    descriptors[offset] = descriptor;
   }
 };
 
@@ -146,29 +116,41 @@ struct DescribedPair {
 
   CUDAFILTERS_HD std::int32_t Stride(int axis) const { return axis == 0 ? 1 : axis == 1 ? size[0] : size[0] * size[1]; }
 
-  /// The slope of the match by a shift along `axis`, on the edge from a voxel to the next. It is antisymmetric in the
-  /// two images, so it is 0 where they are equal, and where only one of them shows anything.
-  CUDAFILTERS_HD float Pull(std::int32_t offset, int axis) const {
-    const std::int32_t next = offset + Stride(axis);
-    return (0.5F / Descriptor::kUnit) *
-           static_cast<float>(Dot(fixed[offset], warped[next]) - Dot(fixed[next], warped[offset]));
+  /// The slope of the match by a shift, between a voxel and its neighbours `ahead` and `behind`; it is 0 for one that
+  /// is the voxel itself. It is antisymmetric in the two images, so it is 0 where they are equal, and where only one
+  /// shows anything.
+  CUDAFILTERS_HD float Pull(std::int32_t offset, std::int32_t ahead, std::int32_t behind) const {
+    DotSum toward;
+    DotSum away;
+    toward.Add(fixed[offset], warped[ahead]);
+    away.Add(fixed[ahead], warped[offset]);
+    toward.Add(fixed[behind], warped[offset]);
+    away.Add(fixed[offset], warped[behind]);
+    return (0.25F / Descriptor::kUnit) * static_cast<float>((toward -= away).Total());
+  }
+
+  CUDAFILTERS_HD Float3 Pull(const Int3& voxel, std::int32_t offset) const {
+    const auto along = [&](int axis) {
+      return Pull(offset, offset + (voxel[axis] + 1 < size[axis] ? Stride(axis) : 0),
+                  offset - (voxel[axis] > 0 ? Stride(axis) : 0));
+    };
+    return {along(0), along(1), along(2)};
   }
 
   /// The mean match of a voxel with those `kFar` away along the axes that are long enough.
   CUDAFILTERS_HD float Chance(const Int3& voxel, std::int32_t offset) const {
-    int sum = 0;
-    int count = 0;
+    DotSum sum;
     for (int axis = 0; axis < 3; ++axis) {
       // Neighbouring voxels look opposite ways, which evens out a slope.
       const int far = (voxel[0] + voxel[1] + voxel[2]) % 2 == 0 ? kFar : -kFar;
       if (voxel[axis] + far >= 0 && voxel[axis] + far < size[axis]) {
-        const Descriptor other = warped[offset + far * Stride(axis)];
-        sum += Dot(fixed[offset], other);
-        count += other.Valid();
+        sum.Add(fixed[offset], warped[offset + far * Stride(axis)]);
       }
     }
-    return static_cast<float>(count > 0 ? sum : Dot(fixed[offset], warped[offset])) /
-           static_cast<float>(std::max(count, 1));
+    if (sum.Count() == 0) {
+      sum.Add(fixed[offset], warped[offset]);
+    }
+    return static_cast<float>(sum.Total()) / static_cast<float>(std::max(sum.Count(), 1));
   }
 
   const Descriptor* fixed;
@@ -184,11 +166,7 @@ struct AddDescriptorForce {
   CUDAFILTERS_HD void operator()(const Index3& index) const {
     const Int3 voxel = ToInt3(index);
     const std::int32_t offset = DenseOffset(voxel, pair.size);
-    const auto along = [&](int axis) {
-      return (voxel[axis] + 1 < pair.size[axis] ? pair.Pull(offset, axis) : 0) +
-             (voxel[axis] > 0 ? pair.Pull(offset - pair.Stride(axis), axis) : 0);
-    };
-    forces.Set(voxel, forces.At(offset) + (0.5F * weight) * Float3{along(0), along(1), along(2)});
+    forces.Set(voxel, forces.At(offset) + weight * pair.Pull(voxel, offset));
   }
 };
 
@@ -247,7 +225,7 @@ struct WarpStack {
 /// A team sums one part of one pose's match and gradient. A voxel weighs less the nearer it lies to a face of the
 /// probe, so that organs count for more than the body's wall.
 struct CompareStack {
-  static constexpr int kVoxelsPerPart = 512;
+  static constexpr int kVoxelsPerPart = 256;
   enum Sum { kCount, kMatch, kChance, kEnergy, kSums };
 
   DescribedPair first;  ///< The probe, and the first copy of the stack.
@@ -285,12 +263,11 @@ struct CompareStack {
       }
       own[kMatch] += weight * static_cast<float>(Dot(fixed, pair.warped[offset]));
       own[kChance] += weight * pair.Chance(voxel, offset);
+      const Channels<3> pull = ToChannels(weight * pair.Pull(voxel, offset));
       for (int axis = 0; axis < 3; ++axis) {
-        const float pull = voxel[axis] + 1 < size[axis] ? weight * pair.Pull(offset, axis) : 0;
-        for (int by = 0; by < 3; ++by) {
-          moments[4 * axis + by] += pull * (static_cast<float>(voxel[by]) + (by == axis ? 0.5F : 0));
+        for (int by = 0; by < 4; ++by) {
+          moments[4 * axis + by] += pull[axis] * (by < 3 ? static_cast<float>(voxel[by % 3]) : 1);
         }
-        moments[4 * axis + 3] += pull;
       }
     }
     for (int sum = 0; sum < kSums; ++sum) {
@@ -364,21 +341,17 @@ struct CostBlock {
       end[axis] = std::min(next, pair.size[axis] - shift[axis]);
     }
     const std::int32_t jump = DenseOffset(shift, pair.size);
-    int sum = 0;
-    int valid = 0;
+    DotSum sum;
     for (std::int32_t z = begin[2]; z < end[2]; ++z) {
       for (std::int32_t y = begin[1]; y < end[1]; ++y) {
         const std::int32_t row = DenseOffset({0, y, z}, pair.size);
         for (std::int32_t at = row + begin[0]; at < row + end[0]; ++at) {
-          const Descriptor fixed = pair.fixed[at];
-          const Descriptor warped = pair.warped[at + jump];
-          sum += Dot(fixed, warped);
-          valid += fixed.Valid() * warped.Valid();
+          sum.Add(pair.fixed[at], pair.warped[at + jump]);
         }
       }
     }
     costs[std::int64_t{DenseOffset(block, blocks)} * Displacements::kCount + index[0]] +=
-        weight * (neutral * static_cast<float>(valid) - static_cast<float>(sum) / Descriptor::kUnit) /
+        weight * (neutral * static_cast<float>(sum.Count()) - static_cast<float>(sum.Total()) / Descriptor::kUnit) /
         static_cast<float>(voxels);
   }
 };

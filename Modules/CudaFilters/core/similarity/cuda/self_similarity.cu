@@ -5,7 +5,7 @@
 namespace cudafilters {
 
 template void FilterFused(const Cuda&, const Int3&, const HalfKernels<1>&, const MeasurePatches&);
-template void ForEachVoxel(const Cuda&, const Index3&, const DescribeVoxel&);
+template void ForEachTeam(const Cuda&, std::int64_t, const DescribeRow&);
 template void ForEachVoxel(const Cuda&, const Index3&, const AddDescriptorForce&);
 template void ForEachVoxel(const Cuda&, const Index3&, const WarpStack&);
 template void ForEachVoxel(const Cuda&, const Index3&, const CostBlock&);
