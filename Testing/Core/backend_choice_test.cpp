@@ -3,6 +3,7 @@
 #include "Testing/Support/backend_test.h"
 #include "Testing/Support/plain_grid.h"
 #include "Testing/Support/scenes.h"
+#include "core/base/fallback.h"
 #include "core/convolution/gaussian.h"
 #include "core/memory/buffer.h"
 
@@ -63,6 +64,18 @@ class BackendChoice : public BackendTest {
   const std::string before = NameOf(RequestedBackend(Backend::Auto));
 };
 ON_BOTH_BACKENDS(BackendChoice);
+
+TEST_P(BackendChoice, AutoTakesTheHostWhereALibraryIsMissing) {
+  if (GetParam() == Backend::Host) {
+    GTEST_SKIP() << "It is about a usable GPU";
+  }
+  JobCost cost{100};
+  EXPECT_EQ(Settle({}, cost).backend, Backend::Cuda);
+  cost.cudaLack = [] { return std::string("a library is missing"); };
+  EXPECT_EQ(Settle({}, cost).backend, Backend::Host);
+  EXPECT_THAT(TakeFallbackNotice(), testing::HasSubstr("because a library is missing"));
+  EXPECT_EQ(Settle({}, cost.With(Location::Device, 1)).backend, Backend::Cuda);
+}
 
 TEST_P(BackendChoice, ATinyJobStaysOnTheHostUnlessABackEndIsNamed) {
   EXPECT_EQ(Smooth(8, Backend::Auto), Backend::Host);

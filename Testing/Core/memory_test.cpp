@@ -27,6 +27,24 @@ TEST_P(Memory, RoundTripsSizesAroundTheStagingSlots) {
   }
 }
 
+// On another thread this handle would mean another stream, which does not wait for the zeros.
+TEST_P(Memory, LargeCopiesKeepTheirOrderOnThePerThreadStream) {
+  context.stream = reinterpret_cast<void*>(2);  // cudaStreamPerThread.
+  context.threads = 8;
+  const Executor executor(context);
+  const std::vector<std::uint32_t> values = Counting(std::size_t{4} << 20U, 1);
+  Buffer<std::uint32_t> buffer(executor, values.size());
+  buffer.CopyFrom(values.data());  // The first upload pins the staging, which takes long.
+  Buffer<char> large(executor, GetParam() == Backend::Cuda ? 1 << 30 : 0);
+  for (int round = 0; round < 200; ++round) {
+    large.Zero();
+  }
+  buffer.Zero();
+  buffer.CopyFrom(values.data());
+  executor.Wait();
+  EXPECT_TRUE(buffer.ToVector() == values);
+}
+
 TEST_P(Memory, SmallUploadsSurviveMoreOfThemThanTheirStagingHolds) {
   const Executor executor(context);
   std::vector<std::vector<std::uint32_t>> values;

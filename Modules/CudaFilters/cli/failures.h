@@ -2,6 +2,7 @@
 
 #include "cli/exit_status.h"
 #include "cli/terminal.h"
+#include "core/base/fallback.h"
 
 namespace cudafilters::cli {
 
@@ -12,7 +13,9 @@ inline int ExitCodeOf(const std::function<ExitStatus()>& program) {
     return static_cast<int>(status);
   };
   try {
-    return static_cast<int>(program());
+    const ExitStatus status = program();
+    Say(TakeFallbackNotice());
+    return static_cast<int>(status);
   } catch (const InputError& error) {
     return fail(error.what(), ExitStatus::BadInput);
   } catch (const std::bad_alloc&) {

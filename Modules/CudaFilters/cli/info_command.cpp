@@ -1,12 +1,14 @@
 #include <iostream>
 
 #include "cli/commands.h"
+#include "core/base/fallback.h"
 #include "itkConfigure.h"
 
 namespace cudafilters::cli {
 
 ExitStatus RunInfo(Backend backend) {
   const Backend chosen = ResolveBackend(backend);
+  TakeFallbackNotice();  // The last line has the reason.
   const int threads = ResolveThreads(0);
   const CudaStatus cuda = QueryCuda();
   std::cout << "cudafilters " << Version() << ", with ITK " << ITK_VERSION_MAJOR << '.' << ITK_VERSION_MINOR << '.'

@@ -1,10 +1,14 @@
 #include <chrono>
 
 #include "binding.h"
+#include "core/base/fallback.h"
 #include "core/memory/device_memory.h"
 
 #if CUDAFILTERS_WITH_CUDA
+#include <cuda.h>
 #include <cuda_runtime_api.h>
+
+#include "core/base/cuda/toolkit_library.cuh"
 #endif
 
 namespace cudafilters::python {
@@ -21,28 +25,39 @@ using DeviceFields = std::tuple<int, std::string, std::size_t, int>;
 
 #if CUDAFILTERS_WITH_CUDA
 
-// Makes a device current for its lifetime.
+struct Driver : ToolkitLibrary {
+  Driver() : ToolkitLibrary("cuda", 1) {}
+
+  CUDAFILTERS_IMPORT(getContext, cuCtxGetCurrent);
+  CUDAFILTERS_IMPORT(setContext, cuCtxSetCurrent);
+};
+
+// Makes a device current for its lifetime. It gives the thread back its context, or the lack of one: selecting the
+// earlier device would start a context there.
 class OnDevice {
  public:
   explicit OnDevice(int device) {
     if (int current = device; device >= 0 && cudaGetDevice(&current) == cudaSuccess && current != device) {
+      static const Driver kDriver;
+      const bool known = kDriver.loaded() && kDriver.getContext(&before_) == CUDA_SUCCESS;
       if (const cudaError_t status = cudaSetDevice(device); status != cudaSuccess) {
         cudaGetLastError();
         throw BackendError(Concat("CUDA failed to select GPU ", device, " (", cudaGetErrorString(status), ")."));
       }
-      before_ = current;
+      restore_ = known ? kDriver.setContext : nullptr;
     }
   }
   ~OnDevice() {
-    if (before_ >= 0) {
-      cudaSetDevice(before_);
+    if (restore_ != nullptr) {
+      restore_(before_);
     }
   }
   OnDevice(const OnDevice&) = delete;
   OnDevice& operator=(const OnDevice&) = delete;
 
  private:
-  int before_ = -1;
+  CUcontext before_ = nullptr;
+  decltype(&cuCtxSetCurrent) restore_ = nullptr;
 };
 
 std::vector<DeviceFields> ListDevices() {
@@ -161,6 +176,10 @@ void Call::Run(const std::function<void(const Context&)>& job) const {
   listener.Finish();
   if (failure) {
     std::rethrow_exception(failure);
+  }
+  if (const std::string notice = TakeFallbackNotice();
+      !notice.empty() && PyErr_WarnEx(PyExc_RuntimeWarning, notice.c_str(), 2) != 0) {
+    throw nb::python_error();
   }
 }
 

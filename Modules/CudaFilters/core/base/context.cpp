@@ -11,6 +11,7 @@
 
 #include "core/base/cuda_started.h"
 #include "core/base/executor.h"
+#include "core/base/fallback.h"
 
 namespace cudafilters {
 namespace {
@@ -47,7 +48,7 @@ CudaStatus QueryCuda() {
     return QueryCurrentDevice();
   }
   CudaStatus status;
-  status.reason = "this build was made without the CUDA toolkit";
+  status.reason = kNoCudaBuild;
   return status;
 }
 
@@ -65,6 +66,9 @@ Backend ResolveBackend(Backend requested) {
   if (!status.usable && requested == Backend::Cuda) {
     throw BackendError(Concat("The cuda back end is not usable because ", status.reason,
                               "; choose the back end auto or host to run on the CPU."));
+  }
+  if (!status.usable) {
+    NoteFallback(status.reason);
   }
   return status.usable ? Backend::Cuda : Backend::Host;
 }

@@ -84,7 +84,13 @@ ConvolutionResult Convolve(const ImageView& input, const ImageView& kernel, cons
   const double hostWork = settings.method == ConvolutionMethod::Auto
                               ? std::min(onHost(ConvolutionMethod::Direct), onHost(ConvolutionMethod::Fft))
                               : onHost(settings.method);
-  const Executor executor(Settle(context, JobCost{hostWork}.With(input).With(kernel).With(output)));
+  JobCost cost = JobCost{hostWork}.With(input).With(kernel).With(output);
+  if constexpr (kBuiltWithCuda) {
+    if (settings.method == ConvolutionMethod::Fft) {
+      cost.cudaLack = []() -> std::string { return CanTransform(Cuda{}) ? "" : "cuFFT cannot be loaded"; };
+    }
+  }
+  const Executor executor(Settle(context, cost));
   const Taps taps = ReadTaps(executor, kernel, settings.normalize);
   if (input.geometry.dimension == 2 && taps.size[2] > 1) {
     throw InputError(Describe("The kernel", kernel) + " is 3D and the image is 2D; give a 2D kernel.");

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/base/cuda_started.h"
+#include "core/base/fallback.h"
 
 namespace cudafilters {
 namespace {
@@ -40,7 +41,8 @@ bool StartUpLedger::PrefersHost(double hostSeconds, double cudaSeconds, bool cud
 }
 
 Context Settle(Context context, const JobCost& cost) {
-  if (RequestedBackend(context.backend) == Backend::Auto && !cost.onDevice && context.stream == nullptr) {
+  const bool free = RequestedBackend(context.backend) == Backend::Auto && !cost.onDevice;
+  if (free && context.stream == nullptr) {
     static std::mutex mutex;
     static StartUpLedger ledger;
     const int threads = ResolveThreads(context.threads);
@@ -50,6 +52,12 @@ Context Settle(Context context, const JobCost& cost) {
     }
   }
   context.backend = ResolveBackend(context.backend);
+  if (free && context.backend == Backend::Cuda && cost.cudaLack != nullptr) {
+    if (const std::string lack = cost.cudaLack(); !lack.empty()) {
+      NoteFallback(lack);
+      context.backend = Backend::Host;
+    }
+  }
   BackendWatch::Note(context.backend);
   return context;
 }

@@ -43,6 +43,8 @@ struct JobCost {
   double latency = 1e-4;  ///< Seconds on CUDA, however small the job.
   double busBytes = 0;
   bool onDevice = false;  ///< Whether the host back end cannot reach some of the memory.
+  /// If the job needs a library of the toolkit: loads it, and returns a clause on why it cannot be used, or nothing.
+  std::string (*cudaLack)() = nullptr;
 };
 
 /// Weighs CUDA's start against a sequence of jobs. It keeps them on the host until they have lost as much time there as

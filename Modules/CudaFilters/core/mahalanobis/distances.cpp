@@ -7,6 +7,7 @@
 namespace cudafilters {
 namespace {
 
+using mahalanobis::Algebra;
 using mahalanobis::Block;
 using mahalanobis::Whitening;
 
@@ -98,7 +99,7 @@ std::size_t StagedBytes(const MutableImageView& output) {
 
 JobCost CostOfPairs(const ImageView& queries, const ImageView& references) {
   const double terms = ValuesIn(queries) * ValuesIn(references) / std::max(1, references.pixels.components);
-  return JobCost{1e-9 * terms, 5e-4}.With(queries).With(references);
+  return Needing(Algebra::Whitening, queries, JobCost{1e-9 * terms, 5e-4}.With(queries).With(references));
 }
 
 }  // namespace
@@ -110,7 +111,8 @@ void MahalanobisDistances(const ImageView& samples, const Distribution& distribu
     throw InputError("The output does not have one value for each sample; give a scalar image of their size.");
   }
   const double work = 1e-9 * ValuesIn(samples) * (5 + samples.pixels.components / 4.0);
-  const Executor executor(Settle(context, JobCost{work, 5e-4}.With(samples).With(distances)));
+  const JobCost cost = Needing(Algebra::Whitening, samples, JobCost{work, 5e-4}.With(samples).With(distances));
+  const Executor executor(Settle(context, cost));
   const Whitening whitening(executor, distribution, distribution.mean, samples, kQuery);
   mahalanobis::ForEachSlab(executor, samples, StagedBytes(distances), {"distances", 0, 1},
                            [&](auto& first, auto& size) {

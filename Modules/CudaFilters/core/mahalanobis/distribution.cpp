@@ -99,7 +99,8 @@ Distribution EstimateDistribution(const ImageView& samples, const std::optional<
     throw InputError(Describe("The mask", *mask) + " does not have one value for each sample; give one of their size.");
   }
   const double work = 1e-9 * ValuesIn(samples) * (10 + samples.pixels.components / 4.0);
-  const Executor executor(Settle(context, JobCost{work, 5e-4}.With(samples).With(mask)));
+  const JobCost cost = Needing(mahalanobis::Algebra::Products, samples, JobCost{work, 5e-4}.With(samples).With(mask));
+  const Executor executor(Settle(context, cost));
   const int size = samples.pixels.components;
   const mahalanobis::Products sums(executor, samples, mask, role,
                                    mahalanobis::MaskedMean(executor, samples, mask, role, {"mean", 0, 0.5}), size + 1,

@@ -230,6 +230,10 @@ struct Block {
   int stride;
 };
 
+/// A clause on why cuBLAS, or either it or cuSOLVER, cannot be used on the current device, or nothing.
+std::string LackOfCublas();
+std::string LackOfCublasOrCusolver();
+
 /// Adds the first `columns` columns of block · blockᵀ to `products`. Only their lower triangle need be right.
 void AddProducts(const Host& host, const Block& block, int columns, double* products);
 void AddProducts(const Cuda& cuda, const Block& block, int columns, double* products);

@@ -60,6 +60,15 @@ void RequireSamples(const ImageView& samples, const std::string& role) {
   }
 }
 
+JobCost Needing([[maybe_unused]] Algebra algebra, const ImageView& samples, JobCost cost) {
+  if (samples.pixels.components > kFewDimensions) {
+    if constexpr (kBuiltWithCuda) {
+      cost.cudaLack = algebra == Algebra::Products ? LackOfCublas : LackOfCublasOrCusolver;
+    }
+  }
+  return cost;
+}
+
 void ForEachSlab(const Executor& executor, const ImageView& samples, std::size_t extraBytes, const Stage& stage,
                  const std::function<void(const Index3&, const Index3&)>& visit) {
   const std::int64_t mostValues = executor.backend() == Backend::Cuda ? 1 << 29 : 1 << 24;

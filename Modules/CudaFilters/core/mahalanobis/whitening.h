@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "core/image/backend_choice.h"
 #include "core/mahalanobis/kernels.h"
 #include "core/memory/buffer.h"
 
@@ -19,6 +20,11 @@ void WithFew(int dimension, const Visit& visit) {
 
 /// Throws `InputError` unless the view has samples, and a usable number of dimensions.
 void RequireSamples(const ImageView& samples, const std::string& role);
+
+enum class Algebra { Products, Whitening };
+
+/// `cost`, with the toolkit's libraries that such work on these samples needs.
+JobCost Needing(Algebra algebra, const ImageView& samples, JobCost cost);
 
 /// The part of a call's progress that a pass over the samples makes up.
 struct Stage {

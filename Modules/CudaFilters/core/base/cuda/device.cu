@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "core/base/cuda/runtime.cuh"
+#include "core/base/fallback.h"
 
 namespace cudafilters {
 namespace {
@@ -13,13 +14,14 @@ std::string Explain(cudaError_t status) {
   cudaGetLastError();
   int driver = 0;
   if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
-    return "no NVIDIA driver is installed";
+    return kNoDriver;
   }
   switch (status) {
     case cudaErrorInsufficientDriver:
-      return Concat("the NVIDIA driver supports CUDA ", driver / 1000, " and this build needs ", CUDART_VERSION / 1000);
+      return Concat("the NVIDIA driver is too old: it supports CUDA ", driver / 1000, " and this build needs ",
+                    CUDART_VERSION / 1000);
     case cudaErrorNoDevice:
-      return "no NVIDIA GPU is visible";
+      return kNoGpu;
     case cudaErrorNoKernelImageForDevice:
     case cudaErrorInvalidDeviceFunction:
       return "this build holds no code for the GPU's architecture";

@@ -1,9 +1,14 @@
 #include "core/base/host/parallel_for.h"
 
+#if __has_include(<pthread.h>)
+#include <pthread.h>
+#endif
+
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <exception>
+#include <memory>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -81,13 +86,29 @@ class ThreadPool {
   int workers_ = 0;
 };
 
+// Never destroyed: its workers sleep until the process ends.
+std::atomic<ThreadPool*> poolOfProcess{nullptr};
+
+// A forked child has none of the workers, and one of them may have held the lock, so it starts a pool of its own.
+#if __has_include(<pthread.h>)
+[[maybe_unused]] const int kForgetsPoolInChild = pthread_atfork(nullptr, nullptr, [] { poolOfProcess = nullptr; });
+#endif
+
+ThreadPool& SharedPool() {
+  ThreadPool* pool = poolOfProcess;
+  if (pool == nullptr) {
+    auto fresh = std::make_unique<ThreadPool>();
+    pool = poolOfProcess.compare_exchange_strong(pool, fresh.get()) ? fresh.release() : pool;
+  }
+  return *pool;
+}
+
 }  // namespace
 
 void ParallelFor(const Host& host, std::int64_t count, const std::function<void(std::int64_t)>& task) {
   Job job{task, count, static_cast<int>(std::min<std::int64_t>(host.threads, count)) - 1};
   if (job.vacancies > 0) {
-    static auto* const pool = new ThreadPool;  // Never destroyed: its workers sleep until the process ends.
-    pool->Run(job);
+    SharedPool().Run(job);
   } else {
     job.Work();
   }

@@ -61,6 +61,19 @@ void With(const Cuda& cuda, const Work& work) {
   work(session);
 }
 
+template <class Library>
+std::string LackOf() {
+  int device = 0;
+  Check(cudaGetDevice(&device), "find the current device");
+  try {
+    PerDevice<Session<Library>>(device);
+    return "";
+  } catch (const BackendError&) {
+    cudaGetLastError();
+    return Library().fileName() + " cannot be loaded or started";
+  }
+}
+
 // cuBLAS repeats its bits only if no other stream shares its workspace.
 template <class Work>
 void WithCublas(const Cuda& cuda, const Work& work) {
@@ -166,6 +179,15 @@ void SolveByHalves(const Cuda& cuda, const Triangle& part) {
 }
 
 }  // namespace
+
+std::string LackOfCublas() {
+  return LackOf<Cublas>();
+}
+
+std::string LackOfCublasOrCusolver() {
+  const std::string lack = LackOf<Cublas>();
+  return lack.empty() ? LackOf<Cusolver>() : lack;
+}
 
 // One product of a long, thin block would occupy one multiprocessor, so each run of samples gets its own.
 void AddProducts(const Cuda& cuda, const Block& block, int columns, double* products) {

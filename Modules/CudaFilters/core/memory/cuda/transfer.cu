@@ -97,8 +97,10 @@ void ShareAmongLanes(const Cuda& cuda, std::size_t bytes, const Copy& copy) {
   Ring& ring = PerDevice<Ring>(cuda.device);
   const std::lock_guard lock(ring.mutex);
   const std::int64_t slots = DivideUp(bytes, kSlotBytes);
-  const std::int64_t share = DivideUp(slots, std::min(kLanes, cuda.threads));
-  ParallelFor(Host{cuda.threads}, DivideUp(slots, share), [&](std::int64_t lane) {
+  // To another thread this handle means another stream, whose work is in no order with the caller's.
+  const int threads = cuda.stream == cudaStreamPerThread ? 1 : cuda.threads;
+  const std::int64_t share = DivideUp(slots, std::min(kLanes, threads));
+  ParallelFor(Host{threads}, DivideUp(slots, share), [&](std::int64_t lane) {
     Check(cudaSetDevice(cuda.device), "select the device");
     copy(ring.lanes[lane], lane * share * kSlotBytes, std::min(bytes, (lane + 1) * share * kSlotBytes));
   });
