@@ -1,10 +1,12 @@
 # One program serves every module. A module is its description, and a copy of the launcher under its name.
-find_package(ITK REQUIRED COMPONENTS ITKIOXML)
+find_package(ITK REQUIRED COMPONENTS
+  ITKBinaryMathematicalMorphology ITKConnectedComponents ITKIOXML ITKRegionGrowing ITKThresholding)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(cudafilters_slicer ${sources})
 cudafilters_configure_target(cudafilters_slicer)
-target_link_libraries(cudafilters_slicer PRIVATE CudaFiltersCommands CLI11::CLI11 ITKIOXML)
+target_include_directories(cudafilters_slicer SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
+target_link_libraries(cudafilters_slicer PRIVATE CudaFiltersCommands CLI11::CLI11 ${ITK_LIBRARIES})
 target_compile_options(cudafilters_slicer PRIVATE "${CudaFilters_QUICK_TO_COMPILE}")
 set_source_files_properties(foreground.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 cudafilters_compile_together(cudafilters_slicer)

@@ -1,11 +1,21 @@
 #include "cli/slicer/foreground.h"
 
-#include "core/convolution/convolution.h"
+#include <cstring>
+
+#include "itkBinaryDilateImageFilter.h"
+#include "itkBinaryErodeImageFilter.h"
+#include "itkConnectedComponentImageFilter.h"
+#include "itkConnectedThresholdImageFilter.h"
+#include "itkFlatStructuringElement.h"
+#include "itkOtsuThresholdImageFilter.h"
+#include "itkRelabelComponentImageFilter.h"
 
 namespace cudafilters::cli::slicer {
 namespace {
 
-using Marks = std::vector<std::uint8_t>;
+using Marks = itk::Image<std::uint8_t, 3>;
+using Shares = itk::Image<float, 3>;  // Of the way from the least value to the largest, so any pixel type fits.
+using Ball = itk::FlatStructuringElement<3>;
 
 Index3 IndexOf(std::int64_t at, const Index3& size) {
   return {at % size[0], at / size[0] % size[1], at / size[0] / size[1]};
@@ -31,122 +41,116 @@ std::pair<double, double> RangeOf(const io::Image& image) {
   return range;
 }
 
-Marks AboveOtsu(const io::Image& image) {
+template <class Voxels>
+typename Voxels::Pointer Zeros(const Index3& size) {
+  typename Voxels::SizeType extent;
+  std::copy(size.begin(), size.end(), extent.begin());
+  auto voxels = Voxels::New();
+  voxels->SetRegions(extent);
+  voxels->Allocate(true);
+  return voxels;
+}
+
+template <class Filter, class Input>
+auto Filtered(const Filter& filter, const Input& input) {
+  filter->SetInput(input);
+  filter->Update();
+  typename Filter::ObjectType::OutputImageType::Pointer output = filter->GetOutput();
+  output->DisconnectPipeline();
+  return output;
+}
+
+Marks::Pointer AboveOtsu(const io::Image& image) {
   constexpr int kBins = 128;
   const std::pair<double, double> range = RangeOf(image);
   if (!(range.first < range.second)) {
     throw InputError(Describe("The image", image.view()) + " is constant, so it has no foreground; check the file.");
   }
-  Marks bins(image.geometry.Voxels());
-  std::array<double, kBins> counts{};
-  double count = 0;
-  double sum = 0;
+  const auto shares = Zeros<Shares>(image.geometry.size);
+  const auto finite = Zeros<Marks>(image.geometry.size);
   ForEachValue(image, [&](std::int64_t at, double value) {
     const double share = (value / 2 - range.first / 2) / (range.second / 2 - range.first / 2);
-    bins[at] = std::min(static_cast<int>(kBins * share), kBins - 1);
-    ++counts[bins[at]];
-    ++count;
-    sum += bins[at];
+    shares->GetBufferPointer()[at] = static_cast<float>(share);
+    finite->GetBufferPointer()[at] = 1;
   });
-  std::pair<double, int> best;  // The variance between the classes, and the last dark bin.
-  double dark = 0;
-  double darkSum = 0;
-  for (int bin = 0; bin < kBins - 1; ++bin) {
-    dark += counts[bin];
-    darkSum += bin * counts[bin];
-    const double gap = (sum - darkSum) / (count - dark) - darkSum / dark;
-    best = std::max(best, {dark * (count - dark) * gap * gap, bin});
-  }
-  for (std::uint8_t& bin : bins) {
-    bin = bin > best.second ? 1 : 0;
-  }
-  return bins;
+  const auto otsu = itk::OtsuThresholdImageFilter<Shares, Marks, Marks>::New();
+  otsu->SetMaskImage(finite);
+  otsu->SetMaskValue(1);
+  otsu->SetNumberOfHistogramBins(kBins);
+  otsu->SetInsideValue(0);  // Inside is below the threshold.
+  otsu->SetOutsideValue(1);
+  return Filtered(otsu, shares);
 }
 
-// Changes the mark `from` to `to` in all voxels that `seed` reaches through faces, and counts them.
-std::int64_t Flood(Marks& marks, const Index3& size, std::int64_t seed, std::uint8_t from, std::uint8_t to) {
-  const Index3 strides = DenseStrides(size);
-  std::vector<std::int64_t> open;
-  const auto enter = [&](std::int64_t at) {
-    if (marks[at] == from) {
-      marks[at] = to;
-      open.push_back(at);
-    }
-  };
-  std::int64_t count = 0;
-  for (enter(seed); !open.empty(); ++count) {
-    const std::int64_t at = open.back();
-    open.pop_back();
-    const Index3 index = IndexOf(at, size);
-    for (int axis = 0; axis < 3; ++axis) {
-      enter(index[axis] > 0 ? at - strides[axis] : at);
-      enter(index[axis] + 1 < size[axis] ? at + strides[axis] : at);
-    }
-  }
-  return count;
-}
-
-Marks Where(Marks marks, std::uint8_t mark) {
-  for (std::uint8_t& value : marks) {
-    value = value == mark ? 1 : 0;
-  }
+Marks::Pointer LargestPart(const Marks::Pointer& marks) {
+  using Parts = itk::Image<std::uint32_t, 3>;
+  const auto parts = Filtered(itk::ConnectedComponentImageFilter<Marks, Parts>::New(), marks);
+  const auto bySize = Filtered(itk::RelabelComponentImageFilter<Parts, Parts>::New(), parts);
+  std::transform(bySize->GetBufferPointer(), bySize->GetBufferPointer() + bySize->GetPixelContainer()->Size(),
+                 marks->GetBufferPointer(), [](std::uint32_t rank) { return rank == 1 ? 1 : 0; });
   return marks;
 }
 
-Marks LargestPart(Marks marks, const Index3& size) {
-  std::pair<std::int64_t, std::int64_t> largest;  // Its count, and one of its voxels.
-  for (std::int64_t at = 0; at < Product(size); ++at) {
-    if (marks[at] == 1) {
-      largest = std::max(largest, {Flood(marks, size, at, 1, 2), at});
-    }
-  }
-  Flood(marks, size, largest.second, 2, 1);
-  return Where(std::move(marks), 1);
-}
-
 // A hole is what no corner of the grid reaches.
-Marks WithoutHoles(Marks marks, const Index3& size) {
+Marks::Pointer WithoutHoles(const Marks::Pointer& marks, const Index3& size) {
+  const auto flood = itk::ConnectedThresholdImageFilter<Marks, Marks>::New();
   for (int corner = 0; corner < 8; ++corner) {
-    const Index3 index{corner % 2 * (size[0] - 1), corner / 2 % 2 * (size[1] - 1), corner / 4 * (size[2] - 1)};
-    Flood(marks, size, Offset(index, DenseStrides(size)), 0, 2);
+    flood->AddSeed({{corner % 2 * (size[0] - 1), corner / 2 % 2 * (size[1] - 1), corner / 4 * (size[2] - 1)}});
   }
-  return Where(Where(std::move(marks), 2), 0);
+  flood->SetLower(0);
+  flood->SetUpper(0);
+  flood->SetReplaceValue(1);
+  Marks::Pointer outside = Filtered(flood, marks);
+  std::uint8_t* const first = outside->GetBufferPointer();
+  std::transform(first, first + Product(size), first, std::logical_not<>());
+  return outside;
 }
 
-// Counts the marks under a ball. The counts are clamped, and rounding takes care of an FFT's noise.
-Marks Dilated(const Marks& marks, const io::Image& image, double radius, const Context& context) {
+Ball BallOf(double radius, const io::Image& image) {
   constexpr double kMostVoxels = 100;
-  const Geometry& grid = image.geometry;
-  Geometry box;
-  box.dimension = grid.dimension;
-  Vec3 reach;
-  for (int axis = 0; axis < grid.dimension; ++axis) {
-    reach[axis] = std::ceil(radius / grid.spacing[axis]);
-    if (!(reach[axis] >= 0 && reach[axis] <= kMostVoxels)) {
+  Ball::RadiusType voxels{};
+  for (int axis = 0; axis < image.geometry.dimension; ++axis) {
+    const double reach = std::ceil(radius / image.geometry.spacing[axis]);
+    if (!(reach >= 0 && reach <= kMostVoxels)) {
       throw InputError(Concat("A radius of ", radius, " is not from 0 to ", kMostVoxels, " voxels of '", image.name,
                               "'; change --ROIAutoClosingSize or --ROIAutoDilateSize."));
     }
-    box.size[axis] = 2 * std::min(static_cast<std::int64_t>(reach[axis]), grid.size[axis] - 1) + 1;
+    voxels[axis] = static_cast<itk::SizeValueType>(reach);
   }
-  const Mat3 toUnitBall = Inverse(Diagonal(reach + Vec3{{0.5, 0.5, 0.5}}));
-  const io::Image ball = io::MakeImage(box, PixelType::Float32, [&](const Index3& index) {
-    return Norm(toUnitBall * (ToVec3(index) - box.Centre())) <= 1 ? 1.0 : 0.0;
-  });
-  Marks counts(marks.size());
-  Convolve(ViewOf(marks.data(), grid), ball.view(), MutableViewOf(counts.data(), grid),
-           {ConvolutionMethod::Auto, ConvolutionBoundary::Zero}, context);
-  return Where(Where(std::move(counts), 0), 0);
+  return Ball::Ball(voxels);
+}
+
+template <template <class, class, class> class Morphology>
+Marks::Pointer Morphed(const Marks::Pointer& marks, const Ball& ball) {
+  const auto filter = Morphology<Marks, Marks, Ball>::New();
+  filter->SetKernel(ball);
+  filter->SetForegroundValue(1);
+  filter->SetBackgroundValue(0);
+  return Filtered(filter, marks);
 }
 
 }  // namespace
 
 io::Image FindForeground(const io::Image& image, double closing, double margin, const Context& context) {
-  const Index3& size = image.geometry.size;
-  const Marks grown = Dilated(LargestPart(AboveOtsu(image), size), image, closing, context);
-  const Marks closed = Where(Dilated(Where(grown, 0), image, closing, context), 0);
-  const Marks marks = Dilated(WithoutHoles(closed, size), image, margin, context);
+  const Ball closingBall = BallOf(closing, image);
+  const Ball marginBall = BallOf(margin, image);
+  const auto proceed = [&](double fraction) {
+    if (context.progress) {
+      context.progress(fraction, "foreground");
+    }
+    if (context.cancelled && context.cancelled()) {
+      throw Cancelled();
+    }
+  };
+  Marks::Pointer marks = LargestPart(AboveOtsu(image));
+  proceed(0.25);
+  marks = Morphed<itk::BinaryDilateImageFilter>(marks, closingBall);
+  proceed(0.5);
+  marks = WithoutHoles(Morphed<itk::BinaryErodeImageFilter>(marks, closingBall), image.geometry.size);
+  proceed(0.75);
+  marks = Morphed<itk::BinaryDilateImageFilter>(marks, marginBall);
   io::Image mask(image.geometry, PixelType::UInt8);
-  std::copy(marks.begin(), marks.end(), reinterpret_cast<std::uint8_t*>(mask.data()));
+  std::memcpy(mask.data(), marks->GetBufferPointer(), mask.size());
   return mask;
 }
 
