@@ -206,6 +206,20 @@ TEST_P(PointCommands, ACovarianceDiscountsTheLandmarkThatItDoubts) {
   EXPECT_LT(Farthest(points, points, StockReadTransform(folder / "out/transform.h5")), 0.01);
 }
 
+TEST_P(PointCommands, LandmarksAndTheirCovariancesPairUpByName) {
+  const std::string fixed = Text("fixed.csv", "label,x,y,z\na,0,0,0\nb,10,0,0\nc,0,20,0\nd,0,0,30\ne,9,9,9\n");
+  const std::string moving =
+      Text("moving.csv", "label,x,y,z\ne,10,11,16\nextra,50,50,50\nd,1,2,33\nb,11,2,3\na,1,2,3\nc,1,22,3\n");
+  std::string noise = "1 0 0 1 0 1e6\n";
+  for (int row = 1; row < 6; ++row) {
+    noise += "1 0 0 1 0 1\n";
+  }
+  Run({"align", fixed, moving, "--paired", "--covariance", Text("noise.txt", noise), "-o", folder / "out"});
+  const io::PointList aligned = ReadPoints(folder / "out/aligned.csv");
+  EXPECT_LT(Farthest(aligned.points, ReadPoints(moving).points, {{}, {{-1, -2, -3}}}), 0.01);
+  EXPECT_EQ(aligned.labels, ReadPoints(moving).labels);
+}
+
 TEST_P(PointCommands, UnrelatedSetsAreWrittenButDoubtful) {
   Points cloud;
   std::generate_n(std::back_inserter(cloud), 300, [&] { return random.Uniform(0, 50) * random.Direction(); });

@@ -3,6 +3,7 @@
 #include "Testing/Support/shell.h"
 #include "io/image_writer.h"
 #include "io/point_file.h"
+#include "io/point_pairs.h"
 
 namespace cudafilters::io::point_files_test {
 namespace {
@@ -132,6 +133,68 @@ TEST_F(PointFiles, PointsAndLabelsSurviveEveryTextFormat) {
   EXPECT_THAT([&] { WritePoints(set, folder / "b.png"); }, RefusesWith("end its name with .csv"));
 }
 
+TEST_F(PointFiles, AStatedUnitIsAppliedAndKept) {
+  const auto markups = [](const std::string& unit) {
+    return R"({"markups": [{"coordinateUnits": )" + unit + R"(, "controlPoints": [{"position": [1000, 2000, 500]}]}]})";
+  };
+  for (const std::string unit : {R"("um")", R"(["um", "UCUM", "micrometer"])"}) {
+    const PointList set = Read("a.mrk.json", markups(unit));
+    EXPECT_EQ(RowsOf(set.points), (Rows{{1, 2, 0.5}}));
+    EXPECT_THAT(Shifted(set, "b.mrk.json"), testing::AllOf(HasSubstr("3500.0"), HasSubstr("\"um\"")));
+  }
+  EXPECT_THAT([&] { Read("a.mrk.json", markups(R"("furlong")")); }, RefusesWith("unit 'furlong'"));
+  for (const std::string text :
+       {"x (cm),y [cm],z_cm\n1,2,3\n", "x,y,z\ncm,(cm),cm\n1,2,3\n", "x (cm) y (cm) z (cm)\n1 2 3\n"}) {
+    const PointList set = Read("a.csv", text);
+    EXPECT_EQ(RowsOf(set.points), (Rows{{10, 20, 30}})) << text;
+    EXPECT_EQ(RowsOf(Read("c.csv", Shifted(set, "b.csv")).points), (Rows{{11, 22, 33}})) << text;
+  }
+}
+
+TEST_F(PointFiles, ElastixsPointsAreReadAndItsIndicesRefused) {
+  EXPECT_EQ(Shifted(Read("a.txt", "point\r\n2\r\n1 2 3\r\n4.5\t5 6"), "b.txt"), "point\n2\n2 4 6\n5.5 7 9\n");
+  EXPECT_EQ(Read("a.pts", "point\n1\n1 2\n").dimension, 2);
+  for (const auto& entry : std::vector<std::pair<std::string, std::string>>{
+           {"point\n3\n1 2 3\n4 5 6\n", "announces 3 points and holds 2"},
+           {"point\n2\n1 2 3\n4 5\n", "on line 4"},
+           {"index\n2\n1 2 3\n4 5 6\n", "elastix file of voxel indices"},
+           {"Point\t0\t; InputIndex = [ 1 2 3 ]\t; OutputPoint = [ 4.0 5.0 6.0 ]\n", "transformix's output"},
+           {"MNI Tag Point File\nVolumes = 1;\nPoints =\n 1 2 3 \"a\"\n 4 5 6 \"b\";\n", "MNI tag file"}}) {
+    EXPECT_THAT([&] { Read("a.txt", entry.first); }, RefusesWith(entry.second));
+  }
+}
+
+TEST_F(PointFiles, AFileThatStopsInItsLastRowIsRefused) {
+  std::string rows;
+  for (int row = 0; row < 10; ++row) {
+    rows += "1.500,2.250,13.125\n";
+  }
+  EXPECT_EQ(Read("a.csv", rows.substr(0, rows.size() - 1)).points.size(), 10);
+  for (std::size_t lost = 2; lost < 19; ++lost) {
+    EXPECT_THAT([&] { Read("a.csv", rows.substr(0, rows.size() - lost)); }, RefusesWith("line 10")) << lost;
+  }
+  EXPECT_THAT([&] { Read("a.fcsv", "a,1,2,3,0,0,0,1\nb,4,5,6"); }, RefusesWith("cut short"));
+  EXPECT_THAT([&] { Read("a.mrk.json", R"({"markups": [{"controlPoints": [)"); }, RefusesWith("cut short"));
+}
+
+TEST(PointPairs, LabelsDecideWhereTheyMatchAndAreRefusedWhereTheyConflict) {
+  const auto pair = [](const std::vector<std::string>& ours, const std::vector<std::string>& theirs) {
+    std::array<PointList, 2> sets;
+    sets[0].points.resize((sets[0].labels = ours).size());
+    sets[1].points.resize((sets[1].labels = theirs).size());
+    const std::optional<PointPairs> pairs = PairByName(sets[0], sets[1]);
+    return pairs ? pairs->moving : std::vector<std::size_t>{};
+  };
+  EXPECT_THAT(pair({"a", "b", "c"}, {"c", "a", "b"}), ElementsAre(1, 2, 0));
+  EXPECT_THAT(pair({"Nose", "ear"}, {"chin", "EAR", " nose"}), ElementsAre(2, 1));
+  EXPECT_THAT(pair({"a", "A"}, {"A", "a"}), ElementsAre(1, 0));
+  EXPECT_THAT(pair({"1", "2", "3"}, {"2", "3", "1"}), ElementsAre(2, 0, 1));
+  EXPECT_THAT(pair({"F-1", "F-2"}, {"M-1", "M-2"}), ElementsAre());
+  EXPECT_THAT(pair({"0", "1", "2"}, {"1", "2", "3"}), ElementsAre());
+  EXPECT_THAT(pair({"left", "left", "", "tip"}, {"", "left", "left", "tip"}), ElementsAre());
+  EXPECT_THAT([&] { pair({"F-1", "F-2", "F-3"}, {"F-2", "F-3", "F-4"}); }, RefusesWith("'F-2' at points 2 and 1"));
+}
+
 class SurfaceFiles : public PointFiles {
  protected:
   void SetUp() override {
@@ -199,6 +262,35 @@ TEST_F(SurfaceFiles, DamageIsRefused) {
   EXPECT_THAT([&] { Read("a.ply", whole.substr(0, whole.size() - 2) + "9\n"); }, RefusesWith("is damaged"));
   EXPECT_THAT([&] { Read("a.ply", whole.substr(0, whole.find("1 6.5"))); }, RefusesWith("is damaged"));
   EXPECT_THAT([&] { Read("a.obj", "v 1 2 3\nv 4 nan 6\n"); }, RefusesWith("on line 2 that is NaN"));
+}
+
+TEST_F(SurfaceFiles, APlyFileInDoubleKeepsItsDigits) {
+  const Rows rows{{500000.125, 4500000.001, 100.5}, {500001.25, 4500001.202, 101}, {500000.5, 4500001.5, 99.003}};
+  for (const std::string format : {"ascii", "binary_little_endian", "binary_big_endian"}) {
+    std::ostringstream text;
+    text.precision(17);
+    text << "ply\nformat " << format << " 1.0\nelement vertex 3\nproperty double x\nproperty double y\n"
+         << "property double z\nelement face 1\nproperty list uchar uchar vertex_indices\nend_header\n";
+    for (int at = 0; at < 9; ++at) {
+      std::string bytes(reinterpret_cast<const char*>(&rows[at / 3][at % 3]), sizeof(double));
+      std::reverse(bytes.begin(), format == "binary_big_endian" ? bytes.end() : bytes.begin());
+      format == "ascii" ? text << rows[at / 3][at % 3] << (at % 3 == 2 ? '\n' : ' ') : text << bytes;
+    }
+    text << (format == "ascii" ? "3 0 1 2\n" : std::string("\3\0\1\2", 4));
+    WritePoints(Read("a.ply", text.str()), folder / "b.ply");
+    const PointList back = ReadPoints(folder / "b.ply");
+    EXPECT_EQ(RowsOf(back.points), rows) << format;
+    EXPECT_THAT([&] { WritePoints(back, folder / "b.stl"); }, RefusesWith("precision of an STL file"));
+    EXPECT_THAT([&] { Read("a.ply", text.str().substr(0, text.str().size() - 2)); }, RefusesWith("cut short"));
+  }
+}
+
+TEST_F(SurfaceFiles, AnObjFileThatStopsInALineIsRefused) {
+  std::string text;
+  for (int line = 0; line < 40; ++line) {
+    text += "v 1 2 3\n";
+  }
+  EXPECT_THAT([&] { Read("a.obj", text + "f 10 20 3"); }, RefusesWith("in the middle of line 41"));
 }
 
 TEST_F(SurfaceFiles, PublicDataIsRead) {

@@ -10,7 +10,11 @@ struct AlignInputs {
   struct Side {
     Side(const std::string& path, const char* role, const std::optional<std::string>& covariance);
 
+    /// Narrows the view to these points, in this order.
+    void Select(const std::vector<std::size_t>& indices);
+
     io::PointList set;
+    std::vector<Vec3> selected;
     PointSetView view;
   };
 

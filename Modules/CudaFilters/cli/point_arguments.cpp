@@ -23,7 +23,9 @@ void AddAlign(CLI::App& command, AlignOptions& options) {
       command.add_option("--initial", options.initial, "Try all poses, or start only as they lie or from a transform")
           ->type_name("search|none|FILE")
           ->capture_default_str();
-  command.add_flag("--paired", options.settings.paired, "The nth point of FIXED is the nth of MOVING")
+  command
+      .add_flag("--paired", options.settings.paired,
+                "Pair points by their labels where those match, and otherwise by order")
       ->excludes(initial);
   AddNumber(command, "--stiffness", options.settings.stiffness, "Of a deformation; more is smoother")
       ->capture_default_str();

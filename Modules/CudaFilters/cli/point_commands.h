@@ -15,6 +15,7 @@ struct AlignOptions {
   std::optional<std::string> movingCovariance;
   std::optional<PointDistance> distance;  ///< By default Mahalanobis if there is a covariance, and otherwise Euclidean.
   std::string initial = "search";         ///< "search", "none", or a transform file.
+  bool byName = true;                     ///< Whether paired points go by their labels, where those match.
   std::string output;
   AlignmentSettings settings;
   Backend backend = Backend::Auto;

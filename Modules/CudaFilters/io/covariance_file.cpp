@@ -56,6 +56,7 @@ std::vector<Mat3> ReadCovariances(const std::string& path, const PointList& set)
         covariance[row][column] = column < row && matrix.columns == triangle ? covariance[column][row] : *next++;
       }
     }
+    covariance = set.unit * set.unit * covariance;
   }
   return covariances;
 }

@@ -14,6 +14,7 @@ struct ColumnFile {
   Columns position{};
   Columns normal{};
   Frame frame = Frame::Lps;
+  Vec3 units{{1, 1, 1}};  ///< The millimetres in each coordinate's unit.
 };
 
 // For each letter of `axes` in turn, the one column whose heading matches `pattern` with that letter in place of @.
@@ -103,7 +104,8 @@ std::string Rewrite(const PointList& set, const ColumnFile& file, const std::str
   for (std::size_t row = 0; row < table.rows.size(); ++row) {
     Cells cells = carry(table.CellsOf(table.rows[row]));
     for (std::size_t axis = 0; axis < file.position.size(); ++axis) {
-      cells[file.position[axis]] = dialect.Spell(Flipped(set.points[row], file.frame).entries[axis]);
+      cells[file.position[axis]] =
+          dialect.Spell(Flipped(set.points[row], file.frame).entries[axis] / file.units.entries[axis]);
     }
     for (std::size_t axis = 0; axis < file.normal.size(); ++axis) {
       cells[file.normal[axis]] = dialect.Spell(Flipped(set.normals[row], file.frame).entries[axis]);
@@ -116,11 +118,22 @@ std::string Rewrite(const PointList& set, const ColumnFile& file, const std::str
 }  // namespace
 
 PointList ReadColumns(const std::string& path, const std::string& subject) {
-  ColumnFile file{{path, subject}};
+  std::vector<Record> records = ReadRecords(path, subject);
+  if (std::optional<PointList> set = ReadElastixPoints(records, subject)) {
+    return std::move(*set);
+  }
+  ColumnFile file{{std::move(records), subject}};
   FindColumns(file);
+  for (std::size_t axis = 0; axis < file.position.size() && !file.table.header.empty(); ++axis) {
+    file.units.entries[axis] = MillimetresOfHeading(file.table.header[file.position[axis]]);
+  }
   PointList set;
   set.dimension = static_cast<int>(file.position.size());
   set.points = ReadVectors(file, file.position);
+  for (Vec3& point : set.points) {
+    point = {{point[0] * file.units[0], point[1] * file.units[1], point[2] * file.units[2]}};
+  }
+  set.unit = file.units[0];
   set.normals = ReadVectors(file, file.normal);
   set.labels = file.table.Labels();
   set.rest = std::make_shared<const ColumnFile>(std::move(file));
@@ -138,7 +151,8 @@ std::string ColumnsText(const PointList& set, const std::string& extension) {
   if (labelled) {
     cells.emplace_back("label");
   }
-  std::string text = dialect.separator == ' ' && !labelled ? "" : dialect.Join(cells);
+  std::string text =
+      dialect.separator == ' ' && !labelled ? (extension == ".xyz" ? "" : ElastixHeader(set)) : dialect.Join(cells);
   for (std::size_t row = 0; row < set.points.size(); ++row) {
     for (int axis = 0; axis < set.dimension; ++axis) {
       cells[axis] = dialect.Spell(set.points[row][axis]);

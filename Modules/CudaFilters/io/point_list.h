@@ -20,7 +20,8 @@ inline Vec3 Flipped(const Vec3& point, Frame frame) {
 struct PointList {
   std::string name;
   int dimension = 3;                   ///< 2D points have 0 as their third coordinate.
-  std::vector<Vec3> points;            ///< In LPS, whatever the file's frame.
+  std::vector<Vec3> points;            ///< In LPS, whatever the file's frame, and in millimetres if it states a unit.
+  double unit = 1;                     ///< The millimetres in that unit.
   std::vector<Vec3> normals;           ///< None, or one for each point.
   std::vector<std::string> labels;     ///< Likewise.
   std::vector<std::int64_t> unplaced;  ///< Which entries of a Slicer list have no position, and so are not in `points`.

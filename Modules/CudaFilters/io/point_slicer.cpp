@@ -64,7 +64,17 @@ Json NewMarkups(const PointList& set) {
           {"markups", Json::array({list})}};
 }
 
-// Calls `visit(point, frame, placed)` for each control point of each markup.
+// A unit is a word, or a code whose first entry is that word.
+double UnitOfMarkup(const Json& markup, const std::string& subject) {
+  const Json stated = markup.value("coordinateUnits", Json("mm"));
+  const auto name = (stated.is_array() ? stated.at(0) : stated).get<std::string>();
+  if (const std::optional<double> length = name.empty() ? 1.0 : MillimetresIn(name)) {
+    return *length;
+  }
+  throw InputError(Concat(subject, " has the coordinate unit '", name, "'; save it in m, cm, mm, um or nm."));
+}
+
+// Calls `visit(point, frame, unit, placed)` for each control point of each markup.
 template <class Visit>
 void ForEachControlPoint(Json& document, const std::string& subject, const Visit& visit) {
   for (Json& markup : document.at("markups")) {
@@ -76,9 +86,10 @@ void ForEachControlPoint(Json& document, const std::string& subject, const Visit
     if (!markup.contains("controlPoints")) {
       continue;
     }
+    const double unit = UnitOfMarkup(markup, subject);
     for (Json& point : markup["controlPoints"]) {
       const std::string state = point.value("positionStatus", "defined");
-      visit(point, frame, point.contains("position") && state != "undefined" && state != "missing");
+      visit(point, frame, unit, point.contains("position") && state != "undefined" && state != "missing");
     }
   }
 }
@@ -90,7 +101,10 @@ PointList ReadFcsv(const std::string& path, const std::string& subject) {
   FcsvFile file;
   PointList set;
   std::size_t labelColumn = 0;
-  for (const Record& record : ReadRecords(path, subject)) {
+  const std::vector<Record> records = ReadRecords(path, subject);
+  RefuseCutNumber(records, dialect, subject);
+  std::size_t width = 0;
+  for (const Record& record : records) {
     if (record.text[0] == '#') {
       file.preamble += record.text + "\n";
       const std::size_t equals = record.text.find('=');
@@ -104,6 +118,10 @@ PointList ReadFcsv(const std::string& path, const std::string& subject) {
       continue;
     }
     const Cells& cells = file.rows.emplace_back(dialect.Split(record.text));
+    if (!record.ended && cells.size() < std::min(width, kStateColumn)) {
+      RefuseUnendedLine(record.line, subject);
+    }
+    width = cells.size();
     if (!IsPlaced(cells)) {
       set.unplaced.push_back(static_cast<std::int64_t>(file.rows.size()) - 1);
       continue;
@@ -148,9 +166,10 @@ PointList ReadMarkups(const std::string& path, const std::string& subject) {
   PointList set;
   try {
     Json document = Json::parse(ReadTextFile(path, subject));
-    ForEachControlPoint(document, subject, [&](const Json& point, Frame frame, bool placed) {
+    ForEachControlPoint(document, subject, [&](const Json& point, Frame frame, double unit, bool placed) {
       if (placed) {
-        set.points.push_back(Flipped({point["position"].get<std::array<double, 3>>()}, frame));
+        set.unit = unit;
+        set.points.push_back(unit * Flipped({point["position"].get<std::array<double, 3>>()}, frame));
         set.labels.push_back(point.value("label", ""));
       } else {
         set.unplaced.push_back(static_cast<std::int64_t>(set.points.size() + set.unplaced.size()));
@@ -159,6 +178,10 @@ PointList ReadMarkups(const std::string& path, const std::string& subject) {
     set.rest = std::make_shared<const Json>(std::move(document));
   } catch (const Json::exception& error) {
     const std::string cause = error.what();
+    if (cause.find("unexpected end of input") != std::string::npos ||
+        cause.find("missing closing") != std::string::npos) {
+      throw InputError(subject + " is cut short; copy it again, or save it again from Slicer.");
+    }
     throw InputError(Concat(subject, " is not a Slicer markups file (", cause.substr(cause.find("] ") + 2, 200),
                             "); save it from Slicer as .mrk.json."));
   }
@@ -169,9 +192,10 @@ std::string MarkupsText(const PointList& set) {
   const auto* kept = std::any_cast<std::shared_ptr<const Json>>(&set.rest);
   Json document = kept != nullptr ? **kept : NewMarkups(set);
   auto next = set.points.begin();
-  ForEachControlPoint(document, set.name, [&](Json& point, Frame frame, bool placed) {
+  ForEachControlPoint(document, set.name, [&](Json& point, Frame frame, double unit, bool placed) {
     if (placed) {
-      point["position"] = Flipped(*next++, frame).entries;
+      const Vec3 position = Flipped(*next++, frame);
+      point["position"] = {position[0] / unit, position[1] / unit, position[2] / unit};
     }
   });
   return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";

@@ -4,8 +4,10 @@
 #include <array>
 #include <charconv>
 #include <codecvt>
+#include <filesystem>
 #include <fstream>
 #include <locale>
+#include <map>
 
 #include "core/base/error.h"
 
@@ -14,16 +16,6 @@ namespace {
 
 constexpr std::string_view kBlanks = " \t";
 constexpr std::size_t kNowhere = std::string_view::npos;
-
-std::string FromUtf16(const std::string& bytes) {
-  const std::size_t high = bytes[0] == '\xFE' ? 0 : 1;
-  std::u16string units;
-  for (std::size_t i = 2; i + 1 < bytes.size(); i += 2) {
-    units += static_cast<char16_t>(static_cast<unsigned char>(bytes[i + high]) << 8U |
-                                   static_cast<unsigned char>(bytes[i + 1 - high]));
-  }
-  return std::wstring_convert<std::codecvt_utf8_utf16<char16_t>, char16_t>(std::string(1, '\0')).to_bytes(units);
-}
 
 // The position of the quote that closes the one at `open`. Doubled quotes are text.
 std::size_t ClosingQuote(std::string_view text, std::size_t open) {
@@ -53,7 +45,8 @@ std::size_t RecordEnd(std::string_view text, std::size_t first) {
 std::string ReadTextFile(const std::string& path, const std::string& subject) {
   std::string text = Concat(std::ifstream(path, std::ios::binary).rdbuf());
   if (text.rfind("\xFF\xFE", 0) == 0 || text.rfind("\xFE\xFF", 0) == 0) {
-    text = FromUtf16(text);
+    using Utf16 = std::wstring_convert<std::codecvt_utf16<char32_t, 0x10FFFF, std::consume_header>, char32_t>;
+    text = std::filesystem::path(Utf16("", std::u32string(1, 0)).from_bytes(text)).u8string();
   } else if (text.rfind("\xEF\xBB\xBF", 0) == 0) {
     text.erase(0, 3);
   }
@@ -81,7 +74,7 @@ std::vector<Record> ReadRecords(const std::string& path, const std::string& subj
     }
     const std::string_view record = std::string_view(text).substr(first, end - first);
     if (record.find_first_not_of(" \t,;\"") != kNowhere && record.substr(0, 3) != "```") {
-      records.push_back({line, std::string(record)});
+      records.push_back({line, std::string(record), end < text.size()});
     }
     line += 1 + std::count(record.begin(), record.end(), '\n');
     first = end + 1;
@@ -162,6 +155,37 @@ std::string Dialect::Spell(double value) const {
 std::string Dialect::AsText(const std::string& cell) const {
   const bool formula = cell.size() > 1 && std::string_view("=+-@").find(cell[0]) != kNowhere && !Parse(cell);
   return formula ? "'" + cell : cell;
+}
+
+void RefuseCutNumber(const std::vector<Record>& rows, const Dialect& dialect, const std::string& subject) {
+  constexpr std::size_t kCompared = 8;
+  if (rows.size() <= kCompared || rows.back().ended) {
+    return;
+  }
+  std::vector<std::size_t> decimals;
+  for (auto row = rows.end() - kCompared - 1; row != rows.end(); ++row) {
+    const std::string last = dialect.Split(row->text).back();
+    const std::size_t mark = last.find(dialect.decimalComma ? ',' : '.');
+    decimals.push_back(mark == kNowhere || !dialect.Parse(last) ? 0 : last.size() - mark);
+  }
+  // The shortest spelling of a double varies in length. One of a fixed format does not.
+  const auto [fewest, most] = std::minmax_element(decimals.begin(), decimals.end() - 1);
+  if (decimals.back() + (*fewest == *most && *fewest > 2 ? 0 : 4) < *fewest) {
+    RefuseUnendedLine(rows.back().line, subject);
+  }
+}
+
+void RefuseUnendedLine(std::int64_t line, const std::string& subject) {
+  throw InputError(Concat(subject, " ends in the middle of line ", line,
+                          ", so it seems to be cut short; copy it again, or end that line if it is whole."));
+}
+
+std::optional<double> MillimetresIn(const std::string& unit) {
+  static const std::map<std::string, double> kLengths{{"m", 1e3},       {"cm", 10},          {"mm", 1},
+                                                      {"um", 1e-3},     {"\xC2\xB5m", 1e-3}, {"\xCE\xBCm", 1e-3},
+                                                      {"micron", 1e-3}, {"microns", 1e-3},   {"nm", 1e-6}};
+  const auto found = kLengths.find(unit);
+  return found == kLengths.end() ? std::nullopt : std::optional(found->second);
 }
 
 Dialect DialectOf(const std::string& extension) {

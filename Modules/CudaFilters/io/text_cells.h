@@ -14,6 +14,7 @@ using Cells = std::vector<std::string>;
 struct Record {
   std::int64_t line;  ///< Counted from 1.
   std::string text;
+  bool ended = true;  ///< Whether a line end follows it.
 };
 
 /// All of a UTF-8 or UTF-16 file as UTF-8, without its byte-order mark. `subject` opens error messages.
@@ -40,6 +41,13 @@ struct Dialect {
   /// `cell`, with an apostrophe before it if a spreadsheet would take it for a formula.
   std::string AsText(const std::string& cell) const;
 };
+
+/// Throws `InputError` if the last row lacks its line end, and its last number has fewer decimals than those above it.
+void RefuseCutNumber(const std::vector<Record>& rows, const Dialect& dialect, const std::string& subject);
+[[noreturn]] void RefuseUnendedLine(std::int64_t line, const std::string& subject);
+
+/// The length of a unit such as "um", if it is one.
+std::optional<double> MillimetresIn(const std::string& unit);
 
 /// Commas for ".csv", tabs for ".tsv", and otherwise spaces.
 Dialect DialectOf(const std::string& extension);

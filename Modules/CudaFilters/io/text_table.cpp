@@ -13,7 +13,7 @@ constexpr std::size_t kSample = 100;
 // No heading is longer, and std::regex recurses on each letter.
 constexpr std::size_t kLongestHeading = 200;
 
-const std::string kUnits = "mm|cm|m|um|\xC2\xB5m|px|pixels?|voxels?";
+const std::string kUnits = "mm|cm|m|um|nm|\xC2\xB5m|\xCE\xBCm|microns?|px|pixels?|voxels?";
 
 bool Matches(const std::string& cell, const std::regex& pattern) {
   return cell.size() <= kLongestHeading && std::regex_match(LowerCase(cell), pattern);
@@ -94,7 +94,14 @@ bool HasDecimalComma(const std::vector<Record>& rows, const Dialect& dialect) {
          });
 }
 
-// Moves the header out of the rows, and drops the titles above it and the units below it.
+// A unit that stands apart from its heading joins it, unless it changes nothing.
+void AttachUnit(std::string& heading, const std::string& unit) {
+  if (MillimetresOfHeading("_" + unit) != 1 && MillimetresOfHeading(heading) == 1) {
+    heading += (unit[0] == '(' || unit[0] == '[' ? "" : "_") + unit;
+  }
+}
+
+// Moves the header and its units out of the rows, and drops the titles above it.
 void TakeHeader(TextTable& table) {
   const std::vector<Cells> sample = Sample(table.rows, table.dialect);
   std::vector<std::size_t> counts;
@@ -117,6 +124,9 @@ void TakeHeader(TextTable& table) {
     const bool units = !table.header.empty() && IsUnitsRow(cells);
     if (CountNumbers(cells) == 0 && (units || !named)) {
       first = row + 1;
+      for (std::size_t column = 0; units && column < std::min(cells.size(), table.header.size()); ++column) {
+        AttachUnit(table.header[column], cells[column]);
+      }
       if (!units && (Filled(cells) >= usual || NamesAxes(cells))) {
         table.header = cells;
         named = NamesAxes(cells);
@@ -183,8 +193,18 @@ std::string PlainHeading(const std::string& heading) {
   return std::regex_replace(LowerCase(std::string(Trimmed(heading).substr(0, kLongestHeading))), kUnit, "");
 }
 
-TextTable::TextTable(const std::string& path, std::string opening) : subject(std::move(opening)) {
-  for (Record& record : ReadRecords(path, subject)) {
+double MillimetresOfHeading(const std::string& heading) {
+  static const std::regex kEnding(R"([ _/(\[]+([^ _/()\[\]]+) *[)\]]?$)");
+  const std::string text = LowerCase(std::string(Trimmed(heading).substr(0, kLongestHeading)));
+  std::smatch unit;
+  return std::regex_search(text, unit, kEnding) ? MillimetresIn(unit[1]).value_or(1) : 1;
+}
+
+TextTable::TextTable(const std::string& path, const std::string& opening)
+    : TextTable(ReadRecords(path, opening), opening) {}
+
+TextTable::TextTable(std::vector<Record> records, std::string opening) : subject(std::move(opening)) {
+  for (Record& record : records) {
     if (!IsComment(record)) {
       rows.push_back(std::move(record));
     } else if (rows.empty()) {
@@ -206,6 +226,9 @@ TextTable::TextTable(const std::string& path, std::string opening) : subject(std
   if (!header.empty()) {
     // Blanks split a title, or headings such as "x (mm)", into too many cells.
     if (dialect.separator == ' ' && header.size() != width) {
+      for (std::size_t cell = 1; cell < header.size(); ++cell) {
+        AttachUnit(header[cell - 1], IsUnitsRow({header[cell]}) ? header[cell] : "");
+      }
       header.erase(std::remove_if(header.begin(), header.end(), [](auto& cell) { return IsUnitsRow({cell}); }),
                    header.end());
       header.resize(header.size() == width ? width : 0);
@@ -216,6 +239,7 @@ TextTable::TextTable(const std::string& path, std::string opening) : subject(std
     TakeHeaderFromComment(*this);
   }
   RefuseTotals(*this);
+  RefuseCutNumber(rows, dialect, subject);
 }
 
 Cells TextTable::CellsOf(const Record& row) const {

@@ -7,7 +7,8 @@ namespace cudafilters::io {
 /// A file with a row of numbers on each line, and perhaps a title, comments, a header and columns of text.
 struct TextTable {
   /// Finds the dialect and the header. Throws `InputError` if there are no rows.
-  TextTable(const std::string& path, std::string opening);
+  TextTable(const std::string& path, const std::string& opening);
+  TextTable(std::vector<Record> records, std::string opening);
 
   /// The cells of a row. Throws `InputError` if it is ragged.
   Cells CellsOf(const Record& row) const;
@@ -33,5 +34,8 @@ struct TextTable {
 
 /// A heading in lower case, without its unit: "X (mm)" and "x_mm" are "x".
 std::string PlainHeading(const std::string& heading);
+
+/// The length of the unit that ends a heading, or 1 if there is none.
+double MillimetresOfHeading(const std::string& heading);
 
 }  // namespace cudafilters::io

@@ -27,7 +27,8 @@ AlignOptions OptionsOf(const Parameters& parameters, bool landmarks) {
     RequireHoldsDeformation(parameters, "outputTransform");
   }
   options.settings.stiffness = parameters.Number("stiffness");
-  options.settings.paired = parameters.Text("pairing") == "byOrder" && landmarks == ontoLandmarks;
+  options.settings.paired = parameters.Text("pairing") != "unknown" && landmarks == ontoLandmarks;
+  options.byName = parameters.Text("pairing") == "byName";
   if (options.settings.paired && parameters.File("initialTransform")) {
     parameters.Refuse("initialTransform",
                       "has no use when points are paired; leave it out, or give --pairing unknown.");

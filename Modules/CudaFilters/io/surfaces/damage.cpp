@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "core/base/names.h"
+#include "io/surfaces/ply_file.h"
 
 namespace cudafilters::io {
 namespace {
@@ -28,28 +29,10 @@ bool StlIsCutShort(const std::string& path) {
              std::string::npos;
 }
 
-bool TextPlyIsCutShort(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  double promised = 0;  // A damaged header can promise more than an integer holds.
-  bool text = false;
-  for (std::string line; std::getline(file, line) && line.rfind("end_header", 0) != 0;) {
-    std::string keyword;
-    std::string name;
-    double count = 0;
-    std::istringstream(line) >> keyword >> name >> count;
-    text = text || (keyword == "format" && name == "ascii");
-    promised += keyword == "element" ? count : 0;
-  }
-  for (std::string line; text && std::getline(file, line);) {
-    --promised;
-  }
-  return text && promised > 0;
-}
-
 }  // namespace
 
 bool IsCutShort(const std::string& path, const std::string& extension) {
-  return (extension == ".stl" && StlIsCutShort(path)) || (extension == ".ply" && TextPlyIsCutShort(path));
+  return (extension == ".stl" && StlIsCutShort(path)) || (extension == ".ply" && !ReadPly(path).whole);
 }
 
 bool Crashes(const std::function<void()>& read) {

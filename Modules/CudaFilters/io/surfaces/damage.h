@@ -7,7 +7,7 @@
 
 namespace cudafilters::io {
 
-/// Whether an STL or text PLY file ends before its header says that it should.
+/// Whether an STL or PLY file ends before its header says that it should.
 bool IsCutShort(const std::string& path, const std::string& extension);
 
 /// Whether `read` ends a child process abnormally, as VTK's readers do on some damaged files.

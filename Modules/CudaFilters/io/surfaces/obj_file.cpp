@@ -32,6 +32,11 @@ ObjFile::ObjFile(const std::string& path, const std::string& subject) {
       line.replace(line.size() - 1, 1, " " + more);
     }
     const Cells words = WordsOf(line);
+    // Nothing in the format counts its lines, but programs end the last one. A short file may have been typed.
+    constexpr std::int64_t kMostTyped = 30;
+    if (text.eof() && number > kMostTyped && !words[0].empty()) {
+      RefuseUnendedLine(number, subject);
+    }
     if (words[0] == "v" || words[0] == "vn") {
       Vec3& vector = (words[0] == "v" ? points : normals).emplace_back();
       for (std::size_t axis = 0; axis < 3; ++axis) {

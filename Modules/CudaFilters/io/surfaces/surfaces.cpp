@@ -25,6 +25,7 @@
 #include "core/base/names.h"
 #include "io/surfaces/damage.h"
 #include "io/surfaces/obj_file.h"
+#include "io/surfaces/ply_file.h"
 
 namespace cudafilters::io {
 namespace {
@@ -39,6 +40,7 @@ struct SurfaceFile {
   Mesh mesh;
   Frame frame;
   std::shared_ptr<const ObjFile> obj{};
+  bool widePly = false;
 };
 
 // Collects what VTK would print while this lives. Its readers report damage in no other way.
@@ -166,13 +168,17 @@ PointList Read(const std::string& path, const std::string& extension, const std:
   const Frame frame = FrameOf(*mesh, path);
   PointList set;
   set.points = ToVectors(mesh->GetNumberOfPoints() > 0 ? mesh->GetPoints()->GetData() : nullptr, frame);
+  const PlyFile ply = extension == ".ply" ? ReadPly(path) : PlyFile("");
+  for (std::size_t i = 0; ply.wide && i < set.points.size(); ++i) {
+    set.points[i] = Flipped(ply.points.at(i), frame);
+  }
   set.normals = ToVectors(mesh->GetPointData()->GetNormals(), frame);
   set.normals.resize(set.normals.size() == set.points.size() ? set.points.size() : 0);
   auto* labels = vtkStringArray::SafeDownCast(mesh->GetPointData()->GetAbstractArray(kLabels));
   if (labels != nullptr && labels->GetNumberOfValues() == mesh->GetNumberOfPoints()) {
     set.labels.assign(labels->GetPointer(0), labels->GetPointer(0) + set.points.size());
   }
-  set.rest = SurfaceFile{mesh, frame, obj};
+  set.rest = SurfaceFile{mesh, frame, obj, ply.wide};
   return set;
 }
 
@@ -292,11 +298,29 @@ bool WriteMesh(Mesh mesh, const std::string& path, const std::string& extension,
   return (std::ofstream(path) << "# " << comment << '\n' << body << std::flush).good();
 }
 
+// What rounding to float moves a point by at most, as a share of the set's size.
+double ShareLostInFloat(const std::vector<Vec3>& points) {
+  double lost = 0;
+  double extent = 0;
+  for (const Vec3& point : points) {
+    extent = std::max(extent, Norm(point - points[0]));
+    for (const double value : point.entries) {
+      lost = std::max(lost, std::abs(value - static_cast<float>(value)));
+    }
+  }
+  return extent > 0 ? lost / extent : 0;
+}
+
 void Write(const PointList& set, const std::string& path, const std::string& extension) {
   const Complaints complaints;
   const auto* kept = std::any_cast<SurfaceFile>(&set.rest);
   const SurfaceFile source = kept != nullptr ? *kept : SurfaceFile{NewCloud(set), Frame::Lps};
   const Mesh mesh = ToMesh(set, source);
+  const double lost = ShareLostInFloat(set.points);
+  if (extension == ".stl" && lost > 1e-3) {
+    throw InputError(Concat("The points of '", set.name, "' lie too far from the origin for the precision of an STL ",
+                            "file; write a .ply or a .vtp file, which hold double."));
+  }
   bool written = false;
   if (source.obj && extension == ".obj") {
     const std::string text = source.obj->Text(ToVectors(mesh->GetPoints()->GetData(), Frame::Lps),
@@ -304,6 +328,10 @@ void Write(const PointList& set, const std::string& path, const std::string& ext
     written = (std::ofstream(path, std::ios::binary) << text << std::flush).good();
   } else {
     written = WriteMesh(mesh, path, extension, source.frame == Frame::Ras ? "RAS" : "LPS");
+  }
+  if (written && extension == ".ply" && (source.widePly || lost > 1e-5)) {
+    const std::string bytes = ReadPly(path).WithDoubles(ToVectors(mesh->GetPoints()->GetData(), Frame::Lps));
+    written = (std::ofstream(path, std::ios::binary) << bytes << std::flush).good();
   }
   if (!written || complaints.Serious()) {
     throw Error(Concat("The ", extension, " file could not be written; check that the disk has room."));

@@ -24,9 +24,9 @@
     </pointfile>
     <string-enumeration>
       <name>pairing</name> <longflag>pairing</longflag>
-      <description>With byOrder, the nth point of one list is the nth of the other. A model has no pairs.</description>
-      <label>Pairing</label> <default>byOrder</default>
-      <element>unknown</element> <element>byOrder</element>
+      <description>byName pairs points whose labels match, and otherwise goes by order. byOrder ignores labels. A model has no pairs.</description>
+      <label>Pairing</label> <default>byName</default>
+      <element>unknown</element> <element>byName</element> <element>byOrder</element>
     </string-enumeration>
     <transform fileExtensions="@transform_files@" reference="movingLandmarks">
       <name>outputTransform</name> <longflag>outputTransform</longflag>

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+
+#include "io/point_list.h"
+
+namespace cudafilters::io {
+
+/// Indices into the points of two lists, pair by pair.
+struct PointPairs {
+  std::vector<std::size_t> fixed;
+  std::vector<std::size_t> moving;
+};
+
+/// The points that have the same label, in the fixed list's order, if each of the shorter list has a namesake. Nothing
+/// if the labels say nothing against pairing by order. Throws `InputError` if they contradict it and do not all match.
+std::optional<PointPairs> PairByName(const PointList& fixed, const PointList& moving);
+
+}  // namespace cudafilters::io
