@@ -12,7 +12,8 @@ find_package(ITK REQUIRED COMPONENTS ITKHDF5 ITKIOImageBase ITKNIFTI)
 
 # It compiles the parsers itself, with the sanitizers, and needs nothing else of ours.
 set(parsers covariance_file dicom_length itk_io nifti_pixels point_columns point_slicer sets_file stored_voxels
-  text_cells text_table transform_claims surfaces/damage surfaces/obj_file)
+  text_cells text_table transform_claims surfaces/damage surfaces/obj_file surfaces/ply_file point_elastix
+  ../core/formats/field_kinds ../core/formats/transform_claims ../core/image/geometry ../core/resampling/transform_chain)
 list(TRANSFORM parsers REPLACE ".+" "${CudaFilters_MODULE_DIR}/io/\\0.cpp")
 add_executable(fuzzer fuzzer.cpp ${parsers})
 cudafilters_configure_target(fuzzer)

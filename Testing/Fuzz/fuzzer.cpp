@@ -7,6 +7,7 @@
 
 #include "Testing/Fuzz/input_file.h"
 #include "core/base/error.h"
+#include "core/formats/field_kinds.h"
 #include "io/covariance_file.h"
 #include "io/dicom_length.h"
 #include "io/nifti_pixels.h"
@@ -73,6 +74,7 @@ void Nifti(std::string_view bytes) {
 }
 
 void Transform(std::string_view bytes) {
+  Allowing<InputError>([&] { formats::KindOfField(formats::MarksOfField(bytes), "It"); });
   for (const char* extension : {".tfm", ".mat"}) {
     Allowing<InputError>([&] { io::CheckTransformFile(InputFile(bytes, extension).path, "It"); });
   }

@@ -24,24 +24,6 @@ bool IsImage(const std::string& path) {
   return (format == PointFormat::None && opening.find('\0') != std::string::npos) || NamesImage(path);
 }
 
-Image WithVolumesAsComponents(Image series) {
-  const std::int64_t volumes = series.layout.Volumes();
-  if (volumes == 1) {
-    return series;
-  }
-  Image image(series.geometry, series.type(), {static_cast<int>(volumes) * series.layout.components});
-  const std::size_t bytes = series.layout.components * SizeOf(series.type());
-  const std::int64_t voxels = series.geometry.Voxels();
-  for (std::int64_t voxel = 0; voxel < voxels; ++voxel) {
-    for (std::int64_t volume = 0; volume < volumes; ++volume) {
-      std::memcpy(image.data() + (voxel * volumes + volume) * bytes, series.data() + (volume * voxels + voxel) * bytes,
-                  bytes);
-    }
-  }
-  image.name = series.name;
-  return image;
-}
-
 Image ToRows(const std::vector<double>& values, std::size_t dimension, const std::string& name) {
   Geometry geometry;
   geometry.size[0] = static_cast<std::int64_t>(values.size() / dimension);
@@ -62,6 +44,24 @@ SampleFile FromPoints(const PointList& set) {
 }
 
 }  // namespace
+
+Image WithVolumesAsComponents(Image series) {
+  const std::int64_t volumes = series.layout.Volumes();
+  if (volumes == 1) {
+    return series;
+  }
+  Image image(series.geometry, series.type(), {static_cast<int>(volumes) * series.layout.components});
+  const std::size_t bytes = series.layout.components * SizeOf(series.type());
+  const std::int64_t voxels = series.geometry.Voxels();
+  for (std::int64_t voxel = 0; voxel < voxels; ++voxel) {
+    for (std::int64_t volume = 0; volume < volumes; ++volume) {
+      std::memcpy(image.data() + (voxel * volumes + volume) * bytes, series.data() + (volume * voxels + voxel) * bytes,
+                  bytes);
+    }
+  }
+  image.name = series.name;
+  return image;
+}
 
 SampleFile ReadSamples(const std::string& path, const std::string& role) {
   const std::string subject = role + " '" + path + "'";

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "core/formats/transform_claims.h"
 #include "core/resampling/inverse.h"
 #include "io/dicom_file.h"
 #include "io/dicom_length.h"
@@ -9,10 +10,13 @@
 #include "io/itk_io.h"
 #include "io/output_folder.h"
 #include "io/transform_claims.h"
+#include "io/transform_field.h"
 #include "io/writers_lock.h"
 #include "itkBSplineDeformableTransform.h"
 #include "itkCudaChainBridge.h"
 #include "itkCudaTransformBridge.h"
+#include "itkMatrixOffsetTransformBase.h"
+#include "itkTransformFactory.h"
 #include "itkTransformFileReader.h"
 #include "itkTransformFileWriter.h"
 #include "itkTransformIOFactory.h"
@@ -41,22 +45,16 @@ TransformChain ToChain(const TransformReader::TransformListType& stored, const s
   return itk::CudaFiltersBridge::ToChain(*transform, subject);
 }
 
-}  // namespace
-
-TransformChain ReadDisplacementField(const std::string& path, int dimension, const std::string& role) {
-  const auto field = std::make_shared<const Image>(ReadWholeImage(path, role));
-  if (field->layout.Volumes() == dimension && field->layout.components == 1) {
-    throw InputError(Concat(Describe(role, field->view()), " holds ", dimension, " volumes, as a warp of FSL's does; ",
-                            "convert it to an ITK displacement field, which holds vectors in LPS millimetres."));
-  }
-  if (field->geometry.dimension != dimension || field->layout.Volumes() != 1 || field->layout.components != dimension) {
-    throw InputError(Concat(Describe(role, field->view()), " is an image but no ", dimension,
-                            "D displacement field; give a transform, or an image with ", dimension, " components."));
-  }
-  return TransformChain::Displacement(field->view(), field);
+// c3d and older versions of ANTs write this class, which ITK's reader does not know by itself.
+void RegisterMatrixOffsetTransforms() {
+  const std::unique_lock turn = LockWriters();
+  itk::TransformFactory<itk::MatrixOffsetTransformBase<double, 2, 2>>::RegisterTransform();
+  itk::TransformFactory<itk::MatrixOffsetTransformBase<double, 3, 3>>::RegisterTransform();
 }
 
-TransformChain ReadTransform(const std::string& path, int dimension, const std::string& role) {
+StoredChain ReadStored(const std::string& path, int dimension, const std::string& role) {
+  static std::once_flag registered;
+  std::call_once(registered, RegisterMatrixOffsetTransforms);
   const std::string subject = role + " '" + path + "'";
   RequireReadable(path, subject);
   if (std::filesystem::is_directory(path)) {
@@ -73,25 +71,42 @@ TransformChain ReadTransform(const std::string& path, int dimension, const std::
         itk::TransformIOFactoryTemplate<double>::CreateTransformIO(lower.c_str(), itk::IOFileModeEnum::WriteMode));
   }
   reader->SetFileName(path);
+  std::optional<std::string> failure;
   try {
     reader->Update();
+  } catch (const itk::ExceptionObject& error) {
+    failure = error.GetDescription();
   } catch (...) {  // HDF5's exceptions do not derive from std::exception.
-    if (NamesImage(path)) {
-      return ReadDisplacementField(path, dimension, role);
-    }
-    throw InputError(subject + " is damaged or is not an ITK transform; give an .h5, .tfm or .mat file as ITK, " +
-                     "Slicer or ANTs write them.");
+    failure = "";
+  }
+  if (failure && NamesImage(path)) {
+    return ReadField(path, dimension, role);
+  }
+  if (failure) {
+    formats::RefuseUnreadTransform(*failure, subject);
   }
   const auto& transforms = *reader->GetTransformList();
   if (transforms.empty()) {
     throw InputError(subject + " holds no transform; copy or export it again.");
   }
-  return dimension == 2 ? ToChain<2>(transforms, subject) : ToChain<3>(transforms, subject);
+  return {dimension == 2 ? ToChain<2>(transforms, subject) : ToChain<3>(transforms, subject)};
+}
+
+TransformChain Directed(const StoredChain& stored, bool inverted, Backend backend, const std::string& subject) {
+  Context context;
+  context.backend = backend;
+  return stored.backwards == inverted ? stored.chain : Invert(stored.chain, context, subject);
+}
+
+}  // namespace
+
+TransformChain ReadTransform(const std::string& path, int dimension, const std::string& role, Backend backend) {
+  return Directed(ReadStored(path, dimension, role), false, backend, role + " '" + path + "'");
 }
 
 Affine ReadLinearTransform(const std::string& path, int dimension, const std::string& role) {
   const std::string subject = role + " '" + path + "'";
-  const TransformChain chain = ReadTransform(path, dimension, role);
+  const TransformChain chain = ReadStored(path, dimension, role).chain;
   if (!chain.IsLinear()) {
     throw InputError(subject + " is not linear; give a rigid or an affine transform.");
   }
@@ -103,18 +118,16 @@ Affine ReadLinearTransform(const std::string& path, int dimension, const std::st
 }
 
 TransformChain ReadTransforms(const std::vector<TransformFile>& files, int dimension, Backend backend) {
-  Context context;
-  context.backend = backend;
   TransformChain chain;
   for (const auto& [path, inverted] : files) {
     const std::string role = inverted ? "The transform to invert" : "The transform";
-    const TransformChain read = ReadTransform(path, dimension, role);
-    chain = chain.Then(inverted ? Invert(read, context, Concat(role, " '", path, "'")) : read);
+    chain = chain.Then(Directed(ReadStored(path, dimension, role), inverted, backend, Concat(role, " '", path, "'")));
   }
   return chain;
 }
 
 void WriteTransform(const TransformChain& chain, const Vec3& centre, int dimension, const std::string& path) {
+  formats::RequireTransformName(std::filesystem::path(path).filename(), chain.IsLinear());
   const std::unique_lock turn = LockWriters();
   const auto writer = itk::TransformFileWriterTemplate<double>::New();
   if (dimension == 2) {

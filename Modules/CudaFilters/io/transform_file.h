@@ -7,12 +7,10 @@
 
 namespace cudafilters::io {
 
-/// Reads a transform file of ITK's, or a displacement field that is stored as a vector image, as ANTs writes them.
-/// `role` opens error messages.
-TransformChain ReadTransform(const std::string& path, int dimension, const std::string& role);
-
-/// Reads only a displacement field that is stored as a vector image.
-TransformChain ReadDisplacementField(const std::string& path, int dimension, const std::string& role);
+/// Reads a transform file of ITK's, or a field that is stored as a vector image. One of the opposite direction is
+/// inverted on `backend`. `role` opens error messages.
+TransformChain ReadTransform(const std::string& path, int dimension, const std::string& role,
+                             Backend backend = Backend::Auto);
 
 /// Reads a transform that has to be linear and invertible.
 Affine ReadLinearTransform(const std::string& path, int dimension, const std::string& role);

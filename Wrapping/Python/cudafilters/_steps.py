@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ._arrays import NUMPY
 from ._core import InputError
-from ._grids import Grid
+from ._grids import Grid, as_grid
 from ._kinds import ITK, SIMPLE_ITK, Parts
 from ._sources import Source, take
 
@@ -28,6 +29,14 @@ class Step(NamedTuple):
 
 def field_step(vectors: Any, grid: Grid, order: int) -> Step:
     return Step(None, Source(vectors, NUMPY, vectors.dtype.name, "transform", len(grid.size), True, grid), order)
+
+
+def found_steps(found: Sequence[tuple[Any, Any, Any, int]]) -> list[Step]:
+    """From what the extension returns."""
+    return [
+        Step(matrix) if grid is None else field_step(vectors, as_grid(grid), order)
+        for matrix, vectors, grid, order in found
+    ]
 
 
 def owning(step: Step) -> Step:

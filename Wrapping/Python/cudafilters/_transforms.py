@@ -4,26 +4,23 @@ from __future__ import annotations
 
 import math
 import os
-import struct
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from . import _core, _steps
+from . import _core, _steps, _stored
 from ._arrays import is_instance, take_array
 from ._calls import Job, Progress
 from ._core import InputError
-from ._grids import Grid, Image, as_grid
+from ._grids import Grid, Image
 from ._kinds import PLACED, itk_class_name, kind_of
-from ._reading import HDF5_LOCK, FilePath, require_readable, text_of
-from ._sources import Source, take, take_grid, take_placed
-from ._steps import Step
+from ._reading import HDF5_LOCK, FilePath, text_of
+from ._sources import Source, take, take_grid
+from ._steps import Step, found_steps
 from ._writing import require_room, staged_file
 
 _WANTED = "a cudafilters, SimpleITK or ITK transform, a homogeneous matrix, a displacement field, or a path"
-_FILES = (".h5", ".hdf5", ".tfm", ".txt", ".mat", ".xfm")
 
 
 class Transform:
@@ -121,9 +118,10 @@ class Transform:
     def save(self, path: FilePath) -> None:
         """Writes an .h5, .tfm, .txt or .mat file, which ITK, Slicer and ANTs read."""
         with staged_file(path) as file:
-            if file.suffix not in _FILES or (file.suffix == ".mat" and not self.is_linear):
-                raise InputError(f"path cannot be '{path}'; end it with .h5 or .tfm, or .mat for a linear transform.")
-            write_transform(self, file)
+            _core.require_transform_name(file.name, self.is_linear)
+            known = file.with_suffix(file.suffix.lower())  # ITK knows no other spelling.
+            write_transform(self, known)
+            known.rename(file)
 
     def __repr__(self) -> str:
         names = ["linear" if step.field is None else "B-spline" if step.order else "field" for step in self._steps]
@@ -137,14 +135,6 @@ def made_of(steps: list[Step], centre: list[float], inverse: tuple[list[Step], l
     return transform
 
 
-def found_steps(found: Sequence[tuple[Any, Any, Any, int]]) -> list[Step]:
-    """From what the extension returns."""
-    return [
-        Step(matrix) if grid is None else _steps.field_step(vectors, as_grid(grid), order)
-        for matrix, vectors, grid, order in found
-    ]
-
-
 def write_transform(transform: Transform, path: Path) -> None:
     import SimpleITK as sitk
 
@@ -155,46 +145,6 @@ def write_transform(transform: Transform, path: Path) -> None:
         sitk.WriteTransform(converted, str(path))
 
 
-def _require_one_whole(path: Path, subject: str) -> None:
-    """SimpleITK would take the first of several transforms, and make up the parameters that a short file lacks."""
-    content = path.read_bytes()
-    if path.suffix.lower() == ".mat":
-        # It ends with the fixed parameters: 20 bytes with the type and the count, their name, and the values.
-        name = content.rfind(b"fixed\0")
-        kind, count = struct.unpack_from("<2i", content, name - 20) if name >= 20 else (0, len(content))
-        whole = len(content) >= name + 6 + count * (4 if kind == 10 else 8)
-    elif b"BSplineDeformableTransform" in content:
-        raise InputError(f"{subject} is a BSplineDeformableTransform, which SimpleITK lacks; use the command for it.")
-    elif content.count(b"\nTransform:") > 1 and b"CompositeTransform" not in content:
-        raise InputError(f"{subject} holds several separate transforms; give a file with one.")
-    else:
-        whole = b"\nFixedParameters:" in content.rpartition(b"\nTransform:")[2]
-    if not whole:
-        raise InputError(
-            f"{subject} is truncated or is no ITK transform; give a file as ITK, Slicer or ANTs write them."
-        )
-
-
-def _read_steps(path: str, argument: str) -> list[Step]:
-    import SimpleITK as sitk
-
-    subject = f"The transform '{path}'" + ("" if argument == "transform" else f", given as {argument},")
-    require_readable(path, subject)
-    if not path.lower().endswith(_FILES):
-        return steps_of(take(path, argument).original, argument)
-    if path.lower().endswith((".tfm", ".txt", ".mat")):
-        _require_one_whole(Path(path), subject)
-    try:
-        with HDF5_LOCK:
-            transform = sitk.ReadTransform(path)
-    except RuntimeError as error:
-        raise InputError(
-            f"{subject} is damaged or is no transform that SimpleITK reads; give an .h5, .tfm or .mat file as ITK, "
-            "Slicer or ANTs write them."
-        ) from error
-    return _steps.from_simpleitk(transform, argument)
-
-
 def steps_of(transform: Any, argument: str) -> list[Step]:
     """The steps of anything that stands for a transform, which are at least one and of one dimension."""
     if isinstance(transform, Transform):
@@ -202,16 +152,13 @@ def steps_of(transform: Any, argument: str) -> list[Step]:
     if hasattr(transform, "__dlpack__"):
         return [_matrix_step(transform, argument)]
     if isinstance(transform, str | os.PathLike):
-        return _read_steps(text_of(transform, argument), argument)
+        return _stored.read_steps(text_of(transform, argument), argument)
     if is_instance(transform, "SimpleITK", "Transform"):
         return _steps.from_simpleitk(transform, argument)
     if itk_class_name(transform) and hasattr(transform, "GetTransformTypeAsString"):
         return _steps.from_itk(transform, argument)
     if kind_of(transform) is not None:
-        field = take_placed(transform, argument)
-        if not field or field.is_series or field.values_per_voxel != field.dimension or "float" not in field.dtype:
-            raise InputError(f"{argument} is an image but no displacement field; give it a float for each axis.")
-        return [Step(None, field)]
+        return _stored.steps_of_image(transform, argument)
     if isinstance(transform, list | tuple) and transform and not _is_row(transform[0]):
         steps = [step for part in transform for step in steps_of(part, argument)]
         require_dimension(steps, steps[0].dimension, f"A part of {argument}", "the first")

@@ -1,4 +1,6 @@
 #include "binding.h"
+#include "core/formats/field_kinds.h"
+#include "core/formats/transform_claims.h"
 #include "core/resampling/inverse.h"
 #include "core/resampling/transform_points.h"
 
@@ -53,6 +55,19 @@ void MapOver(const Call& call, const Steps& steps, const View& output) {
   call.Run([&](const Context& context) { kMap(chain, output.output(), context); });
 }
 
+// From the opening bytes of a file, or from a dictionary of its header's fields.
+std::string KindOfField(nb::handle header, const std::string& subject) {
+  if (nb::bytes opening; nb::try_cast(header, opening)) {
+    return NameOf(formats::KindOfField(formats::MarksOfField({opening.c_str(), opening.size()}), subject));
+  }
+  return NameOf(formats::KindOfField(nb::cast<formats::FieldMarks>(header), subject));
+}
+
+nb::object AsDisplacements(const View& field, const std::string& kind, const std::string& subject) {
+  const auto chain = formats::AsDisplacements(field.image(), ParseName<formats::FieldKind>(kind, "kind"), subject);
+  return chain ? nb::object(StepsOf(*chain, field.image().geometry.dimension)) : nb::none();
+}
+
 }  // namespace
 
 Affine ToAffine(const MatrixRows& rows) {
@@ -98,6 +113,13 @@ nb::list StepsOf(const TransformChain& chain, int dimension) {
 }
 
 void BindTransforms(nb::module_& module) {
+  module.attr("FIELD_HEADER_BYTES") = formats::kFieldHeaderBytes;
+  module.def("check_transform_file", formats::CheckTransformFile);
+  module.def("refuse_unread_transform", formats::RefuseUnreadTransform);
+  module.def("require_transform_name", formats::RequireTransformName);
+  module.def("field_kind", KindOfField);
+  module.def("require_field_shape", formats::RequireFieldShape);
+  module.def("as_displacements", AsDisplacements);
   module.def("invert", InvertSteps);
   module.def("move_points", MovePoints);
   module.def("map_displacements", MapOver<MapDisplacements>);

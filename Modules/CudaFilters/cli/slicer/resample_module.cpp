@@ -2,6 +2,7 @@
 #include "cli/slicer/run.h"
 #include "core/resampling/inverse.h"
 #include "io/image_reader.h"
+#include "io/transform_field.h"
 #include "io/transform_file.h"
 
 namespace cudafilters::cli::slicer {
@@ -56,10 +57,10 @@ Geometry OutputGrid(const Parameters& parameters, const io::Image& input) {
 
 // An h-field holds continuous indices of its own grid.
 TransformChain ReadField(const Parameters& parameters, const std::string& path) {
-  TransformChain stored = io::ReadDisplacementField(path, 3, "The deformation field");
   if (parameters.Text("typeOfField") == "displacement") {
-    return stored;
+    return io::ReadTransform(path, 3, "The deformation field", parameters.Choice<Backend>("backend"));
   }
+  const TransformChain stored = io::ReadVectorImage(path, 3, "The deformation field");
   const ImageView& indices = stored.steps().front().field;
   const Mat3 toPhysical = indices.geometry.IndexToPhysical().linear;
   const Index3 size = indices.geometry.size;
@@ -77,7 +78,7 @@ TransformChain ReadTransformFile(const Parameters& parameters, const std::string
   if (parameters.On("centeredTransform")) {
     parameters.Refuse("centeredTransform", "applies only to --transform_matrix; set the centre in the transform.");
   }
-  TransformChain chain = io::ReadTransform(path, 3, "The transform");
+  TransformChain chain = io::ReadTransform(path, 3, "The transform", parameters.Choice<Backend>("backend"));
   for (const char* name : {"transformsOrder", "notbulk"}) {
     if (parameters.Changed(name) && !chain.IsLinear() && chain.steps()[0].kind == TransformStep::Kind::LegacyBSpline) {
       parameters.Refuse(name, "is not supported for a B-spline of ITK 3; leave it out, or give a composite transform.");

@@ -1,0 +1,54 @@
+#include "io/transform_field.h"
+
+#include <zlib.h>
+
+#include <filesystem>
+
+#include "core/formats/field_kinds.h"
+#include "io/image_reader.h"
+#include "io/itk_io.h"
+#include "io/sample_file.h"
+
+namespace cudafilters::io {
+namespace {
+
+std::string OpeningOfHeader(std::string path) {
+  if (const std::string extension = FullExtension(path); extension.rfind(".img", 0) == 0) {
+    const std::size_t at = path.size() - extension.size();
+    path.replace(at, std::string::npos, path[at + 1] == 'I' ? ".HDR" : ".hdr");
+    path += std::filesystem::exists(path) ? "" : ".gz";
+  }
+  std::string opening(formats::kFieldHeaderBytes, '\0');
+  gzFile file = gzopen(path.c_str(), "rb");  // It passes an uncompressed file through.
+  opening.resize(std::max(gzread(file, opening.data(), formats::kFieldHeaderBytes), 0));
+  gzclose(file);
+  return opening;
+}
+
+TransformChain ChainOfVectors(Image image, int dimension, const std::string& subject) {
+  const int components = image.geometry.dimension == dimension ? image.layout.components : 0;
+  formats::RequireFieldShape(dimension, image.layout.Volumes(), components, subject);
+  const auto field = std::make_shared<const Image>(std::move(image));
+  return TransformChain::Displacement(field->view(), field);
+}
+
+}  // namespace
+
+TransformChain ReadVectorImage(const std::string& path, int dimension, const std::string& role) {
+  return ChainOfVectors(ReadWholeImage(path, role), dimension, role + " '" + path + "'");
+}
+
+StoredChain ReadField(const std::string& path, int dimension, const std::string& role) {
+  using formats::FieldKind;
+  const std::string subject = role + " '" + path + "'";
+  const FieldKind kind = formats::KindOfField(formats::MarksOfField(OpeningOfHeader(path)), subject);
+  Image image = ReadWholeImage(path, role);
+  if (kind == FieldKind::RasPositions) {  // SPM does not always mark its fifth axis as a vector's.
+    image = WithVolumesAsComponents(std::move(image));
+  }
+  const TransformChain stored = ChainOfVectors(std::move(image), dimension, subject);
+  return {formats::AsDisplacements(stored.steps()[0].field, kind, subject).value_or(stored),
+          kind == FieldKind::Modelling};
+}
+
+}  // namespace cudafilters::io
