@@ -4,7 +4,10 @@
 #include "Testing/CLI/command_fixture.h"
 #include "Testing/CLI/stock_files.h"
 #include "Testing/Support/warps.h"
+#include "core/resampling/transform_points.h"
+#include "io/image_reader.h"
 #include "io/point_file.h"
+#include "io/transform_file.h"
 
 namespace cudafilters::deformable_command_test {
 namespace {
@@ -99,6 +102,9 @@ TEST_P(DeformableCommand, CarriesLabelsAndPointsToTheSamePlace) {
 
 TEST_P(DeformableCommand, AntsStyleFilesGiveBothDirections) {
   Register("deformable", {"--ants"});
+  for (const char* warp : {"1Warp.nii.gz", "1InverseWarp.nii.gz"}) {
+    EXPECT_TRUE(IsSameGrid(io::ReadWholeImage(Out(warp)).geometry, StockRead(fixed).geometry)) << warp;
+  }
   const std::string affine = Out("0GenericAffine.mat");
   const auto resample = [&](const std::string& image, const std::string& reference, const std::string& name,
                             Words chain) {
@@ -110,9 +116,20 @@ TEST_P(DeformableCommand, AntsStyleFilesGiveBothDirections) {
   EXPECT_LT(Difference(Out("warped.nii.gz"),
                        resample(moving, fixed, "a.nrrd", {"--transform", Out("1Warp.nii.gz"), "--transform", affine})),
             1e-4);
-  EXPECT_LT(Difference(back, resample(fixed, moving, "b.nrrd",
-                                      {"--inverse-transform", affine, "--transform", Out("1InverseWarp.nii.gz")})),
-            1e-4);
+  resample(fixed, moving, "b.nrrd", {"--inverse-transform", affine, "--transform", Out("1InverseWarp.nii.gz")});
+  // The inverse warp samples inverse.h5 at the fixed voxels. That has a grid of its own, which goes on beyond them.
+  const Geometry grid = StockRead(fixed).geometry;
+  const Affine toMoving = StockReadTransform(affine) * grid.IndexToPhysical();
+  std::vector<Vec3> points;
+  for (std::int64_t at = 0; at < grid.Voxels(); at += 101) {
+    points.push_back(
+        toMoving(ToVec3({at % grid.size[0], at / grid.size[0] % grid.size[1], at / grid.size[0] / grid.size[1]})));
+  }
+  const std::vector<Vec3> expected = StockTransformPoints(Out("inverse.h5"), points);
+  points = TransformPoints(io::ReadTransforms({{affine, true}, {Out("1InverseWarp.nii.gz"), false}}, 3), points);
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    ASSERT_LT(Norm(points[i] - expected[i]), 1e-4);
+  }
   EXPECT_LT(Difference(back, resample(fixed, moving, "c.nrrd", {"--inverse-transform", Out("transform.h5")})), 1e-3);
 
   const auto ants = [&](const std::string& image, const std::string& reference, const std::string& first,

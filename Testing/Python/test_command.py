@@ -55,8 +55,11 @@ def assert_same_folder(result: Any, expected: Path = Path("command")) -> None:
     for theirs in expected.iterdir():
         ours = "python" / Path(theirs.name)
         if ours.suffix == ".json":
-            assert without_times(json.loads(theirs.read_text())) == without_times(result.report)
-            assert json.loads(ours.read_text()) == result.report
+            reports = [json.loads(file.read_text()) for file in (theirs, ours)]
+            lists = [[entry["name"] for entry in report.pop("outputs")] for report in reports]
+            assert lists[0] == lists[1]
+            assert without_times(reports[0]) == without_times(result.report)
+            assert reports[1] == result.report
         elif ours.suffix == ".h5":
             for found, wanted in zip(parts_of(ours), parts_of(theirs), strict=True):
                 assert found.GetName() == wanted.GetName()
@@ -116,7 +119,7 @@ def test_align(command: Command, transform: str) -> None:
         np.savetxt(f"{name}.csv", points, delimiter=",", header="x,y,z", comments="")
     command("align", "fixed.csv", "moving.csv", "--transform", transform, "-o", "command")
     report = Path("command/report.json")
-    report.write_text(report.read_text().replace(".csv", ""))
+    report.write_text(report.read_text().replace('fixed.csv"', 'fixed"').replace('moving.csv"', 'moving"'))
     assert_same_folder(cf.align(*sets.values(), transform=transform))
 
 

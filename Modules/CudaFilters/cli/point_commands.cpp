@@ -5,14 +5,15 @@
 
 #include "cli/align_command.h"
 #include "cli/moved_points.h"
-#include "cli/result_names.h"
 #include "cli/terminal.h"
 #include "core/pictures/point_overlay.h"
 #include "core/registration/report.h"
+#include "core/report/outputs.h"
 #include "io/covariance_file.h"
 #include "io/image_writer.h"
 #include "io/output_folder.h"
 #include "io/point_file.h"
+#include "io/point_pairs.h"
 
 namespace cudafilters::cli {
 namespace {
@@ -40,11 +41,26 @@ AlignInputs::Side::Side(const std::string& path, const char* role, const std::op
   }
 }
 
+void AlignInputs::Side::Select(const std::vector<std::size_t>& indices) {
+  std::vector<Mat3> covariances;
+  for (const std::size_t index : indices) {
+    selected.push_back(set.points[index]);
+    if (!view.covariances.empty()) {
+      covariances.push_back(view.covariances[view.covariances.size() > 1 ? index : 0]);
+    }
+  }
+  view = ViewOf(selected, set.dimension, set.name);
+  view.covariances = std::move(covariances);
+}
+
 AlignInputs::AlignInputs(const AlignOptions& options)
     : fixed(options.fixed, "The fixed point set", options.fixedCovariance),
       moving(options.moving, "The moving point set", options.movingCovariance),
       settings(SettingsOf(options, fixed.set.dimension)) {
-  if (settings.paired && fixed.set.unplaced != moving.set.unplaced) {
+  if (const auto pairs = settings.paired && options.byName ? io::PairByName(fixed.set, moving.set) : std::nullopt) {
+    fixed.Select(pairs->fixed);
+    moving.Select(pairs->moving);
+  } else if (settings.paired && fixed.set.unplaced != moving.set.unplaced) {
     throw InputError(Concat("'", options.fixed, "' and '", options.moving, "' leave different points unplaced, so ",
                             "the rest do not pair up; place those points, or delete them from both lists."));
   }
@@ -60,23 +76,23 @@ std::string Summary(const AlignmentResult& result) {
 ExitStatus RunAlign(const AlignOptions& options) {
   std::optional<AlignInputs> inputs;
   const Context context = StartWhileReading(options.backend, [&] { inputs.emplace(options); });
-  const std::string alignedName = "aligned" + io::PointExtension(options.moving);
-  io::OutputFolder folder(options.output, {kTransform, kInverse, alignedName, kOverlay, kReport},
+  const std::string extension = io::PointExtension(options.moving);
+  io::OutputFolder folder(options.output, outputs::OfAlignment(extension),
                           {options.fixed, options.moving, options.fixedCovariance.value_or(""),
                            options.movingCovariance.value_or(""), options.initial});
 
   const AlignmentResult result = Align(inputs->fixed.view, inputs->moving.view, inputs->settings, context);
   const io::PointList aligned = Moved(inputs->moving.set, result.inverse, context);
   ClearProgress();
-  folder.Publish([&](const std::filesystem::path& staging) {
+  folder.PublishResult([&](const std::filesystem::path& staging) {
     const Silence silence;
-    io::WritePoints(aligned, staging / alignedName);
+    io::WritePoints(aligned, staging / (outputs::kAlignedStem + extension));
     const Picture overlay =
         DrawPointOverlay(inputs->fixed.set.points, inputs->moving.set.points, aligned.points, result);
-    io::WritePng(overlay.rgb, overlay.width, staging / kOverlay);
-    io::WriteTransform(result.transform, result.centre, result.dimension, staging / kTransform);
-    io::WriteTransform(result.inverse, result.linear(result.centre), result.dimension, staging / kInverse);
-    io::WriteText(ReportJson(result), staging / kReport);
+    io::WritePng(overlay.rgb, overlay.width, staging / outputs::kOverlay);
+    io::WriteTransform(result.transform, result.centre, result.dimension, staging / outputs::kTransform);
+    io::WriteTransform(result.inverse, result.linear(result.centre), result.dimension, staging / outputs::kInverse);
+    io::WriteText(ReportJson(result), staging / outputs::kReport);
   });
 
   std::cout << Summary(result) << " The results are in '" << options.output << "'." << std::endl;

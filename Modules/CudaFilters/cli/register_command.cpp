@@ -32,11 +32,10 @@ ExitStatus RunRegister(const RegisterOptions& options) {
   const RegistrationResult result = Register(inputs->Pair(), inputs->settings, warped.mutableView(), context);
   context.progress = {};
   std::string warning;
-  folder.Publish([&](const std::filesystem::path& staging) {
+  folder.PublishResult([&](const std::filesystem::path& staging) {
     const Silence silence;
     warning = outputs.Write(result, warped, staging, context);
   });
-  outputs.RemoveOutdated(options.output);
   Say(warning);
 
   ClearProgress();

@@ -3,10 +3,10 @@
 #include <future>
 
 #include "cli/moved_points.h"
-#include "cli/result_names.h"
 #include "cli/segments.h"
 #include "core/pictures/overlay.h"
 #include "core/registration/report.h"
+#include "core/report/outputs.h"
 #include "core/resampling/transform_points.h"
 #include "io/image_writer.h"
 #include "io/point_file.h"
@@ -15,12 +15,6 @@ namespace cudafilters::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* kWarped = "warped.nii.gz";
-constexpr const char* kJacobian = "jacobian.nii.gz";
-constexpr const char* kAntsAffine = "0GenericAffine.mat";
-constexpr const char* kAntsWarp = "1Warp.nii.gz";
-constexpr const char* kAntsInverseWarp = "1InverseWarp.nii.gz";
 
 std::string CarriedName(const io::Image& labels) {
   fs::path name = (fs::path(labels.name) / "").parent_path().filename();
@@ -31,11 +25,11 @@ std::string CarriedName(const io::Image& labels) {
     }
   }
   // Only NRRD keeps the names of segments.
-  return "warped_" + name.string() + (labels.layout.segments.empty() ? ".nii.gz" : ".seg.nrrd");
+  return outputs::kCarriedPrefix + name.string() + (labels.layout.segments.empty() ? ".nii.gz" : ".seg.nrrd");
 }
 
 std::string CarriedName(const io::PointList& points) {
-  return "warped_" + fs::path(points.name).filename().string();
+  return outputs::kCarriedPrefix + fs::path(points.name).filename().string();
 }
 
 io::Image CarryLabels(const io::Image& labels, const Geometry& grid, const TransformChain& chain,
@@ -73,12 +67,15 @@ RegisterOutputs::RegisterOutputs(const RegisterOptions& options, const RegisterI
 }
 
 std::vector<std::string> RegisterOutputs::Names() const {
-  std::vector<std::string> names{kTransform, kInverse, kWarped, kOverlay, kReport};
+  std::vector<std::string> names = outputs::OfRegistration();
   if (options_.jacobian) {
-    names.emplace_back(kJacobian);
+    names.emplace_back(outputs::kJacobian);
   }
   if (options_.ants) {
-    names.insert(names.end(), {kAntsAffine, kAntsWarp, kAntsInverseWarp});
+    names.emplace_back(outputs::kAntsAffine);
+  }
+  if (options_.ants && Deforms(inputs_.settings.transform)) {
+    names.insert(names.end(), {outputs::kAntsWarp, outputs::kAntsInverseWarp});
   }
   for (const io::Image& labels : inputs_.labels) {
     names.push_back(CarriedName(labels));
@@ -97,53 +94,46 @@ std::vector<std::pair<std::string, io::Image>> RegisterOutputs::ExtraImages(cons
     images.emplace_back(CarriedName(labels), CarryLabels(labels, grid, result.chain, context));
   }
   if (options_.jacobian) {
-    MapJacobian(result.chain, images.emplace_back(kJacobian, io::Image(grid, PixelType::Float32)).second.mutableView(),
+    MapJacobian(result.chain,
+                images.emplace_back(outputs::kJacobian, io::Image(grid, PixelType::Float32)).second.mutableView(),
                 context);
   }
   if (options_.ants && result.deformation) {
-    const Geometry& own = result.settings.transform == TransformModel::BSpline ? grid : result.deformation->grid;
-    images.emplace_back(kAntsWarp, AsVectorImage(result.chain.Then(Inverse(result.transform)), own, context));
-    images.emplace_back(kAntsInverseWarp, AsVectorImage(TransformChain(result.transform).Then(result.inverse),
-                                                        result.deformation->inverseGrid, context));
+    images.emplace_back(outputs::kAntsWarp, AsVectorImage(result.chain.Then(Inverse(result.transform)), grid, context));
+    images.emplace_back(outputs::kAntsInverseWarp,
+                        AsVectorImage(TransformChain(result.transform).Then(result.inverse), grid, context));
   }
   return images;
-}
-
-void RegisterOutputs::RemoveOutdated(const fs::path& folder) const {
-  if (options_.ants && !Deforms(inputs_.settings.transform)) {
-    fs::remove(folder / kAntsWarp);
-    fs::remove(folder / kAntsInverseWarp);
-  }
 }
 
 std::string RegisterOutputs::Write(const RegistrationResult& result, const io::Image& warped, const fs::path& folder,
                                    const Context& context) const {
   const std::vector<std::pair<std::string, io::Image>> extras = ExtraImages(result, context);
   std::vector<std::future<void>> compressing;
-  compressing.push_back(std::async(std::launch::async, [&] { io::WriteImage(warped, folder / kWarped); }));
+  compressing.push_back(std::async(std::launch::async, [&] { io::WriteImage(warped, folder / outputs::kWarped); }));
   for (const auto& extra : extras) {
     compressing.push_back(std::async(std::launch::async, [&] { io::WriteImage(extra.second, folder / extra.first); }));
   }
   auto overlay = std::async(std::launch::async, [&] {
     const Picture picture = DrawOverlay(inputs_.fixed.view(), inputs_.moving.view(), result);
-    io::WritePng(picture.rgb, picture.width, folder / kOverlay);
+    io::WritePng(picture.rgb, picture.width, folder / outputs::kOverlay);
   });
 
   const int dimension = warped.geometry.dimension;
-  io::WriteTransform(result.chain, result.centre, dimension, folder / kTransform);
-  io::WriteTransform(result.inverse, result.transform(result.centre), dimension, folder / kInverse);
+  io::WriteTransform(result.chain, result.centre, dimension, folder / outputs::kTransform);
+  io::WriteTransform(result.inverse, result.transform(result.centre), dimension, folder / outputs::kInverse);
   if (options_.ants) {
-    io::WriteTransform(result.transform, result.centre, dimension, folder / kAntsAffine);
+    io::WriteTransform(result.transform, result.centre, dimension, folder / outputs::kAntsAffine);
   }
   for (const io::PointList& points : inputs_.points) {
     io::WritePoints(Moved(points, result.inverse, context), folder / CarriedName(points));
   }
-  io::WriteText(ReportJson(result), folder / kReport);
+  io::WriteText(ReportJson(result), folder / outputs::kReport);
   overlay.get();
   for (std::future<void>& image : compressing) {
     image.get();
   }
-  return io::GeometryLoss(warped, folder / kWarped);
+  return io::GeometryLoss(warped, folder / outputs::kWarped);
 }
 
 }  // namespace cudafilters::cli

@@ -19,8 +19,6 @@ class RegisterOutputs {
   /// Returns a warning, or nothing.
   std::string Write(const RegistrationResult& result, const io::Image& warped, const std::filesystem::path& folder,
                     const Context& context) const;
-  /// Removes the ANTs-style warps of an earlier run, if this one has replaced their affine map and has no warps.
-  void RemoveOutdated(const std::filesystem::path& folder) const;
 
  private:
   /// The images that were asked for beside the warped one, with their names.

@@ -4,10 +4,10 @@
 #include <iomanip>
 #include <iostream>
 
-#include "cli/result_names.h"
 #include "cli/terminal.h"
 #include "core/motion/motion_report.h"
 #include "core/pictures/motion_plot.h"
+#include "core/report/outputs.h"
 #include "io/image_reader.h"
 #include "io/image_writer.h"
 #include "io/output_folder.h"
@@ -16,10 +16,6 @@ namespace cudafilters::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* kCorrected = "corrected.nii.gz";
-constexpr const char* kTable = "motion.tsv";
-constexpr const char* kPlot = "motion.png";
 
 std::optional<std::int64_t> WholeNumber(const std::string& text) {
   std::int64_t number = 0;
@@ -61,12 +57,12 @@ io::Image NewCorrected(const io::Image& series, std::int64_t volumes, const Geom
 // Returns a warning, or nothing.
 std::string WriteOutputs(const io::Image& corrected, const StabilizeResult& result, const fs::path& folder) {
   const Silence silence;
-  io::WriteImage(corrected, folder / kCorrected);
+  io::WriteImage(corrected, folder / outputs::kCorrected);
   const Picture plot = Plot(result);
-  io::WritePng(plot.rgb, plot.width, folder / kPlot);
-  io::WriteText(MotionTable(result), folder / kTable);
-  io::WriteText(ReportJson(result), folder / kReport);
-  return io::GeometryLoss(corrected, folder / kCorrected);
+  io::WritePng(plot.rgb, plot.width, folder / outputs::kMotionPlot);
+  io::WriteText(MotionTable(result), folder / outputs::kMotionTable);
+  io::WriteText(ReportJson(result), folder / outputs::kReport);
+  return io::GeometryLoss(corrected, folder / outputs::kCorrected);
 }
 
 }  // namespace
@@ -85,7 +81,7 @@ ExitStatus RunStabilize(const StabilizeOptions& options) {
   };
   const Context context = StartWhileReading(options.backend, read, options.series);
   const SeriesView series = VolumesOf(*image);
-  io::OutputFolder folder(options.output, {kCorrected, kTable, kPlot, kReport},
+  io::OutputFolder folder(options.output, outputs::OfStabilization(),
                           {options.series, reference ? reference->name : ""});
 
   const Geometry& grid = reference && options.grid == CorrectedGrid::Reference ? reference->geometry : image->geometry;
@@ -95,7 +91,7 @@ ExitStatus RunStabilize(const StabilizeOptions& options) {
   const StabilizeResult result = Stabilize(series, settings, SeriesOf(first, series.volumes), context);
   image.reset();
   std::string warning;
-  folder.Publish([&](const fs::path& staging) { warning = WriteOutputs(corrected, result, staging); });
+  folder.PublishResult([&](const fs::path& staging) { warning = WriteOutputs(corrected, result, staging); });
   Say(warning);
 
   ClearProgress();

@@ -1,11 +1,13 @@
 #include "io/output_folder.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <random>
 
 #include "core/base/names.h"
+#include "core/report/publishing.h"
 #include "io/dicom_folder.h"
 #include "io/dicom_length.h"
 #include "io/itk_io.h"
@@ -88,7 +90,11 @@ OutputFolder::OutputFolder(fs::path folder, const std::vector<std::string>& file
     created_.push_back(part);
   }
   staging_ = folder_ / Concat(".cudafilters-", std::hex, std::random_device()());
-  if (!fs::create_directories(staging_, error)) {
+  // Only we can look in, because an output may replace a private file.
+  if (fs::create_directories(folder_, error); !error && mkdir(staging_.c_str(), S_IRWXU) != 0) {
+    error.assign(errno, std::generic_category());
+  }
+  if (error) {
     staging_.clear();
     CleanUp();
     throw InputError(Concat("The output folder '", folder_.string(), "' cannot be written (", error.message(),
@@ -102,15 +108,17 @@ void OutputFolder::RequireReplaceable(const fs::path& output) const {
     throw InputError(Concat("The output '", output.string(), "' is a folder or a device, not a file; choose another ",
                             option_, "."));
   }
-  for (const std::string& input : inputs_) {
-    if (IsPartOf(output, input)) {
-      throw InputError(
-          Concat("The output '", output.string(), "' would replace an input; choose another ", option_, "."));
-    }
+  if (IsInput(output)) {
+    throw InputError(
+        Concat("The output '", output.string(), "' would replace an input; choose another ", option_, "."));
   }
 }
 
-void OutputFolder::Publish(const std::function<void(const fs::path&)>& write) {
+bool OutputFolder::IsInput(const fs::path& file) const {
+  return std::any_of(inputs_.begin(), inputs_.end(), [&](const std::string& input) { return IsPartOf(file, input); });
+}
+
+void OutputFolder::Deliver(const Writer& write, bool result) {
   try {
     write(staging_);
     const std::vector<fs::path> files(fs::directory_iterator(staging_), {});
@@ -118,8 +126,10 @@ void OutputFolder::Publish(const std::function<void(const fs::path&)>& write) {
       RequireReplaceable(folder_ / file.filename());
       RequireRoomToSpare(file);
     }
-    for (const fs::path& file : files) {
-      fs::rename(file, folder_ / file.filename());
+    if (result) {
+      outputs::PublishResult(staging_, [this](const fs::path& file) { return IsInput(file); });
+    } else {
+      outputs::PublishFiles(staging_);
     }
   } catch (const Error&) {
     throw;

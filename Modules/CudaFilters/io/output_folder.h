@@ -15,6 +15,8 @@ void RequireDiskSpace(const std::filesystem::path& path, std::uintmax_t bytes);
 /// Without a `Publish`, the destructor removes that folder and any that the constructor created.
 class OutputFolder {
  public:
+  using Writer = std::function<void(const std::filesystem::path&)>;
+
   /// Throws `InputError` if the folder cannot be written, or if one of `files` would replace one of `inputs`.
   /// `option` is the one that named the folder.
   OutputFolder(std::filesystem::path folder, const std::vector<std::string>& files, std::vector<std::string> inputs,
@@ -24,9 +26,13 @@ class OutputFolder {
   OutputFolder& operator=(const OutputFolder&) = delete;
 
   /// Calls `write` with the folder in which to create the files, and then moves all of them into place.
-  void Publish(const std::function<void(const std::filesystem::path&)>& write);
+  void Publish(const Writer& write) { Deliver(write, false); }
+  /// The same for files that make a result, whose report lists them. They take the place of all of an earlier one.
+  void PublishResult(const Writer& write) { Deliver(write, true); }
 
  private:
+  void Deliver(const Writer& write, bool result);
+  bool IsInput(const std::filesystem::path& file) const;
   void RequireReplaceable(const std::filesystem::path& output) const;
   void CleanUp() noexcept;
 
@@ -45,7 +51,7 @@ class OutputFile {
         folder_(path.has_parent_path() ? path.parent_path() : ".", {name_}, std::move(inputs), std::move(option)) {}
 
   /// Calls `write` with the path to create.
-  void Publish(const std::function<void(const std::filesystem::path&)>& write) {
+  void Publish(const OutputFolder::Writer& write) {
     folder_.Publish([&](const std::filesystem::path& staging) { write(staging / name_); });
   }
 

@@ -30,7 +30,9 @@ class Alignment(PairResult):
     def _write(self, folder: Path) -> None:
         super()._write(folder)
         header = ",".join("xyz"[: self.transform.dimension])
-        np.savetxt(folder / "aligned.csv", self._rows, fmt="%s", delimiter=",", header=header, comments="")
+        np.savetxt(
+            folder / f"{_core.ALIGNED_STEM}.csv", self._rows, fmt="%s", delimiter=",", header=header, comments=""
+        )
 
 
 def _point_set(source: Source, covariance: Any, argument: str) -> tuple[Any, str, Any]:

@@ -21,9 +21,10 @@ class Registration(PairResult):
     """The moving image on the fixed image's grid, of the moving image's kind and pixel type."""
 
     def __init__(self, found: tuple[Any, ...], inputs: list[Source], warped: Source) -> None:
+        pair = [_snapshot(source) for source in inputs[:2]]
+
         def draw() -> Any:
             job = Job("host", 0, False)
-            pair = [one_volume(take(s.original, s.argument)) if s.is_borrowed else s for s in inputs[:2]]
             return found[3](*(job.view(source.on_host()) for source in pair))
 
         self._set_transforms(*found[4])
@@ -33,7 +34,15 @@ class Registration(PairResult):
 
     def _write(self, folder: Path) -> None:
         super()._write(folder)
-        write_simpleitk(self._warped.to_simpleitk(), folder / "warped.nii.gz")
+        write_simpleitk(self._warped.to_simpleitk(), folder / _core.WARPED)
+
+
+def _snapshot(source: Source) -> Source:
+    """A copy, on the same device, that stays as it is whatever the caller does to the image."""
+    copy = source.new(source.dtype)
+    copy.array[...] = source.array
+    copy.kind = copy.original = None
+    return copy
 
 
 def _beside(image: Source, value: Any, argument: str) -> Source:

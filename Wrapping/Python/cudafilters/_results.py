@@ -7,8 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from . import _core
 from ._reading import FilePath, text_of
-from ._transforms import Transform, found_steps, made_of, write_transform
+from ._steps import found_steps
+from ._transforms import Transform, made_of, write_transform
 from ._writing import staged, write_picture
 
 
@@ -40,8 +42,8 @@ class Result:
     verdict: str
     """The verdict as one sentence."""
     report: dict[str, Any]
-    """The content of report.json."""
-    _PICTURE = "overlay.png"
+    """The content of report.json, to which `save` adds the list of its files."""
+    _PICTURE = _core.OVERLAY
 
     def __init__(self, found: tuple[Any, ...], draw: Callable[[], Any], inputs: list[str | None]) -> None:
         self._report_text, self.doubtful, self.verdict = found[:3]
@@ -57,11 +59,19 @@ class Result:
         return self._picture.get()
 
     def save(self, folder: FilePath) -> None:
-        """Writes the command's files into `folder`, which is created if need be. They appear whole or not at all."""
-        with staged(Path(text_of(folder, "folder")), self._inputs) as staging:
+        """Writes the command's files into `folder`, which is created if need be.
+
+        They appear whole or not at all, and take the place of all of an earlier result.
+        """
+        self._save(Path(text_of(folder, "folder")), {})
+
+    def _save(self, folder: Path, further: dict[str, bytes]) -> None:
+        with staged(folder, self._inputs, is_result=True) as staging:
             self._write(staging)
+            for name, content in further.items():
+                (staging / name).write_bytes(content)
             write_picture(self.picture, staging / self._PICTURE)
-            (staging / "report.json").write_text(self._report_text, encoding="utf-8")
+            (staging / _core.REPORT).write_text(self._report_text, encoding="utf-8")
 
     def _write(self, folder: Path) -> None:
         raise NotImplementedError
@@ -91,5 +101,5 @@ class PairResult(Result):
         return self.transform.to_itk()
 
     def _write(self, folder: Path) -> None:
-        write_transform(self.transform, folder / "transform.h5")
-        write_transform(self.inverse, folder / "inverse.h5")
+        write_transform(self.transform, folder / _core.TRANSFORM)
+        write_transform(self.inverse, folder / _core.INVERSE)

@@ -30,7 +30,7 @@ class Stabilization(Result):
     rot_z (radians), framewise_displacement (NaN for the first) and doubtful."""
     transforms: list[Transform]
     """For each volume, from points of the reference to points of that volume."""
-    _PICTURE = "motion.png"
+    _PICTURE = _core.MOTION_PLOT
 
     def __init__(self, found: tuple[Any, ...], inputs: list[str | None], corrected: Source) -> None:
         self._table, matrices, centre = found[4:]
@@ -41,8 +41,8 @@ class Stabilization(Result):
         super().__init__(found, found[3], inputs)
 
     def _write(self, folder: Path) -> None:
-        write_simpleitk(self._corrected.to_simpleitk(), folder / "corrected.nii.gz")
-        (folder / "motion.tsv").write_text(self._table)
+        write_simpleitk(self._corrected.to_simpleitk(), folder / _core.CORRECTED)
+        (folder / _core.MOTION_TABLE).write_text(self._table)
 
 
 def _volumes_of(source: Source) -> Source:

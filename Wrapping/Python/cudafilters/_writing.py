@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from . import _core
 from ._core import Error, InputError
 from ._kinds import SIMPLE_ITK
 from ._reading import HDF5_LOCK, FilePath, byte_size, cause_of, text_of
@@ -20,7 +21,7 @@ _GZIP_BLOCK = 1 << 22
 
 
 @contextmanager
-def staged(folder: Path, inputs: Iterable[str | None] = ()) -> Iterator[Path]:
+def staged(folder: Path, inputs: Iterable[str | None] = (), *, is_result: bool = False) -> Iterator[Path]:
     """A hidden folder whose files move into `folder` if the block ends well. They may not replace `inputs`."""
     created = [path for path in (folder, *folder.parents) if not path.exists()]
     try:
@@ -30,14 +31,15 @@ def staged(folder: Path, inputs: Iterable[str | None] = ()) -> Iterator[Path]:
         raise InputError(f"The folder '{folder}' cannot be written ({error.strerror}); choose another.") from None
     try:
         yield staging
-        # A report that is there tells of the other files, so it comes last.
-        names = sorted(os.listdir(staging), key=lambda name: name == "report.json")
+        names = os.listdir(staging)
         existing = [path for path in inputs if path is not None and os.path.exists(path)]
         for output in (folder / name for name in names if (folder / name).exists()):
             if not output.is_file() or any(output.samefile(path) for path in existing):
                 raise InputError(f"The output '{output}' would replace a folder or an input; choose another place.")
-        for name in names:
-            os.replace(staging / name, folder / name)
+        if is_result:
+            _core.publish_result(str(staging.absolute()), existing)
+        else:
+            _core.publish_files(str(staging.absolute()))
     except (OSError, RuntimeError) as error:
         raise Error(
             f"The outputs could not be written to '{folder}' ({cause_of(error)}); check that the disk has room and "

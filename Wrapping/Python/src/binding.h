@@ -115,6 +115,7 @@ struct Deferred {
 
 void BindCalls(nb::module_& module);
 void BindTransforms(nb::module_& module);
+void BindResults(nb::module_& module);
 void BindFilters(nb::module_& module);
 void BindAlignments(nb::module_& module);
 void BindMeasures(nb::module_& module);

@@ -85,9 +85,10 @@ View::View(nb::ndarray<nb::ro> array, int dimension, bool vector, const std::opt
 }
 
 MutableSeriesView View::outputs() const {
-  const auto& [pixels, geometry, location, name] = series_.first;
+  const ImageView& first = series_.first;
+  const Pixels& pixels = first.pixels;
   const MutablePixels writable{const_cast<void*>(pixels.data), pixels.type, pixels.strides, pixels.components};
-  return {{writable, geometry, location, name}, series_.volumes, series_.stride};
+  return {{writable, first.geometry, first.location, first.name}, series_.volumes, series_.stride};
 }
 
 double Number(nb::handle value, const char* argument) {
@@ -156,6 +157,7 @@ void BindModule(nb::module_& module) {
 
   BindCalls(module);
   BindTransforms(module);
+  BindResults(module);
   BindFilters(module);
   BindAlignments(module);
   BindMeasures(module);

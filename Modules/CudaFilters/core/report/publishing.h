@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+// Moves finished files from a staging folder into the folder that holds it. They are on the disk first, and each takes
+// the mode and the group of the file that it replaces. Calls on one folder take turns, also across processes. All throw
+// `std::system_error`, and need POSIX.
+
+namespace cudafilters::outputs {
+
+/// Whether a file is an input of the run, and so has to stay.
+using IsInput = std::function<bool(const std::filesystem::path&)>;
+
+void PublishFiles(const std::filesystem::path& staging);
+
+/// For files that make a result, among them its report, which gets their list. The earlier result's files go.
+void PublishResult(const std::filesystem::path& staging, const IsInput& isInput);
+
+/// Removes the result in `folder`, if there is one.
+void WithdrawResult(const std::filesystem::path& folder, const IsInput& isInput);
+
+}  // namespace cudafilters::outputs
