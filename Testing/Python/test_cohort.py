@@ -18,9 +18,11 @@ pytest.importorskip("distributed")
 import cudafilters
 import dask.config
 import numpy as np
+import psutil
 import SimpleITK as sitk
 from cohort_support import SIDE, check_whole, shift_of, statuses_of, summary_of, write_cohort, write_scan
 from cudafilters.cohort import cluster, command
+from distributed import Security, rpc
 from PIL import Image
 
 Run = Callable[..., int]
@@ -29,7 +31,11 @@ Run = Callable[..., int]
 @pytest.fixture(scope="module")
 def scheduler() -> Iterator[str]:
     with cluster.local_client(cluster.plan_workers([], pairs=1, workers=None, threads=None)) as client:
-        yield client.scheduler.address
+        # As for a cluster of the user's, the command finds the key in Dask's configuration.
+        keys = client.security.get_tls_config_for_role("client")
+        tls = {"ca-file": keys["ca_file"], "client.cert": keys["cert"], "client.key": keys["key"]}
+        with dask.config.set({f"distributed.comm.tls.{name}": value for name, value in tls.items()}):
+            yield client.scheduler.address
 
 
 @pytest.fixture
@@ -134,14 +140,50 @@ def test_rerun_notices_a_change_inside_a_dicom_folder(run: Run, tmp_path: Path) 
     assert (run(), redone(tmp_path)) == (0, {"d"})
 
 
-def test_failed_rerun_keeps_the_earlier_files_but_does_not_show_them(run: Run, tmp_path: Path) -> None:
+def test_failed_rerun_keeps_nothing_of_the_earlier_result(run: Run, tmp_path: Path) -> None:
     write_cohort(tmp_path, 1)
     run()
     (tmp_path / "p0.nii.gz").write_text("no image")
+    (tmp_path / "out/p0/notes.txt").write_text("mine")
     assert run() == 1
     assert statuses_of(tmp_path / "out") == {"p0": "failed"}
     assert "<img" not in (tmp_path / "out/contact-sheet.html").read_text(encoding="utf-8")
-    check_whole(tmp_path / "out/p0", shift_of(0), tmp_path / "fixed.nii.gz")
+    assert os.listdir(tmp_path / "out/p0") == ["notes.txt"]
+
+
+def test_another_version_of_the_library_redoes_its_pairs(run: Run, tmp_path: Path) -> None:
+    write_cohort(tmp_path, 2)
+    run()
+    report = tmp_path / "out/p1/report.json"
+    other = cudafilters.__version__.translate(str.maketrans("0123456789", "1234567890"))  # Of the same length.
+    report.write_text(report.read_text().replace(f'"{cudafilters.__version__}"', f'"{other}"'))
+    assert (run(), redone(tmp_path)) == (0, {"p1"})
+
+
+def test_local_cluster_answers_nobody_without_its_key() -> None:
+    async def identity(port: int, scheme: str, security: Security) -> Any:
+        async with rpc(
+            f"{scheme}://127.0.0.1:{port}", timeout=1, connection_args=security.get_connection_args("client")
+        ) as server:
+            return await server.identity()
+
+    def listening() -> set[int]:
+        family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+        return {c.laddr.port for member in family for c in member.net_connections() if c.status == psutil.CONN_LISTEN}
+
+    before = listening()
+    with cluster.local_client(cluster.plan_workers([], pairs=1, workers=None, threads=None)) as client:
+        ports = listening() - before
+        assert len(ports) == 3  # The scheduler, the nanny and the worker, and no web server.
+        # They trust the cluster's certificate, which is public, but cannot show its key.
+        stranger, keyless = Security.temporary(), Security.temporary()
+        stranger.tls_ca_file = client.security.tls_ca_file
+        keyless.require_encryption = False
+        for port in ports:
+            assert client.sync(identity, port, "tls", client.security)["type"]
+            for scheme, security in (("tls", stranger), ("tcp", keyless)):
+                with pytest.raises(OSError):
+                    client.sync(identity, port, scheme, security)
 
 
 class Sheet(HTMLParser):

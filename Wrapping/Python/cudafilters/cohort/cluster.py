@@ -8,7 +8,8 @@ from typing import Any
 
 import dask.config
 from dask.system import CPU_COUNT
-from distributed import Client, Nanny, Scheduler, SpecCluster
+from distributed import Client, Nanny, Scheduler, Security, SpecCluster, Worker
+from distributed.node import ServerNode
 from distributed.utils import silence_logging_cmgr
 
 import cudafilters
@@ -23,13 +24,29 @@ _LOCAL_SETTINGS = {
     "distributed.scheduler.allowed-failures": 0,
     "distributed.scheduler.no-workers-timeout": "2 minutes",
     "distributed.deploy.lost-worker-timeout": "2 minutes",
-    # There is no switch for the web servers, but they can be left without pages.
+    # The web servers listen for an instant before they are closed.
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
     # Dask's value makes glibc map every image's memory afresh.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
 }
+
+
+class _WithoutWebServer(ServerNode):
+    """Dask has no switch for its web servers, and they would answer anyone."""
+
+    def start_http_server(self, *arguments: Any, **options: Any) -> None:
+        super().start_http_server(*arguments, **options)
+        self.http_server.stop()
+
+
+class _PrivateScheduler(Scheduler, _WithoutWebServer):
+    pass
+
+
+class _PrivateWorker(Worker, _WithoutWebServer):
+    pass
 
 
 def visible_gpus() -> list[str]:
@@ -53,15 +70,23 @@ def plan_workers(gpus: list[str], pairs: int, workers: int | None, threads: int 
 @contextmanager
 def local_client(plan: list[dict[str, Any]]) -> Iterator[Client]:
     """`LocalCluster` cannot give each worker its own environment, so this one is specified part by part."""
-    private = {"host": _LOOPBACK, "dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"}
+    # Every user of the machine can reach the ports, so each end of a connection has to show this run's key.
+    security = Security.temporary()
+    private = {
+        "host": _LOOPBACK,
+        "protocol": "tls",
+        "security": security,
+        "dashboard": False,
+        "dashboard_address": f"{_LOOPBACK}:0",
+    }
     # A worker has no results to spill, so a memory limit could only pause or end it.
-    common = private | {"memory_limit": 0, "silence_logs": logging.CRITICAL}
+    common = private | {"worker_class": _PrivateWorker, "memory_limit": 0, "silence_logs": logging.CRITICAL}
     workers = {index: {"cls": Nanny, "options": common | worker} for index, worker in enumerate(plan)}
-    scheduler = {"cls": Scheduler, "options": private | {"port": 0}}
+    scheduler = {"cls": _PrivateScheduler, "options": private | {"port": 0}}
     with (
         dask.config.set(_LOCAL_SETTINGS),
-        SpecCluster(workers, scheduler, silence_logs=logging.CRITICAL) as cluster,
-        Client(cluster) as client,
+        SpecCluster(workers, scheduler, security=security, silence_logs=logging.CRITICAL) as cluster,
+        Client(cluster, security=security) as client,
     ):
         yield client
 

@@ -17,7 +17,7 @@ from .cluster import local_client, plan_workers, remote_client, visible_gpus
 from .dispatch import run_pairs
 from .pair_list import list_pairs
 from .pairs import Outcome, Pair, Status
-from .records import earlier_outcome
+from .records import earlier_outcome, withdraw
 from .summary import SHEET, TABLE, write_summary
 from .table import read_table
 from .terminal import say, show_progress
@@ -65,6 +65,8 @@ def _run(options: argparse.Namespace) -> int:
             if waiting := [pair for pair in pairs if not outcomes[pair.line].skipped]:
                 for pair, outcome, seconds in _register(waiting, gpus, options):
                     outcomes[pair.line], run["seconds"] = outcome, seconds
+                    if outcome.status is Status.FAILED:
+                        _withdraw(pair)
         finally:
             for pair in pairs:  # An interrupt may come between a worker's last write and its answer.
                 if outcomes[pair.line] is _UNFINISHED and not options.force:
@@ -114,6 +116,13 @@ def _register(pairs: list[Pair], gpus: list[str], options: argparse.Namespace) -
     except (OSError, RuntimeError) as error:
         raise cudafilters.Error(f"The cluster failed ({error}); run the command again to go on.") from error
     show_progress("")
+
+
+def _withdraw(pair: Pair) -> None:
+    try:
+        withdraw(pair)
+    except (OSError, RuntimeError) as error:
+        say(f"The earlier result in '{pair.folder}' could not be removed ({error}); delete it, since it is outdated.")
 
 
 def _tally(counts: Counter[Status]) -> str:

@@ -4,15 +4,17 @@ import hashlib
 import json
 import os
 import re
-import uuid
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from .. import _core
 from .._dicom import split_folder
+from .._writing import staged_file
 from .pairs import Outcome, Pair, Status
 
-OVERLAY, REPORT, THUMBNAIL, RECORD = "overlay.png", "report.json", "thumbnail.jpg", "pair.json"
-_RESULTS = ("transform.h5", "inverse.h5", "warped.nii.gz", OVERLAY, REPORT, THUMBNAIL)
+OVERLAY, REPORT, THUMBNAIL, RECORD = _core.OVERLAY, _core.REPORT, "thumbnail.jpg", "pair.json"
+_RESULTS = (*_core.REGISTRATION_OUTPUTS, THUMBNAIL)
 PAIR_FILES = (*_RESULTS, RECORD)
 FIGURES = (
     "distance_mm",
@@ -30,12 +32,8 @@ _DATA_FILE = re.compile(rb"^(?:ElementDataFile\s*=|data ?file:)\s*(.+?)\s*$", re
 
 
 def write_whole(path: Path, data: bytes) -> None:
-    staging = path.with_name(f".cudafilters-{uuid.uuid4().hex}")
-    try:
-        staging.write_bytes(data)
-        staging.replace(path)
-    finally:
-        staging.unlink(missing_ok=True)
+    with staged_file(path) as file:
+        file.write_bytes(data)
 
 
 def fingerprint(pair: Pair) -> dict[str, Any]:
@@ -60,8 +58,10 @@ def write_record(pair: Pair, inputs: dict[str, Any], outcome: Outcome) -> None:
 
 
 def earlier_outcome(pair: Pair) -> Outcome | None:
-    """The recorded outcome, if the inputs and the outputs are as they were then."""
+    """The recorded outcome, if the inputs, the outputs and the library are as they were then."""
     try:
+        if json.loads((pair.folder / REPORT).read_bytes())["cudafilters"] != _core.VERSION:
+            return None
         record = json.loads((pair.folder / RECORD).read_bytes())
         expected = {"version": _VERSION, "inputs": fingerprint(pair), "outputs": _sizes(pair.folder)}
         found = {field: record[field] for field in expected}
@@ -72,6 +72,18 @@ def earlier_outcome(pair: Pair) -> Outcome | None:
     except (OSError, ValueError, KeyError, TypeError):
         pass
     return None
+
+
+def withdraw(pair: Pair) -> None:
+    """Removes an earlier result, and the folder too unless something else is in it."""
+    if not pair.folder.is_dir():
+        return
+    if (pair.folder / RECORD).is_file():
+        (pair.folder / RECORD).unlink()
+        (pair.folder / THUMBNAIL).unlink(missing_ok=True)
+    _core.withdraw_result(str(pair.folder), [str(path) for path in pair.files.values()])
+    with suppress(OSError):
+        pair.folder.rmdir()
 
 
 def _sizes(folder: Path) -> dict[str, int]:

@@ -11,7 +11,7 @@ import cudafilters
 
 from .contact_sheet import thumbnail
 from .pairs import Outcome, Pair, Status
-from .records import RECORD, THUMBNAIL, fingerprint, write_record, write_whole
+from .records import RECORD, THUMBNAIL, fingerprint, write_record
 
 # One registration at a time bounds the GPU's memory, and on the host it uses every core anyway.
 _TURN = threading.Lock()
@@ -88,5 +88,4 @@ def _save(result: cudafilters.Registration, pair: Pair) -> None:
             shutil.rmtree(leftover, ignore_errors=True)
         else:
             leftover.unlink(missing_ok=True)
-    result.save(pair.folder)
-    write_whole(pair.folder / THUMBNAIL, thumbnail(result.picture))
+    result._save(pair.folder, {THUMBNAIL: thumbnail(result.picture)})
