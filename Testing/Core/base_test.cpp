@@ -1,7 +1,13 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <atomic>
+#include <thread>
 
 #include "Testing/Support/backend_test.h"
 #include "Testing/Support/scenes.h"
+#include "core/base/cholesky.h"
+#include "core/base/fallback.h"
 #include "core/base/host/parallel_for.h"
 #include "core/base/quasi_random.h"
 
@@ -18,6 +24,54 @@ TEST(ParallelFor, RunsEveryTaskOnceWhenNested) {
     ParallelFor(Host{3}, 41, [&](std::int64_t inner) { ++runs[outer * 41 + inner]; });
   });
   EXPECT_TRUE(std::all_of(runs.begin(), runs.end(), [](const std::atomic<int>& count) { return count == 1; }));
+}
+
+// Each task waits for the other, so one thread alone never ends.
+TEST(ParallelFor, AForkedChildHasThreadsOfItsOwn) {
+#if defined(CUDAFILTERS_SANITIZED)
+  GTEST_SKIP() << "ThreadSanitizer lets no forked child start threads.";
+#endif
+  const auto meet = [] {
+    std::atomic<int> arrived{0};
+    ParallelFor(Host{2}, 2, [&](std::int64_t /*task*/) {
+      for (++arrived; arrived < 2;) {
+        std::this_thread::yield();
+      }
+    });
+  };
+  meet();
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(20);
+    meet();
+    _exit(0);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+TEST(Fallback, AReasonThatCanBeMendedIsToldOnce) {
+  TakeFallbackNotice();
+  NoteFallback(kNoDriver);
+  EXPECT_EQ(TakeFallbackNotice(), "");
+  NoteFallback("the driver is too old");
+  EXPECT_THAT(TakeFallbackNotice(), testing::HasSubstr("not used because the driver is too old"));
+  NoteFallback("the driver is too old");
+  EXPECT_EQ(TakeFallbackNotice(), "");
+}
+
+TEST(Cholesky, SolvesAndFindsTheFirstPivotThatIsNotPositive) {
+  std::array<double, 9> matrix{4, 2, 2, 2, 10, 4, 2, 4, 6};
+  std::array<double, 3> column{14, 34, 28};
+  ASSERT_EQ(cholesky::Factorize(matrix.data(), 3), 3);
+  cholesky::Solve(matrix.data(), 3, column.data(), 1);
+  EXPECT_THAT(column, testing::Pointwise(testing::DoubleEq(), {1.0, 2.0, 3.0}));
+  for (const int pivot : {0, 1, 2}) {
+    matrix = {4, 2, 2, 2, 10, 4, 2, 4, 6};
+    matrix.at(std::size_t{4} * pivot) = 0;
+    EXPECT_EQ(cholesky::Factorize(matrix.data(), 3), pivot);
+  }
 }
 
 TEST(ParallelFor, RethrowsATasksException) {

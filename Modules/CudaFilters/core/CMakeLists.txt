@@ -1,5 +1,6 @@
 find_package(Threads REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
+find_package(Eigen3 REQUIRED)  # 3.4 or later. Asking for that version would rule out 5.
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(CudaFiltersCore STATIC ${sources})
@@ -14,6 +15,8 @@ foreach(source IN LISTS sources)
 endforeach()
 target_include_directories(CudaFiltersCore PUBLIC "$<BUILD_INTERFACE:${CudaFilters_MODULE_DIR}>")
 target_link_libraries(CudaFiltersCore PRIVATE Threads::Threads "$<BUILD_INTERFACE:nlohmann_json::nlohmann_json>")
+# Not linked, so that a project that links core need not find it.
+target_include_directories(CudaFiltersCore SYSTEM PRIVATE "$<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>")
 target_compile_definitions(CudaFiltersCore
   PUBLIC "CUDAFILTERS_WITH_CUDA=$<IF:$<BOOL:${CudaFilters_USE_CUDA}>,true,false>"
   PRIVATE "CUDAFILTERS_VERSION=\"${PROJECT_VERSION}\"")

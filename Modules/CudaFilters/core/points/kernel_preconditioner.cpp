@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "core/base/cholesky.h"
 #include "core/points/point_loops.h"
 
 namespace cudafilters::matching {
@@ -28,7 +29,7 @@ void KernelPreconditioner::SetDiagonal(const std::vector<double>& diagonal) {
   for (std::size_t i = 0; i < diagonal.size(); ++i) {
     weights_[i] = 1 / (diagonal[i] + remainders_[i]);
   }
-  core_.resize(kRank);
+  core_.resize(std::size_t{kRank} * kRank);
   const auto sumRow = [this](std::int64_t row) {
     Row sums{};
     for (std::size_t i = 0; i < factor_.size(); ++i) {
@@ -38,17 +39,10 @@ void KernelPreconditioner::SetDiagonal(const std::vector<double>& diagonal) {
       }
     }
     sums[row] += 1;
-    core_[row] = sums;
+    std::copy(sums.begin(), sums.end(), &core_[row * kRank]);
   };
   ForEachPoint(host_, kRank, sumRow, 8);
-  for (int row = 0; row < kRank; ++row) {
-    Row& own = core_[row];
-    for (int column = 0; column <= row; ++column) {
-      const double rest =
-          own[column] - std::inner_product(own.begin(), own.begin() + column, core_[column].begin(), 0.0);
-      own[column] = column < row ? rest / core_[column][column] : std::sqrt(rest);
-    }
-  }
+  cholesky::Factorize(core_.data(), kRank);
 }
 
 std::vector<Vec3> KernelPreconditioner::Solve(const std::vector<Vec3>& right) const {
@@ -59,17 +53,13 @@ std::vector<Vec3> KernelPreconditioner::Solve(const std::vector<Vec3>& right) co
       inner[k] = inner[k] + factor_[i][k] * weighted;
     }
   }
-  for (int row = 0; row < kRank; ++row) {
-    for (int k = 0; k < row; ++k) {
-      inner[row] = inner[row] - core_[row][k] * inner[k];
-    }
-    inner[row] = (1 / core_[row][row]) * inner[row];
+  std::array<double, std::size_t{3} * kRank> columns{};
+  for (int entry = 0; entry < 3 * kRank; ++entry) {
+    columns[entry] = inner[entry % kRank][entry / kRank];
   }
-  for (int row = kRank - 1; row >= 0; --row) {
-    for (int k = row + 1; k < kRank; ++k) {
-      inner[row] = inner[row] - core_[k][row] * inner[k];
-    }
-    inner[row] = (1 / core_[row][row]) * inner[row];
+  cholesky::Solve(core_.data(), kRank, columns.data(), 3);
+  for (int entry = 0; entry < 3 * kRank; ++entry) {
+    inner[entry % kRank][entry / kRank] = columns[entry];
   }
   std::vector<Vec3> solution(right.size());
   for (std::size_t i = 0; i < right.size(); ++i) {

@@ -25,7 +25,7 @@ class KernelPreconditioner {
   std::vector<Row> factor_;
   std::vector<double> remainders_;
   std::vector<double> weights_;  ///< The inverse of the whole diagonal.
-  std::vector<Row> core_;        ///< The Cholesky factor of I + Lᵀ weights L.
+  std::vector<double> core_;     ///< The Cholesky factor of I + Lᵀ weights L.
 };
 
 }  // namespace cudafilters::matching

@@ -1,6 +1,7 @@
 #include "core/points/moments.h"
 
 #include "core/base/affine_entries.h"
+#include "core/base/cholesky.h"
 
 namespace cudafilters::matching {
 namespace {
@@ -51,30 +52,22 @@ Mat3 Integrated(const Mat3& change, PointMotion model) {
   return Diagonal({{scale, scale, planar ? 1 : scale}}) * rotation;
 }
 
-// Gaussian elimination of a positive semi-definite system, with just enough damping to make it definite.
-AffineEntries Solve(Square matrix, AffineEntries right, int n) {
+// Solves a positive semi-definite system of `n` unknowns, with just enough damping to make it definite.
+AffineEntries Solve(const Square& matrix, AffineEntries right, int n) {
   double trace = 0;
+  std::vector<double> packed;
   for (int i = 0; i < n; ++i) {
     trace += matrix[i][i];
+    packed.insert(packed.end(), matrix[i].begin(), matrix[i].begin() + n);
+  }
+  for (std::size_t diagonal = 0; diagonal < packed.size(); diagonal += n + 1) {
+    packed[diagonal] += 1e-10 * trace;
   }
   if (!(trace > 0)) {
     return {};
   }
-  for (int i = 0; i < n; ++i) {
-    matrix[i][i] += 1e-10 * trace;
-    for (int row = i + 1; row < n; ++row) {
-      const double factor = matrix[row][i] / matrix[i][i];
-      for (int column = i; column < n; ++column) {
-        matrix[row][column] -= factor * matrix[i][column];
-      }
-      right[row] -= factor * right[i];
-    }
-  }
-  AffineEntries solution{};
-  for (int i = n - 1; i >= 0; --i) {
-    solution[i] = (right[i] - Dot(matrix[i], solution)) / matrix[i][i];
-  }
-  return solution;
+  cholesky::SolveNearlyDefinite(packed.data(), n, right.data());
+  return right;
 }
 
 }  // namespace

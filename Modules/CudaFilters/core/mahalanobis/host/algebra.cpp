@@ -1,3 +1,4 @@
+#include "core/base/cholesky.h"
 #include "core/base/launch.h"
 #include "core/mahalanobis/pair_kernels.h"
 
@@ -22,23 +23,6 @@ CUDAFILTERS_SIMD void AddColumns(const Block block, int first, int end, double* 
   }
   double* target = products + std::int64_t{first} * size;
   std::transform(sums.begin(), sums.end(), target, target, std::plus<>());
-}
-
-// Takes `weight` times a column of the factor from `x`, from row `first` down.
-void Eliminate(double* x, double weight, const double* column, int first, int dimension) {
-  for (int row = first; row < dimension; ++row) {
-    x[row] -= weight * column[row];
-  }
-}
-
-CUDAFILTERS_SIMD void Substitute(const double* factor, int dimension, double* block, std::int64_t count) {
-  for (int k = 0; k < dimension; ++k) {
-    const double* column = factor + std::int64_t{k} * dimension;
-    for (double* x = block; x < block + count * dimension; x += dimension) {
-      x[k] /= column[k];
-      Eliminate(x, x[k], column, k + 1, dimension);
-    }
-  }
 }
 
 CUDAFILTERS_SIMD void StoreRow(const Block across, const double* y, std::int64_t down, const PairOutput output) {
@@ -69,24 +53,13 @@ void AddProducts(const Host& host, const Block& block, int columns, double* prod
 }
 
 int Factorize(const Host& /*host*/, double* matrix, int dimension) {
-  for (int k = 0; k < dimension; ++k) {
-    double* column = matrix + std::int64_t{k} * dimension;
-    for (const double* earlier = matrix; earlier < column; earlier += dimension) {
-      Eliminate(column, earlier[k], earlier, k, dimension);
-    }
-    if (!(column[k] > 0)) {
-      return k;
-    }
-    const double pivot = std::sqrt(column[k]);
-    std::transform(column + k, column + dimension, column + k, [&](double value) { return value / pivot; });
-  }
-  return dimension;
+  return cholesky::Factorize(matrix, dimension);
 }
 
 void SolveLower(const Host& host, const double* factor, int dimension, double* block, std::int64_t count) {
   ParallelFor(host, DivideUp(count, kSamplesPerTask), [&](std::int64_t task) {
     const std::int64_t first = task * kSamplesPerTask;
-    Substitute(factor, dimension, block + first * dimension, std::min(kSamplesPerTask, count - first));
+    cholesky::SolveLower(factor, dimension, block + first * dimension, std::min(kSamplesPerTask, count - first));
   });
 }
 
