@@ -285,12 +285,18 @@ TEST_F(SurfaceFiles, APlyFileInDoubleKeepsItsDigits) {
   }
 }
 
-TEST_F(SurfaceFiles, AnObjFileThatStopsInALineIsRefused) {
+TEST_F(SurfaceFiles, ATextFileThatStopsInALineIsRefused) {
   std::string text;
   for (int line = 0; line < 40; ++line) {
     text += "v 1 2 3\n";
   }
   EXPECT_THAT([&] { Read("a.obj", text + "f 10 20 3"); }, RefusesWith("in the middle of line 41"));
+  text = "# vtk DataFile Version 3.0\nx\nASCII\nDATASET POLYDATA\nPOINTS 10 float";
+  for (int line = 0; line < 10; ++line) {
+    text += "\n1.50 2.25 13.75";
+  }
+  EXPECT_EQ(Read("a.vtk", text).points.size(), 10);
+  EXPECT_THAT([&] { Read("a.vtk", text.substr(0, text.size() - 4)); }, RefusesWith("cut short"));
 }
 
 TEST_F(SurfaceFiles, PublicDataIsRead) {

@@ -57,7 +57,7 @@ TEST_P(ResultFolders, OnlyOurOwnReportRemovesFilesAndOnlyBesideIt) {
 
 TEST_P(ResultFolders, AReportWithoutAListOwnsWhatWasWrittenWithIt) {
   const fs::file_time_type then = fs::file_time_type::clock::now() - std::chrono::hours(1);
-  const auto put = [&](const Words& names, std::chrono::seconds later) {
+  const auto put = [&](const Words& names, std::chrono::milliseconds later) {
     for (const std::string& name : names) {
       fs::last_write_time(Put("out/" + name, R"({"cudafilters": "0.1.0"})"), then + later);
     }
@@ -65,7 +65,7 @@ TEST_P(ResultFolders, AReportWithoutAListOwnsWhatWasWrittenWithIt) {
   put({"report.json", "transform.h5", "inverse.h5", "warped.nii.gz", "overlay.png", "jacobian.nii.gz",
        "warped_labels.nii.gz", "0GenericAffine.mat", "notes.txt"},
       {});
-  put({"warped_mine.nii.gz"}, std::chrono::seconds(2));
+  put({"warped_mine.nii.gz"}, std::chrono::milliseconds(5));
   put({"1Warp.nii.gz"}, std::chrono::seconds(-2));
   PublishResult({"b"}, "2");
   EXPECT_EQ(Present(), (Names{"1Warp.nii.gz", "b", "notes.txt", "report.json", "warped_mine.nii.gz"}));

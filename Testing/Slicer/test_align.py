@@ -63,6 +63,18 @@ def test_paired_landmarks_in_two_frames(slicer: Driver, tmp_path: Path) -> None:
     assert (aligned == np.loadtxt(tmp_path / "command" / "aligned.fcsv", delimiter=",", usecols=(1, 2, 3))).all()
 
 
+def test_landmarks_pair_by_name_unless_order_is_asked_for(slicer: Driver, tmp_path: Path) -> None:
+    points = np.random.default_rng(0).uniform(-50, 50, (6, 3))
+    moving = fiducials(tmp_path / "moving.fcsv", points + 5)
+    lines = moving.read_text().splitlines(keepends=True)
+    moving.write_text("".join(lines[:3] + lines[:2:-1]))
+    given = {"fixedLandmarks": fiducials(tmp_path / "fixed.fcsv", points), "movingLandmarks": moving}
+    found = slicer.run("CudaAlignLandmarks", **given, outputTransform=NEW).files["outputTransform"]
+    assert largest_gap(mapped(found, points), points + 5) < 1e-6
+    found = slicer.run("CudaAlignLandmarks", **given, outputTransform=NEW, pairing="byOrder").files["outputTransform"]
+    assert largest_gap(mapped(found, points), points + 5) > 10
+
+
 def test_landmarks_deform(slicer: Driver, tmp_path: Path) -> None:
     exhale, inhale = lung("exhale"), lung("inhale")
     given = {"fixedLandmarks": fiducials(tmp_path / "fixed.fcsv", exhale), "outputTransform": NEW}

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <limits>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -68,13 +69,18 @@ bool IsOfUnlistedRun(const fs::path& file, const Report& report) {
   if (series || !optional) {
     return false;
   }
-  constexpr std::int64_t kInstant = 100'000'000;
+  constexpr std::int64_t kMostBefore = 100'000'000;
+  constexpr std::int64_t kMostAfter = 2'000'000;  // A script's next file takes longer to follow.
+  std::int64_t lastTouched = 0;
+  std::int64_t firstRenamed = std::numeric_limits<std::int64_t>::max();
+  for (const std::string& other : certain) {
+    if (const auto [modified, changed] = NanosecondsOf(file.parent_path() / other); modified != 0) {
+      lastTouched = std::max(lastTouched, modified);
+      firstRenamed = std::min(firstRenamed, changed);
+    }
+  }
   const std::int64_t at = NanosecondsOf(file).first;
-  const auto wasWithIt = [&](const std::string& other) {
-    const auto [modified, changed] = NanosecondsOf(file.parent_path() / other);
-    return modified == 0 || (at <= changed && std::abs(at - modified) < kInstant);
-  };
-  return at != 0 && std::all_of(certain.begin(), certain.end(), wasWithIt);
+  return at != 0 && at >= lastTouched - kMostBefore && at <= std::min(lastTouched + kMostAfter, firstRenamed);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 
 #include "core/base/names.h"
 #include "io/surfaces/ply_file.h"
+#include "io/text_cells.h"
 
 namespace cudafilters::io {
 namespace {
@@ -33,6 +34,17 @@ bool StlIsCutShort(const std::string& path) {
 
 bool IsCutShort(const std::string& path, const std::string& extension) {
   return (extension == ".stl" && StlIsCutShort(path)) || (extension == ".ply" && !ReadPly(path).whole);
+}
+
+void RefuseCutText(const std::string& path, const std::string& subject) {
+  std::ifstream file(path, std::ios::binary);
+  std::string opening(400, ' ');
+  file.read(opening.data(), static_cast<std::streamsize>(opening.size()));
+  file.clear();
+  const bool text = opening.find("\nASCII") != std::string::npos || opening.find("\nformat ascii") != std::string::npos;
+  if (text && std::isspace(file.seekg(-1, std::ios::end).get()) == 0) {
+    RefuseCutNumber(ReadRecords(path, subject), Dialect{' '}, subject);
+  }
 }
 
 bool Crashes(const std::function<void()>& read) {

@@ -165,6 +165,7 @@ PointList Read(const std::string& path, const std::string& extension, const std:
     throw InputError(Concat(subject, " is cut short, is damaged or is no ", extension,
                             " file of points; save it again from the program that made it."));
   }
+  RefuseCutText(path, subject);
   const Frame frame = FrameOf(*mesh, path);
   PointList set;
   set.points = ToVectors(mesh->GetNumberOfPoints() > 0 ? mesh->GetPoints()->GetData() : nullptr, frame);

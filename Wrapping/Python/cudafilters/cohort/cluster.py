@@ -33,7 +33,7 @@ _LOCAL_SETTINGS = {
 }
 
 
-class _WithoutWebServer(ServerNode):
+class _WithoutWebServer(ServerNode):  # type: ignore[misc]
     """Dask has no switch for its web servers, and they would answer anyone."""
 
     def start_http_server(self, *arguments: Any, **options: Any) -> None:
@@ -41,11 +41,11 @@ class _WithoutWebServer(ServerNode):
         self.http_server.stop()
 
 
-class _PrivateScheduler(Scheduler, _WithoutWebServer):
+class _PrivateScheduler(Scheduler, _WithoutWebServer):  # type: ignore[misc]
     pass
 
 
-class _PrivateWorker(Worker, _WithoutWebServer):
+class _PrivateWorker(Worker, _WithoutWebServer):  # type: ignore[misc]
     pass
 
 
