@@ -56,8 +56,9 @@ def assert_same_folder(result: Any, expected: Path = Path("command")) -> None:
         ours = "python" / Path(theirs.name)
         if ours.suffix == ".json":
             reports = [json.loads(file.read_text()) for file in (theirs, ours)]
-            lists = [[entry["name"] for entry in report.pop("outputs")] for report in reports]
-            assert lists[0] == lists[1]
+            for report in reports:
+                listed = {entry["name"] for entry in report.pop("outputs")}
+                assert listed - {"jacobian.nii.gz"} == {file.name for file in expected.iterdir()} - {ours.name}
             assert without_times(reports[0]) == without_times(result.report)
             assert reports[1] == result.report
         elif ours.suffix == ".h5":
