@@ -188,7 +188,7 @@ TEST_P(DicomFiles, AHeaderThatClaimsTooMuchIsRefusedAtOnce) {
   ExpectPromptRefusal({"resample", Put("a.dcm", Dose("0").Set(0x00280008, "IS", "99999999").Bytes())}, "claims more");
   const std::string item = BytesOf<Short, Short, int, Short, Short>(0xFFFE, 0xE000, 12, 9, 0x10) + "OB" +
                            BytesOf<Short, int>(0, 2'000'000'000);
-  ExpectPromptRefusal({"resample", Put("a.dcm", Slice(1, 0).Set(0x00081140, "SQ", item).Bytes())}, "is truncated;");
+  ExpectPromptRefusal({"resample", Put("a.dcm", Slice(1, 0).Set(0x00081140, "SQ", item).Bytes())}, "is truncated");
 }
 
 TEST_P(DicomFiles, NoOutputReplacesASliceOfItsInput) {

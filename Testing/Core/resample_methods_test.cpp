@@ -2,6 +2,8 @@
 #include "Testing/Support/scenes.h"
 #include "core/memory/device_memory.h"
 #include "core/metrics/shifts.h"
+#include "core/memory/buffer.h"
+#include "core/resampling/default_interpolation.h"
 #include "core/resampling/footprint.h"
 #include "core/resampling/resample.h"
 
@@ -280,6 +282,47 @@ TEST_P(ResampleMethods, FloatIndicesGiveWhatDoubleOnesGive) {
 TEST_P(ResampleMethods, ANaNFillAndANaNVoxelAreBothKept) {
   EXPECT_THAT(Shifted<float>({1, 2, kNaN, 4, 5}, 1, {{}, Interpolation::Linear, kNaN}),
               ElementsAre(2, IsNan(), 4, 5, IsNan()));
+}
+
+TEST_P(ResampleMethods, ANaNStaysWithinTheSupportOfASpline) {
+  const Geometry grid = Sized({30, 28, 26});
+  const TestImage clean = Generate(grid, [](auto, const Vec3& p) { return 100 + 10 * std::sin(Dot(p, {{.1, .2, .1}})); });
+  TestImage spoiled = clean;
+  spoiled.voxels[Offset({15, 14, 13}, DenseStrides(grid.size))] = kNaN;
+  for (const int order : {2, 3, 5}) {
+    ResampleSettings settings{{{}, {{0.3, 0.2, 0.1}}}, Interpolation::BSpline};
+    settings.splineOrder = order;
+    const std::vector<float> expected = Resampled(clean.view(), grid, settings);
+    const std::vector<float> found = Resampled(spoiled.view(), grid, settings);
+    int lost = 0;
+    for (std::size_t at = 0; at < found.size(); ++at) {
+      lost += std::isnan(found[at]) ? 1 : 0;
+      ASSERT_FALSE(std::abs(found[at] - expected[at]) > 0.01) << order;
+    }
+    EXPECT_EQ(lost, (order + 1) * (order + 1) * (order + 1));
+  }
+  ResampleSettings likeItk{{}, Interpolation::BSpline};
+  likeItk.spreadNaNLikeItk = true;
+  EXPECT_THAT(Resampled(spoiled.view(), grid, likeItk)[Offset({8, 8, 8}, DenseStrides(grid.size))], IsNan());
+}
+
+TEST_P(ResampleMethods, TheDefaultIsLabelOnlyForTheValuesOfALabelMap) {
+  const Geometry grid = Sized({40, 30, 20});
+  const Executor executor(context);
+  const auto choice = [&](const auto& value) {
+    const Buffer<float> voxels(executor, Generate(grid, [&](const Index3& at, auto) { return value(at); }).voxels);
+    const Location where = GetParam() == Backend::Cuda ? Location::Device : Location::Host;
+    executor.Wait();
+    return DefaultInterpolation({ViewOf(voxels.data(), grid, where)}, false, context).interpolation;
+  };
+  const auto block = [](const Index3& at) { return (7 * (at[0] / 5) + 3 * (at[1] / 6) + 11 * (at[2] / 4)) % 40; };
+  EXPECT_EQ(choice(block), Interpolation::Label);
+  EXPECT_EQ(choice([](const Index3& at) { return at == Index3{3, 7, 11} ? 1 : 0; }), Interpolation::Label);
+  EXPECT_EQ(choice([&](const Index3& at) { return at[0] < 5 ? NAN : 1.0 * block(at); }), Interpolation::Nearest);
+  EXPECT_EQ(choice([&](const Index3& at) { return block(at) + std::floor(random.Uniform(0, 4)); }), Interpolation::Linear);
+  EXPECT_EQ(choice([&](const Index3& at) { return block(at) + 0.5; }), Interpolation::Linear);
+  EXPECT_EQ(choice([&](const Index3& at) { return block(at) - 1000; }), Interpolation::Linear);
+  EXPECT_EQ(choice([](const Index3& at) { return (at[0] + at[1]) / 4; }), Interpolation::Linear);
 }
 
 TEST_P(ResampleMethods, TheRequiredInputIsEnough) {

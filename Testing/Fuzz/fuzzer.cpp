@@ -7,16 +7,20 @@
 
 #include "Testing/Fuzz/input_file.h"
 #include "core/base/error.h"
+#include "core/formats/fields.h"
+#include "core/formats/nifti_file.h"
+#include "core/formats/nrrd.h"
+#include "core/formats/reading.h"
+#include "core/formats/stored_voxels.h"
+#include "core/formats/tiff.h"
+#include "core/formats/truncation.h"
+#include "core/resampling/transform_chain.h"
 #include "io/covariance_file.h"
-#include "io/dicom_length.h"
-#include "io/nifti_pixels.h"
 #include "io/point_formats.h"
 #include "io/sets_file.h"
-#include "io/stored_voxels.h"
 #include "io/surfaces/damage.h"
 #include "io/surfaces/obj_file.h"
 #include "io/transform_claims.h"
-#include "nifti1_io.h"
 
 namespace cudafilters {
 namespace {
@@ -57,19 +61,30 @@ void Surface(std::string_view bytes) {
   });
 }
 
-// The command takes the number of voxels from ITK, which has it from the same library.
-void Nifti(std::string_view bytes) {
-  const InputFile file(bytes, bytes.rfind('\x1F', 0) == 0 ? ".nii.gz" : ".nii");
-  nifti_set_debug_level(0);
-  const std::unique_ptr<nifti_image, decltype(&nifti_image_free)> header(nifti_image_read(file.path.c_str(), 0),
-                                                                         nifti_image_free);
-  if (header && static_cast<double>(header->nvox) <= kMostValues) {
-    Geometry row;
-    row.size[0] = static_cast<std::int64_t>(header->nvox);
-    Allowing<std::runtime_error>(
-        [&] { io::ReadNiftiPixels(file.path, row, static_cast<PixelType>(bytes.size() % 10)); });
-    Allowing<std::runtime_error>([&] { io::RequireWholeNifti(file.path); });
+// In place of ITK and zlib, whose own faults are not looked for. Nothing is compressed.
+class NoDecoders final : public formats::Decoders {
+ public:
+  std::string FormatOf(const std::string& /*path*/) const override { return {}; }
+  formats::ItkHeader ReadHeader(const std::string& /*path*/, const std::string& /*format*/) const override {
+    throw formats::Damage();
   }
+  void ReadVoxels(const std::string& /*path*/, const std::string& /*format*/, formats::Image& /*image*/) const override {}
+  formats::ByteSource OpenGzip(const std::string& /*path*/) const override { throw formats::Damage(); }
+  std::string Inflate(std::string_view deflated) const override { return std::string(deflated); }
+};
+
+void TurnAndWrite(const formats::Image& image) {
+  const Affine turn{Rotation({{1, 2, 3}}, 1), {}};
+  const formats::ScratchFolder folder;
+  formats::WriteNifti(image.view(), formats::Moved(image.layout, image.geometry, image.geometry, turn), folder / "a.nii");
+}
+
+void ReadAndWriteImage(const InputFile& file) {
+  Allowing<InputError>([&] { TurnAndWrite(formats::ReadImageFile(file.path, "It", NoDecoders())); });
+}
+
+void Nifti(std::string_view bytes) {
+  ReadAndWriteImage({bytes, ".nii"});
 }
 
 void Transform(std::string_view bytes) {
@@ -78,14 +93,38 @@ void Transform(std::string_view bytes) {
   }
 }
 
+// The header's own lines stand in for the fields that ITK would find.
 void Header(std::string_view bytes) {
   for (const char* extension : {".nrrd", ".mha"}) {
-    io::StoredVoxels(InputFile(bytes, extension).path).Room();
+    const InputFile file(bytes, extension);
+    const formats::StoredVoxels stored(file.path);
+    formats::Image image({3, {2, 2, 1}}, PixelType::UInt8, {1, formats::PixelKind::Scalar, {{2, 1, 0}}});
+    std::memset(image.data(), 0, image.size());
+    Allowing<InputError>([&] { formats::ApplyNrrdUnits(stored.fields, image.geometry, image.layout, "It"); });
+    const std::string text(bytes.substr(0, 200));
+    formats::Adopt(image.layout, {{"measurement frame", formats::NrrdFrame(stored.fields)},
+                                  {"DWMRI_b-value", text},
+                                  {"DWMRI_gradient_0000", formats::FieldText(stored.fields, "space origin")}});
+    TurnAndWrite(image);
+    formats::ItkHeader header;
+    header.size = {4, 4};
+    for (const char* format : {"Nrrd", "Meta", "PNG", "JPEG", "BMP", "VTK", "MRC", "Gipl"}) {
+      Allowing<formats::Damage>([&] { formats::RequireWhole(file.path, format, header, 16, NoDecoders()); });
+    }
   }
 }
 
+void Tiff(std::string_view bytes) {
+  Allowing<std::runtime_error>([&] {
+    const formats::TiffStack stack(InputFile(bytes, ".tif").path, "It");
+    for (const std::int64_t pages : {1, 2, 4, 8}) {
+      Allowing<InputError>([&] { stack.Arranged(formats::Image({3, {2, 2, pages}}, PixelType::UInt16)); });
+    }
+  });
+}
+
 void Dicom(std::string_view bytes) {
-  Allowing<InputError>([&] { io::RefuseTruncatedDicom(InputFile(bytes, ".dcm").path); });
+  ReadAndWriteImage({bytes, ".dcm"});
 }
 
 using Parser = void (*)(std::string_view);
@@ -93,7 +132,7 @@ using Parser = void (*)(std::string_view);
 Parser ChosenParser() {
   const std::map<std::string, Parser> parsers{{"table", Table},     {"markups", Markups}, {"sets", Sets},
                                               {"surface", Surface}, {"nifti", Nifti},     {"transform", Transform},
-                                              {"header", Header},   {"dicom", Dicom}};
+                                              {"header", Header},   {"dicom", Dicom}, {"tiff", Tiff}};
   const char* name = std::getenv("CUDAFILTERS_PARSER");
   if (name == nullptr || parsers.count(name) == 0) {
     std::cerr << "Set CUDAFILTERS_PARSER to one of the parsers that Documentation/files.md lists.\n";

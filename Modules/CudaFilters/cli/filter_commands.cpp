@@ -1,9 +1,12 @@
 #include "cli/filter_commands.h"
 
+#include <iostream>
+
 #include "cli/commands.h"
-#include "cli/segments.h"
 #include "cli/terminal.h"
 #include "core/convolution/gaussian.h"
+#include "core/formats/fields.h"
+#include "core/formats/files.h"
 #include "core/image/fill.h"
 #include "core/motion/each_volume.h"
 #include "io/image_writer.h"
@@ -13,20 +16,23 @@
 namespace cudafilters::cli {
 namespace {
 
+SeriesView AllVolumes(const io::Image& image) {
+  return {image.view(), image.layout.Volumes(), image.geometry.Voxels() * image.layout.components};
+}
+
 // Fills each volume of `output` by `filter(from, to, context)`.
 template <class Filter>
 io::Image ByVolume(const io::Image& input, io::Image output, const Context& context, const Filter& filter) {
-  const std::int64_t volumes = input.layout.Volumes();
-  const int components = input.layout.components;
-  ForEachVolume({input.view(), volumes, input.geometry.Voxels() * components},
-                {output.mutableView(), volumes, output.geometry.Voxels() * components}, context, filter);
+  const MutableSeriesView outputs{output.mutableView(), input.layout.Volumes(),
+                                  output.geometry.Voxels() * input.layout.components};
+  ForEachVolume(AllVolumes(input), outputs, context, filter);
   return output;
 }
 
 // `otherInputs` are files that the output must not replace.
 ExitStatus FilterAndWrite(const FilterOptions& options, std::vector<std::string> otherInputs,
                           const std::function<io::Image()>& filter) {
-  otherInputs.push_back(options.input);
+  otherInputs.insert(otherInputs.end(), {options.input, formats::WithExtension(options.input, ".bvec")});
   io::OutputFile file(options.output, std::move(otherInputs));
   const io::Image output = filter();
   ClearProgress();
@@ -40,17 +46,15 @@ ExitStatus FilterAndWrite(const FilterOptions& options, std::vector<std::string>
   return ExitStatus::Done;
 }
 
-// Blended labels are no longer a segmentation.
-io::Layout WithoutSegments(const io::Layout& layout) {
-  return {layout.components, layout.kind, layout.series};
-}
-
-Geometry OutputGrid(const io::Image& input, const ResampleOptions& options) {
+// The input joins the space of a reference.
+Geometry OutputGrid(io::Image& input, const ResampleOptions& options) {
   if (!options.reference) {
     const std::int64_t values = input.layout.Volumes() * input.layout.components;
     return options.spacing.empty() ? input.geometry : WithSpacing(input.geometry, options.spacing, values, "--spacing");
   }
-  const Geometry grid = io::ReadWholeImage(*options.reference, "The reference image").geometry;
+  const io::Image reference = io::ReadWholeImage(*options.reference, "The reference image");
+  const Geometry& grid = reference.geometry;
+  input.layout = formats::InSpaceOf(reference.layout, input.layout);
   if (grid.dimension != input.geometry.dimension) {
     throw InputError(Concat("The reference image '", *options.reference, "' is ", grid.dimension, "D but '", input.name,
                             "' is ", input.geometry.dimension, "D; give a reference of the same dimension."));
@@ -60,18 +64,22 @@ Geometry OutputGrid(const io::Image& input, const ResampleOptions& options) {
 
 }  // namespace
 
+InterpolationChoice DefaultInterpolation(const io::Image& input) {
+  return cudafilters::DefaultInterpolation(AllVolumes(input), input.layout.segmentation);
+}
+
 io::Image Resampled(const io::Image& input, const Geometry& grid, const ResampleSettings& settings, PixelType type,
                     const Context& context) {
   const bool keepsLabels =
       settings.interpolation == Interpolation::Label || settings.interpolation == Interpolation::Nearest;
-  return ByVolume(input, {grid, type, keepsLabels ? WithSegmentsOn(grid, input.layout) : WithoutSegments(input.layout)},
-                  context,
+  const formats::Layout moved = formats::Moved(input.layout, input.geometry, grid, settings.transform);
+  return ByVolume(input, {grid, type, keepsLabels ? moved : formats::Blended(moved)}, context,
                   [&](const auto& from, const auto& to, const Context& part) { Resample(from, to, settings, part); });
 }
 
 io::Image Convolved(const io::Image& input, const io::Image& kernel, const ConvolutionSettings& settings,
                     PixelType type, const Context& context) {
-  return ByVolume(input, {input.geometry, type, WithoutSegments(input.layout)}, context,
+  return ByVolume(input, {input.geometry, type, formats::Blended(input.layout)}, context,
                   [&](const auto& from, const auto& to, const Context& part) {
                     Convolve(from, kernel.view(), to, settings, part);
                   });
@@ -79,7 +87,7 @@ io::Image Convolved(const io::Image& input, const io::Image& kernel, const Convo
 
 io::Image Smoothed(const io::Image& input, double sigma, PixelType type, const Context& context) {
   return ByVolume(
-      input, {input.geometry, type, WithoutSegments(input.layout)}, context,
+      input, {input.geometry, type, formats::Blended(input.layout)}, context,
       [&](const auto& from, const auto& to, const Context& part) { SmoothGaussian(from, to, sigma, part); });
 }
 
@@ -92,8 +100,9 @@ ExitStatus RunResample(const ResampleOptions& options) {
     grid = OutputGrid(*input, options);
     settings.transform = io::ReadTransforms(options.transforms, grid.dimension, options.backend);
   });
-  settings.interpolation =
-      options.interpolation.value_or(input->layout.segmentation ? Interpolation::Label : Interpolation::Linear);
+  const InterpolationChoice choice =
+      options.interpolation ? InterpolationChoice{*options.interpolation, false} : DefaultInterpolation(*input);
+  settings.interpolation = choice.interpolation;
   settings.fill = options.fill ? *options.fill : DefaultFill(input->view());
   const PixelType type = options.outputType.value_or(input->type());
   if (options.fill && !Holds(type, *options.fill)) {
@@ -104,7 +113,13 @@ ExitStatus RunResample(const ResampleOptions& options) {
   for (const io::TransformFile& transform : options.transforms) {
     others.push_back(transform.path);
   }
-  return FilterAndWrite(options, others, [&] { return Resampled(*input, grid, settings, type, context); });
+  const ExitStatus status = FilterAndWrite(options, others, [&] { return Resampled(*input, grid, settings, type, context); });
+  if (const std::string sentence = choice.Sentence(Describe("The image", input->view()), "--interpolation"); choice.guessed) {
+    Say(sentence);
+  } else if (!options.interpolation) {
+    std::cout << sentence << '\n';
+  }
+  return status;
 }
 
 ExitStatus RunConvolve(const ConvolveOptions& options) {

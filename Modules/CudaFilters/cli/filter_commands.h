@@ -1,14 +1,16 @@
 #pragma once
 
 #include "core/convolution/convolution.h"
-#include "core/resampling/resample.h"
+#include "core/resampling/default_interpolation.h"
 #include "io/image.h"
-
-// Each of these treats every volume of `input` by itself, and gives pixels of `type`.
 
 namespace cudafilters::cli {
 
-/// Segments survive the interpolations that keep labels.
+InterpolationChoice DefaultInterpolation(const io::Image& input);
+
+// Each of these treats every volume of `input` by itself, and gives pixels of `type`.
+
+/// Segments survive the interpolations that keep labels. The output keeps the code of the input's space.
 io::Image Resampled(const io::Image& input, const Geometry& grid, const ResampleSettings& settings, PixelType type,
                     const Context& context);
 io::Image Convolved(const io::Image& input, const io::Image& kernel, const ConvolutionSettings& settings,

@@ -3,6 +3,7 @@
 #include "cli/point_commands.h"
 #include "cli/same_grid.h"
 #include "cli/terminal.h"
+#include "core/formats/fields.h"
 #include "core/mahalanobis/mahalanobis.h"
 #include "io/covariance_file.h"
 #include "io/image_reader.h"
@@ -133,7 +134,7 @@ ExitStatus RunMahalanobis(const MahalanobisOptions& options) {
     Summarize(options, inputs.query);
     return ExitStatus::Done;
   }
-  io::Image distances(inputs.query.image.geometry, PixelType::Float32);
+  io::Image distances(inputs.query.image.geometry, PixelType::Float32, formats::InSpaceOf(inputs.query.image.layout));
   MahalanobisDistances(inputs.query.image.view(), distribution, distances.mutableView(), context);
   ClearProgress();
   std::string loss;

@@ -28,7 +28,7 @@ ExitStatus RunRegister(const RegisterOptions& options) {
   const RegisterOutputs outputs(options, *inputs);
   io::OutputFolder folder(options.output, outputs.Names(), inputs->Paths());
 
-  io::Image warped(inputs->fixed.geometry, inputs->moving.type());
+  io::Image warped = inputs->NewWarped();
   const RegistrationResult result = Register(inputs->Pair(), inputs->settings, warped.mutableView(), context);
   context.progress = {};
   std::string warning;

@@ -1,5 +1,6 @@
 #include "cli/register_inputs.h"
 
+#include "core/formats/fields.h"
 #include "io/point_file.h"
 
 namespace cudafilters::cli {
@@ -58,6 +59,10 @@ ImagePair RegisterInputs::Pair() const {
     pair.channels.push_back({channel.fixed.view(), channel.moving.view(), channel.weight});
   }
   return pair;
+}
+
+io::Image RegisterInputs::NewWarped() const {
+  return {fixed.geometry, moving.type(), formats::InSpaceOf(fixed.layout, formats::Realigned(moving.layout, false))};
 }
 
 std::vector<std::string> RegisterInputs::Paths() const {

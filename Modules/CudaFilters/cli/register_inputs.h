@@ -17,6 +17,8 @@ struct RegisterInputs {
   explicit RegisterInputs(const RegisterOptions& options);
 
   ImagePair Pair() const;
+  /// An image for `moving` on the grid of `fixed`.
+  io::Image NewWarped() const;
   /// The files that were read.
   std::vector<std::string> Paths() const;
 

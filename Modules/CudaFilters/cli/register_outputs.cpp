@@ -4,7 +4,7 @@
 
 #include "cli/moved_points.h"
 #include "cli/result_names.h"
-#include "cli/segments.h"
+#include "core/formats/fields.h"
 #include "core/pictures/overlay.h"
 #include "core/registration/report.h"
 #include "core/resampling/transform_points.h"
@@ -40,7 +40,7 @@ std::string CarriedName(const io::PointList& points) {
 
 io::Image CarryLabels(const io::Image& labels, const Geometry& grid, const TransformChain& chain,
                       const Context& context) {
-  io::Image carried(grid, labels.type(), WithSegmentsOn(grid, labels.layout));
+  io::Image carried(grid, labels.type(), formats::Moved(labels.layout, labels.geometry, grid, chain));
   carried.layout.segmentation = true;
   for (std::int64_t volume = 0; volume < labels.layout.Volumes(); ++volume) {
     Resample(labels.view(volume), carried.mutableView(volume), {chain, Interpolation::Label}, context);
@@ -105,6 +105,9 @@ std::vector<std::pair<std::string, io::Image>> RegisterOutputs::ExtraImages(cons
     images.emplace_back(kAntsWarp, AsVectorImage(result.chain.Then(Inverse(result.transform)), own, context));
     images.emplace_back(kAntsInverseWarp, AsVectorImage(TransformChain(result.transform).Then(result.inverse),
                                                         result.deformation->inverseGrid, context));
+  }
+  for (auto& [name, image] : images) {
+    image.layout = formats::InSpaceOf(inputs_.fixed.layout, image.layout);
   }
   return images;
 }

@@ -6,6 +6,7 @@
 
 #include "cli/result_names.h"
 #include "cli/terminal.h"
+#include "core/formats/fields.h"
 #include "core/motion/motion_report.h"
 #include "core/pictures/motion_plot.h"
 #include "io/image_reader.h"
@@ -42,13 +43,13 @@ SeriesView VolumesOf(const io::Image& image) {
   return layout.components > 1 ? SeriesView{first, layout.components, 1} : SeriesOf(first, layout.Volumes());
 }
 
-io::Image NewCorrected(const io::Image& series, std::int64_t volumes, const Geometry& grid, PixelType type) {
+io::Image NewCorrected(const io::Image& series, std::int64_t volumes, const io::Image& onto, PixelType type) {
+  const Geometry& grid = onto.geometry;
   if (static_cast<double>(volumes) * static_cast<double>(grid.Voxels()) > kMostValues) {
     throw InputError(Concat("On the reference's grid the corrected series would have more than ", kMostValues,
                             " values; give --grid series, or a coarser reference."));
   }
-  io::Layout layout;
-  layout.series = series.layout.series;
+  io::Layout layout = formats::InSpaceOf(onto.layout, formats::Realigned(series.layout, &onto == &series));
   if (series.layout.components > 1) {
     layout.series = {{volumes, 1, 0}};
   }
@@ -88,10 +89,10 @@ ExitStatus RunStabilize(const StabilizeOptions& options) {
   io::OutputFolder folder(options.output, {kCorrected, kTable, kPlot, kReport},
                           {options.series, reference ? reference->name : ""});
 
-  const Geometry& grid = reference && options.grid == CorrectedGrid::Reference ? reference->geometry : image->geometry;
-  io::Image corrected = NewCorrected(*image, series.volumes, grid, options.outputType.value_or(image->type()));
+  const io::Image& onto = reference && options.grid == CorrectedGrid::Reference ? *reference : *image;
+  io::Image corrected = NewCorrected(*image, series.volumes, onto, options.outputType.value_or(image->type()));
   MutableImageView first = corrected.mutableView();
-  first.geometry = grid;
+  first.geometry = onto.geometry;
   const StabilizeResult result = Stabilize(series, settings, SeriesOf(first, series.volumes), context);
   image.reset();
   std::string warning;

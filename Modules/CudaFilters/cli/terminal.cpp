@@ -11,6 +11,8 @@
 #include <future>
 #include <iostream>
 
+#include "io/image_reader.h"
+
 namespace cudafilters::cli {
 namespace {
 
@@ -33,9 +35,13 @@ Context StartWhileReading(Backend backend, const std::function<void()>& read, co
   const bool heavy = !heavyInput.empty() && std::filesystem::file_size(heavyInput, notAFile) > kHeavyBytes;
   const bool mayStayOnHost = !heavy && RequestedBackend(backend) == Backend::Auto;
   auto resolved = std::async(std::launch::async, ResolveBackend, mayStayOnHost ? Backend::Host : backend);
+  io::ReadingNotes notes;
   {
     const Silence silence;
     read();
+  }
+  for (const std::string& note : notes.sentences) {
+    Say(note);
   }
   std::signal(SIGINT, Interrupt);
   std::signal(SIGTERM, Interrupt);

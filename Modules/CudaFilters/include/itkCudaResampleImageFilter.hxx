@@ -49,6 +49,7 @@ CudaResampleImageFilter<TInputImage, TOutputImage, TInterpolatorPrecision, TTran
     settings.transform = CudaFiltersBridge::ToChain(*this->GetTransform(), "The transform");
     settings.extrapolate = this->GetExtrapolator() != nullptr;
     settings.castLikeItk = true;
+    settings.spreadNaNLikeItk = true;
 
     using Traits = DefaultConvertPixelTraits<typename TOutputImage::PixelType>;
     const auto& fill = this->GetDefaultPixelValue();

@@ -7,11 +7,25 @@
 namespace cudafilters::io {
 
 struct ImageSource {
-  std::string path;                      ///< A file that ITK reads, or a DICOM folder: see dicom_folder.h.
+  std::string path;                      ///< An image file, or a DICOM folder: see `AsDicomFolder`.
   std::string role = "The image";        ///< Opens error messages.
   std::optional<std::int64_t> volume{};  ///< Which volume of a series, or which component, counted from 0.
   std::string volumeOption{};            ///< The option that sets `volume`, if there is one.
   bool keepsColour = false;              ///< Whether `volume` never chooses a channel of a single colour image.
+};
+
+/// Gathers the notes of the images that this thread reads while it lives, each once.
+class ReadingNotes {
+ public:
+  ReadingNotes();
+  ~ReadingNotes();
+  ReadingNotes(const ReadingNotes&) = delete;
+  ReadingNotes& operator=(const ReadingNotes&) = delete;
+
+  std::vector<std::string> sentences;
+
+ private:
+  ReadingNotes* outer_;
 };
 
 /// Whether `path` names a DICOM folder, or a file in one of the formats of images.
@@ -19,6 +33,9 @@ bool NamesImage(const std::string& path);
 
 /// Reads all of a file, in its stored pixel type, with every volume and component. Throws `InputError`.
 Image ReadWholeImage(const std::string& path, const std::string& role = "The image");
+
+/// Throws `InputError`, with the name of the object, if `path` is a DICOM file that is neither an image nor a dose.
+void RefuseOtherDicomObject(const std::string& path, const std::string& subject);
 
 /// A sentence if `path`, to which `image` was written, does not read back on the same grid, and otherwise nothing.
 std::string GeometryLoss(const Image& image, const std::string& path);

@@ -1,15 +1,12 @@
 #include "io/itk_io.h"
 
-#include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <regex>
 
-#include "core/base/names.h"
+#include "io/image.h"
 
 namespace cudafilters::io {
 
-PixelType ToPixelType(itk::IOComponentEnum component, const std::string& subject) {
+PixelType ToPixelType(itk::IOComponentEnum component) {
   using Component = itk::IOComponentEnum;
   switch (component) {
     case Component::UCHAR:
@@ -37,7 +34,7 @@ PixelType ToPixelType(itk::IOComponentEnum component, const std::string& subject
     case Component::DOUBLE:
       return PixelType::Float64;
     default:
-      throw InputError(subject + " has an unsupported pixel type; convert it to integers or floats.");
+      throw std::runtime_error("its pixels are neither integers nor floats");
   }
 }
 
@@ -45,9 +42,44 @@ itk::IOComponentEnum ToComponent(PixelType type) {
   return VisitPixelType(type, [](auto zero) { return itk::ImageIOBase::MapPixelType<decltype(zero)>::CType; });
 }
 
-bool IsFormat(const itk::ImageIOBase& io, std::initializer_list<const char*> formats) {
-  return std::any_of(formats.begin(), formats.end(),
-                     [&](const char* format) { return Concat(format, "ImageIO") == io.GetNameOfClass(); });
+formats::PixelKind ToPixelKind(itk::IOPixelEnum kind) {
+  switch (kind) {
+    case itk::IOPixelEnum::SCALAR:
+      return formats::PixelKind::Scalar;
+    case itk::IOPixelEnum::RGB:
+    case itk::IOPixelEnum::RGBA:
+      return formats::PixelKind::Colour;
+    case itk::IOPixelEnum::COVARIANTVECTOR:
+      return formats::PixelKind::CovariantVector;
+    case itk::IOPixelEnum::COMPLEX:
+      return formats::PixelKind::Complex;
+    case itk::IOPixelEnum::SYMMETRICSECONDRANKTENSOR:
+    case itk::IOPixelEnum::DIFFUSIONTENSOR3D:
+      return formats::PixelKind::Tensor;
+    default:
+      return formats::PixelKind::Vector;
+  }
+}
+
+itk::IOPixelEnum ToItkKind(const formats::Layout& layout) {
+  using Kind = itk::IOPixelEnum;
+  switch (layout.kind) {
+    case formats::PixelKind::Colour:
+      return layout.components == 4 ? Kind::RGBA : Kind::RGB;
+    case formats::PixelKind::CovariantVector:
+      return Kind::COVARIANTVECTOR;
+    case formats::PixelKind::Complex:
+      return Kind::COMPLEX;
+    case formats::PixelKind::Tensor:
+      return layout.components == 6 ? Kind::SYMMETRICSECONDRANKTENSOR : Kind::VECTOR;
+    default:
+      return layout.components > 1 ? Kind::VECTOR : Kind::SCALAR;
+  }
+}
+
+std::string FormatName(const itk::ImageIOBase& io) {
+  const std::string name = io.GetNameOfClass();
+  return name.substr(0, name.rfind("ImageIO"));
 }
 
 void SelectWholeImage(itk::ImageIOBase& io) {
@@ -56,26 +88,6 @@ void SelectWholeImage(itk::ImageIOBase& io) {
     region.SetSize(axis, io.GetDimensions(axis));
   }
   io.SetIORegion(region);
-}
-
-std::string FullExtension(const std::string& path) {
-  const std::filesystem::path name = LowerCase(path);
-  return (name.extension() == ".gz" ? name.stem().extension().string() : "") + name.extension().string();
-}
-
-std::string WithLowerCaseExtension(const std::string& path) {
-  const std::string extension = FullExtension(path);
-  return path.substr(0, path.size() - extension.size()) + extension;
-}
-
-void RequireReadable(const std::string& path, const std::string& subject) {
-  std::error_code error;
-  if (!std::filesystem::exists(path, error) && !error) {
-    throw InputError(subject + " does not exist; check the path.");
-  }
-  if (!std::ifstream(path)) {
-    throw InputError(subject + " cannot be opened; check its permissions.");
-  }
 }
 
 std::string CauseOf(const std::exception& error) {

@@ -6,10 +6,9 @@
 #include <random>
 
 #include "core/base/names.h"
-#include "io/dicom_folder.h"
-#include "io/dicom_length.h"
+#include "core/formats/dicom_folder.h"
+#include "core/formats/stored_voxels.h"
 #include "io/itk_io.h"
-#include "io/stored_voxels.h"
 
 namespace cudafilters::io {
 
@@ -20,10 +19,10 @@ namespace {
 // Whether `output` is `input`, holds its voxels or its header, or is one of the DICOM files of that folder.
 bool IsPartOf(const fs::path& output, const fs::path& input) {
   std::error_code error;
-  if (const std::optional<DicomFolder> source = AsDicomFolder(input)) {
-    return IsDicom(output) && *fs::relative(output, source->folder).begin() != "..";
+  if (const std::optional<formats::DicomFolder> source = formats::AsDicomFolder(input)) {
+    return formats::IsDicom(output) && *fs::relative(output, source->folder).begin() != "..";
   }
-  std::vector<fs::path> parts = StoredVoxels(input).files;
+  std::vector<fs::path> parts = formats::StoredVoxels(input).files;
   parts.push_back(input);
   if (const std::string kind = FullExtension(input); kind.rfind(".hdr", 0) == 0 || kind.rfind(".img", 0) == 0) {
     for (const char* extension : {".hdr", ".img", ".img.gz", ".HDR", ".IMG", ".IMG.GZ"}) {

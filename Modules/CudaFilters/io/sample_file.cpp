@@ -39,6 +39,7 @@ Image WithVolumesAsComponents(Image series) {
     }
   }
   image.name = series.name;
+  image.layout.fields = series.layout.fields;
   return image;
 }
 

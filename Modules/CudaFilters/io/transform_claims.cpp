@@ -5,7 +5,7 @@
 #include <iterator>
 
 #include "core/base/names.h"
-#include "io/stored_voxels.h"
+#include "io/itk_io.h"
 #include "io/text_cells.h"
 #include "itk_H5Cpp.h"
 

@@ -3,8 +3,6 @@
 #include <filesystem>
 
 #include "core/resampling/inverse.h"
-#include "io/dicom_file.h"
-#include "io/dicom_length.h"
 #include "io/image_reader.h"
 #include "io/itk_io.h"
 #include "io/output_folder.h"
@@ -62,9 +60,7 @@ TransformChain ReadTransform(const std::string& path, int dimension, const std::
   if (std::filesystem::is_directory(path)) {
     throw InputError(subject + " is a folder; give a file, such as the transform.h5 in a folder of results.");
   }
-  if (IsDicom(path)) {
-    RequireImageObject(ReadDicomHeader(path), subject);
-  }
+  RefuseOtherDicomObject(path, subject);
   CheckTransformFile(path, subject);
   const auto reader = TransformReader::New();
   if (const std::string lower = WithLowerCaseExtension(path); lower != path) {

@@ -18,7 +18,7 @@ from ._filters import convolve, interpolate, resample, smooth
 from ._grids import Grid, Image
 from ._histogram import Histogram, JointHistogram, histogram, mutual_information
 from ._mahalanobis import mahalanobis
-from ._reading import read_image
+from ._reading import InputNote, read_image
 from ._register import Registration, register
 from ._results import DoubtfulAlignment
 from ._sets import LabelPair, Overlap, SetPairs, intersect, overlap
@@ -38,6 +38,7 @@ __all__ = [
     "Histogram",
     "Image",
     "InputError",
+    "InputNote",
     "JointHistogram",
     "LabelPair",
     "OutOfDeviceMemory",

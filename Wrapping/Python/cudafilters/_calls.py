@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 from . import _core
 from ._arrays import NUMPY
 from ._core import InputError
+from ._reading import provenance_of
 from ._sources import Source
 
 Progress: TypeAlias = Callable[[float, str], object] | bool | None
@@ -78,7 +79,10 @@ class Job:
     def view(self, source: Source) -> _core.View:
         library = source.library
         array = library.export(source.array, None if library is self._library else self._stream)
-        return _core.View(array, source.dimension, source.vector, source.grid, source.name)
+        view = _core.View(array, source.dimension, source.vector, source.grid, source.name)
+        if source.path is not None:
+            view.annotate(*provenance_of(source.original)[1:])
+        return view
 
     def view_if(self, source: Source | None) -> _core.View | None:
         return None if source is None else self.view(source)

@@ -1,5 +1,6 @@
 """Functions from one image to another. Each treats every volume of a series, and every component, by itself."""
 
+import logging
 from typing import Any
 
 from . import _core
@@ -7,9 +8,12 @@ from ._arrays import STAND_INS, host_numbers, pixel_type
 from ._calls import Job, Progress
 from ._core import InputError
 from ._grids import as_grid
-from ._sources import Source, in_order_of, take, take_grid, take_values
+from ._reading import note
+from ._sources import Source, in_order_of, take, take_space, take_values
 from ._steps import Step
 from ._transforms import fields_of, require_dimension, steps_of, take_points, views_of
+
+_LOG = logging.getLogger("cudafilters")
 
 
 def _steps_for(source: Source, transform: Any) -> list[Step]:
@@ -20,10 +24,12 @@ def _steps_for(source: Source, transform: Any) -> list[Step]:
     return steps
 
 
-def _interpolation_for(source: Source, interpolation: str | None) -> str:
-    if interpolation is not None:
-        return str(interpolation).lower()
-    return "label" if source.kind is not None and source.kind.is_segmentation(source.original) else "linear"
+def _default_interpolation(job: Job, image: _core.View, fields: dict[str, str]) -> str:
+    name, guessed, sentence = _core.default_interpolation(job.call, image, _core.is_segmentation(fields))
+    if guessed:
+        note(sentence)
+    _LOG.info(sentence)
+    return name
 
 
 def _fill_for(source: Source, fill: float | None) -> float | None:
@@ -53,8 +59,9 @@ def resample(
         reference: An image whose grid to take, or a `Grid`. By default the image keeps its own.
         transform: Maps the output's points to the image's, as a registration's does. `Transform` lists its forms.
         spacing: In place of `reference`, keeps the field of view with one voxel size or one for each axis, x first.
-        interpolation: "nearest", "linear", "texture", "bspline", "sinc" or "label". By default "linear", and "label"
-            for an image whose header calls it a segmentation.
+        interpolation: "nearest", "linear", "texture", "bspline", "sinc" or "label". By default "label" for a label
+            map and otherwise "linear", which the logger "cudafilters" tells. A label map that is known only by its
+            values gives the warning `InputNote`.
         fill: The value outside the image: by default air for a CT, and otherwise 0.
         extrapolate: Whether points outside take the nearest voxel instead.
         spline_order: Of "bspline", from 0 to 5.
@@ -62,11 +69,12 @@ def resample(
         backend, threads, progress: See `help(cudafilters)`.
     """
     source = take(image, "image")
-    grid = None
+    grid, fields = None, source.fields()
     if reference is not None:
         if spacing is not None:
             raise InputError("reference and spacing both choose the grid; leave out one of them.")
-        grid = take_grid(reference, source)
+        grid, space = take_space(reference, source)
+        fields = _core.fields_in_space_of(space, fields)
         if len(grid.size) != source.dimension:
             raise InputError(
                 f"reference is {len(grid.size)}D but image is {source.dimension}D; give both one dimension."
@@ -75,15 +83,16 @@ def resample(
         sizes = host_numbers(spacing, "spacing").ravel().tolist()
         grid = as_grid(_core.with_spacing(source.placed(), sizes, source.values_per_voxel))
     steps = _steps_for(source, transform)
-    interpolation = _interpolation_for(source, interpolation)
     job = Job(backend, threads, progress, source, *fields_of(steps))
     output = source.new(source.dtype if dtype is None else pixel_type(dtype), grid)
+    view, chain = job.view(source), views_of(job, steps)
+    interpolation = _default_interpolation(job, view, fields) if interpolation is None else str(interpolation).lower()
     options = (interpolation, _fill_for(source, fill), bool(extrapolate), spline_order)
-    _core.sample(job.call, job.view(source), job.view(output), None, False, views_of(job, steps), options)
-    result = output.give()
-    if source.kind is not None and interpolation in ("label", "nearest"):
-        source.kind.keep_labels(result, output.placed(), source.original)
-    return result
+    _core.sample(job.call, view, job.view(output), None, False, chain, options)
+    if fields:
+        fields = _core.moved_fields(fields, source.placed(), output.placed(), chain)
+    output.marks = fields if interpolation in ("label", "nearest") else _core.blended_fields(fields)
+    return output.give()
 
 
 def interpolate(
@@ -108,7 +117,8 @@ def interpolate(
         points: An array whose last axis holds x, y and z. In a plain array, (x, y, z) is the voxel [z, y, x].
         transform: Applied to the points first.
         space: "physical" for LPS coordinates, or "index" for voxel indices, which may have fractions.
-        interpolation, fill, extrapolate, spline_order: As for `resample`.
+        interpolation: As for `resample`. By default "linear", and "label" if its header calls the image a segmentation.
+        fill, extrapolate, spline_order: As for `resample`.
         dtype: By default float32 for an image of float32 and float64 for others, but the image's own for "nearest"
             and "label".
         backend, threads, progress: See `help(cudafilters)`.
@@ -127,7 +137,9 @@ def interpolate(
     if "float" not in rows.dtype:
         rows.array = rows.library.convert(rows.array, "float64")
     steps = _steps_for(source, transform)
-    interpolation = _interpolation_for(source, interpolation)
+    if interpolation is None:
+        interpolation = "label" if _core.is_segmentation(source.fields()) else "linear"
+    interpolation = str(interpolation).lower()
     if dtype is not None:
         name = pixel_type(dtype)
     elif interpolation in ("nearest", "label") or "float" in source.dtype:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +11,14 @@ import numpy as np
 from . import _core
 from ._arrays import is_instance
 from ._core import InputError
-from ._grids import Grid, Image, spatial_size
+from ._decoders import printable
+from ._grids import Grid, Image, as_grid, spatial_size
 
-_NIFTI_LABEL_INTENT = 1002
-_MILLIMETRES = {"meter": 1e3, "micron": 1e-3}
-_RAS_TO_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
+_NIFTI_NUMBERS = (
+    *("intent_code", "intent_p1", "intent_p2", "intent_p3"),
+    *("dim_info", "slice_code", "slice_start", "slice_end", "slice_duration"),
+)
+_NIFTI_TEXTS = ("intent_name", "descrip")
 
 
 class Parts(NamedTuple):
@@ -47,15 +51,16 @@ class Kind:
         """The spacing and origin of a series' fourth axis."""
         return 1.0, 0.0
 
-    def segments(self, image: Any) -> dict[str, str]:
-        """The header fields in which Slicer describes its segments."""
+    def fields(self, image: Any) -> dict[str, str]:
+        """The entries of its header that outputs keep, under ITK's keys: see core/formats/fields.h."""
         return {}
 
-    def is_segmentation(self, image: Any) -> bool:
-        return "Segment0_ID" in self.segments(image)
+    def mark(self, image: Any, fields: dict[str, str]) -> None:
+        """Puts such entries into the header of an image that `join` made."""
 
-    def keep_labels(self, image: Any, grid: Grid, like: Any) -> None:
-        """Marks `image` as the segmentation that `like` is, if it is one."""
+    def segments(self, image: Any) -> dict[str, str]:
+        """Those in which Slicer describes its segments."""
+        return {key: value for key, value in self.fields(image).items() if key.startswith("Segment")}
 
 
 def _spatial_grid(size: Any, spacing: Any, origin: Any, direction: Any) -> Grid:
@@ -91,27 +96,25 @@ class SimpleItk(Kind):
 
         array = np.ascontiguousarray(parts.array, "uint8" if parts.array.dtype == bool else None)
         image = sitk.GetImageFromArray(array, isVector=parts.vector)
+        self.place(image, parts, time_axis)
+        return image
+
+    def place(self, image: Any, parts: Parts, time_axis: tuple[float, float]) -> None:
         spacing, origin, direction = _with_time(parts, time_axis)
         image.SetSpacing(spacing)
         image.SetOrigin(origin)
         image.SetDirection(direction.ravel().tolist())
-        return image
 
     def time_axis(self, image: Any) -> tuple[float, float]:
         return (image.GetSpacing()[3], image.GetOrigin()[3]) if len(image.GetSpacing()) > 3 else (1.0, 0.0)
 
-    def segments(self, image: Any) -> dict[str, str]:
-        return {key: image.GetMetaData(key) for key in image.GetMetaDataKeys() if key.startswith("Segment")}
+    def fields(self, image: Any) -> dict[str, str]:
+        keys = [key for key in image.GetMetaDataKeys() if printable(key) == key]
+        return _core.kept_fields({key: printable(image.GetMetaData(key)) for key in keys})
 
-    def is_segmentation(self, image: Any) -> bool:
-        intent = image.GetMetaData("intent_code") if image.HasMetaDataKey("intent_code") else ""
-        return intent == str(_NIFTI_LABEL_INTENT) or super().is_segmentation(image)
-
-    def keep_labels(self, image: Any, grid: Grid, like: Any) -> None:
-        for key, value in _core.segments_on(grid, self.segments(like)).items():
+    def mark(self, image: Any, fields: dict[str, str]) -> None:
+        for key, value in fields.items():
             image.SetMetaData(key, value)
-        if self.is_segmentation(like):
-            image.SetMetaData("intent_code", str(_NIFTI_LABEL_INTENT))
 
 
 class Itk(SimpleItk):
@@ -157,31 +160,45 @@ class Itk(SimpleItk):
         image.SetDirection(itk.matrix_from_array(direction))
         return image
 
-    def segments(self, image: Any) -> dict[str, str]:
-        return {key: image[key] for key in image.GetMetaDataDictionary().GetKeys() if key.startswith("Segment")}
+    def fields(self, image: Any) -> dict[str, str]:
+        header = image.GetMetaDataDictionary()
+        found = dict.fromkeys((key for key in header.GetKeys() if printable(key) == key), "")
+        for key in found:
+            with suppress(Exception):  # ITK's wrapping has no way to give some types of entries.
+                found[key] = printable(str(header[key]))
+        return _core.kept_fields(found)
 
-    def is_segmentation(self, image: Any) -> bool:
-        keys = image.GetMetaDataDictionary().GetKeys()
-        return "Segment0_ID" in keys or ("intent_code" in keys and image["intent_code"] == str(_NIFTI_LABEL_INTENT))
-
-    def keep_labels(self, image: Any, grid: Grid, like: Any) -> None:
-        for key, value in _core.segments_on(grid, self.segments(like)).items():
+    def mark(self, image: Any, fields: dict[str, str]) -> None:
+        for key, value in fields.items():
             image[key] = value
 
 
-def nibabel_voxels(image: Any) -> Any:
-    """The voxels, x first. Scaled integers become float32, as ITK reads them."""
+def _nibabel_voxels(image: Any) -> Any:
+    """The voxels, x first. Scaled integers become float32, as core reads them."""
     voxels = image.dataobj
     if not hasattr(voxels, "slope") or (voxels.slope, voxels.inter) == (1, 0):
         return np.asarray(voxels)
     return np.asarray(voxels, np.float64).astype(np.float64 if voxels.dtype.str[1:] == "f8" else np.float32)
 
 
+def _nifti_number(image: Any, key: str) -> int:
+    """0 for an image of another format."""
+    return int(image.header[key]) if hasattr(image.header, "get_intent") else 0
+
+
+def _between_ras_and_lps(array: Any, like: Any) -> Any:
+    """Of vectors on the last axis, if the intent of `like` has them in RAS."""
+    components = array.shape[-1]
+    if not _core.has_vectors_in_ras(_nifti_number(like, "intent_code"), components):
+        return array
+    return array * np.array([-1, -1, 1][:components], np.float64 if array.dtype.str[1:] == "f8" else np.float32)
+
+
 class Nibabel(Kind):
     x_first = True
 
     def split(self, image: Any, argument: str) -> Parts:
-        array = nibabel_voxels(image)
+        array = _nibabel_voxels(image)
         if array.dtype.names:  # RGB or RGBA.
             array = np.stack([array[channel] for channel in array.dtype.names], axis=-1)
         vector = array.ndim == 5 or array.ndim > len(image.shape)
@@ -189,32 +206,31 @@ class Nibabel(Kind):
             array = array[:, :, :, 0]
         array = array.transpose(*range(array.ndim - vector)[::-1], *[-1] * vector)
         size = spatial_size(array.shape, vector, argument)
-        matrix = self._to_lps(image) @ (image.header.get_best_affine() if image.affine is None else image.affine)
-        linear = matrix[: len(size), : len(size)]
-        spacing = np.linalg.norm(linear, axis=0)
-        direction = linear / np.where(spacing > 0, spacing, 1)
-        fields = (spacing, matrix[: len(size), 3], direction.ravel())
-        return Parts(array, Grid(size, *(tuple(field.tolist()) for field in fields)), vector)
-
-    def _to_lps(self, image: Any) -> Any:
-        unit = image.header.get_xyzt_units()[0] if hasattr(image.header, "get_xyzt_units") else "mm"
-        return _RAS_TO_LPS * [*[_MILLIMETRES.get(unit, 1.0)] * 3, 1.0]
+        affine = image.header.get_best_affine() if image.affine is None else image.affine
+        zooms = [float(zoom) for zoom in (*image.header.get_zooms(), 1)[:3]]
+        grid = as_grid(
+            _core.nifti_grid(affine.tolist(), _nifti_number(image, "xyzt_units"), (*size, 1)[:3], len(size), zooms)
+        )
+        if len(grid.size) > len(size):
+            array = array[np.newaxis]
+        return Parts(_between_ras_and_lps(array, image) if vector else array, grid, vector)
 
     def join(self, parts: Parts, like: Any) -> Any:
         import nibabel
 
-        array = parts.array.transpose(*range(parts.array.ndim - parts.vector)[::-1], *[-1] * parts.vector)
+        array = _between_ras_and_lps(parts.array, like) if parts.vector else parts.array
+        array = array.transpose(*range(array.ndim - parts.vector)[::-1], *[-1] * parts.vector)
         if parts.vector:  # NIfTI keeps components on its fifth axis.
             array = array.reshape(*array.shape[:-1], *[1] * (5 - array.ndim), array.shape[-1])
         axes = [*range(len(parts.grid.size)), 3]
         matrix = np.eye(4)
         matrix[np.ix_(axes, axes)] = parts.grid.index_to_physical()
-        affine = np.linalg.solve(self._to_lps(like), matrix)
+        unit, _ = _core.nifti_units(_nifti_number(like, "xyzt_units"))
+        affine = np.diag([-1 / unit, -1 / unit, 1 / unit, 1]) @ matrix
         fits_mgh = not parts.vector and array.dtype.name in ("uint8", "int16", "int32", "float32")
         image: Any
         if isinstance(like, nibabel.Nifti1Pair):
             image = type(like)(array, affine, like.header)
-            image.header.set_intent("vector" if parts.vector else "none")
         elif isinstance(like, nibabel.MGHImage) and fits_mgh:
             image = type(like)(array, affine, like.header)
         else:
@@ -224,16 +240,41 @@ class Nibabel(Kind):
 
     def time_axis(self, image: Any) -> tuple[float, float]:
         zooms = image.header.get_zooms()
-        unit = image.header.get_xyzt_units()[1] if hasattr(image.header, "get_xyzt_units") else "sec"
-        step = float(zooms[3]) * {"msec": 1e-3, "usec": 1e-6}.get(unit, 1.0) if len(zooms) > 3 else 0.0
-        return step if step > 0 else 1.0, 0.0
+        _, unit = _core.nifti_units(_nifti_number(image, "xyzt_units"))
+        step = float(zooms[3]) * unit if len(zooms) > 3 else 0.0
+        start = float(image.header["toffset"]) * unit if hasattr(image.header, "get_intent") else 0.0
+        return step if step > 0 else 1.0, start
 
-    def is_segmentation(self, image: Any) -> bool:
-        return hasattr(image.header, "get_intent") and bool(image.header["intent_code"] == _NIFTI_LABEL_INTENT)
+    def fields(self, image: Any) -> dict[str, str]:
+        header = image.header
+        if not hasattr(header, "get_intent"):
+            return {}
+        found = {key: str(header[key].item()) for key in (*_NIFTI_NUMBERS, "xyzt_units", "sform_code", "qform_code")}
+        found |= {key: header[key].item().decode(errors="replace") for key in _NIFTI_TEXTS}
+        with suppress(ValueError):  # The quaternion may be no rotation.
+            if header["sform_code"] and not np.allclose(header.get_qform(), header.get_sform(), atol=0.01):
+                del found["qform_code"]
+        return _core.kept_fields(found)
 
-    def keep_labels(self, image: Any, grid: Grid, like: Any) -> None:
-        if self.is_segmentation(like):
-            image.header.set_intent(_NIFTI_LABEL_INTENT)
+    def mark(self, image: Any, fields: dict[str, str]) -> None:
+        header = image.header
+        if not hasattr(header, "get_intent"):
+            return
+        in_ras = image.ndim == 5 and _core.has_vectors_in_ras(int(header["intent_code"]), image.shape[4])
+        for key in _NIFTI_NUMBERS:
+            header[key] = float(fields.get(key, 0))
+        for key in _NIFTI_TEXTS:
+            header[key] = fields.get(key, "").encode()
+        if in_ras:
+            header["intent_code"] = 1006
+        elif image.ndim == 5 and header["intent_code"] not in (1004, 1005, 2003, 2004):
+            header["intent_code"] = 1007
+        affine, zooms = image.affine.copy(), header.get_zooms()
+        size = (*image.shape, 1)[:3]
+        sform, qform = _core.nifti_codes(_core.nifti_grid(affine.tolist(), 0, size, 3, (0, 0, 0)), fields)
+        header.set_sform(affine, sform)
+        header.set_qform(affine, qform)
+        header.set_zooms(zooms)
 
 
 PLACED, SIMPLE_ITK, ITK, NIBABEL = Kind(), SimpleItk(), Itk(), Nibabel()

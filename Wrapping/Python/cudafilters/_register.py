@@ -116,6 +116,7 @@ def register(
     }
     job = Job(backend, threads, progress, *inputs)
     warped = second.new(second.dtype, first.placed())
+    warped.realign(second, first)
     found = _core.register(
         job.call,
         [job.view_if(source) for source in (first, second, *masks)],

@@ -12,9 +12,10 @@ import numpy as np
 from . import _core
 from ._arrays import NUMPY, STAND_INS, NumPy, take_array
 from ._core import InputError
+from ._decoders import printable
 from ._grids import Grid, Image, no_image, unit_grid
 from ._kinds import ITK, PLACED, SIMPLE_ITK, Kind, Parts, kind_of
-from ._reading import path_of, printable, read
+from ._reading import provenance_of, read
 
 _WANTED = "a SimpleITK, ITK or nibabel image, a NumPy, CuPy or PyTorch array, or a path"
 _LUMINANCE = (0.2125, 0.7154, 0.0721)
@@ -41,6 +42,8 @@ class Source:
     path: str | None = None
     x_first: bool = False
     """Whether the user's plain array has its axes the other way round."""
+    marks: dict[str, str] | None = None
+    """The fields of an output's header."""
 
     @property
     def name(self) -> str:
@@ -65,6 +68,16 @@ class Source:
         """Whether `array` lasts only for this call: ITK frees an image's voxels when it replaces them."""
         return self.kind is SIMPLE_ITK or self.kind is ITK
 
+    def fields(self) -> dict[str, str]:
+        """The entries of its header that outputs keep."""
+        if self.marks is not None:
+            return self.marks
+        return self.kind.fields(self.original) if self.kind else {}
+
+    def realign(self, moving: Source, onto: Source) -> None:
+        """Gives this output the header of `moving` after a registration, on the grid of `onto`."""
+        self.marks = _core.fields_in_space_of(onto.fields(), _core.realigned_fields(moving.fields(), onto is moving))
+
     def placed(self) -> Grid:
         return self.grid or unit_grid(self.size)
 
@@ -83,21 +96,27 @@ class Source:
             shape = (*array.shape[: self.is_series], *grid.size[::-1], *array.shape[array.ndim - vector :])
         array = self.library.empty(shape, STAND_INS.get(dtype, dtype), array)
         grid, kind, like = grid or self.grid, self.kind, self.original
-        return Source(array, self.library, dtype, "output", dimension, vector, grid, kind, like, None, self.x_first)
+        if marks := self.fields():
+            marks = _core.blended_fields(marks) if components is None else _core.fields_in_space_of(marks, {})
+        return Source(array, self.library, dtype, "output", dimension, vector, grid, kind, like, None, self.x_first, marks)
 
     def give(self) -> Any:
         """This output as the user gets it."""
         if self.kind is None:
             return self.library.give(_reversed(self.library, self.array) if self.x_first else self.array, self.dtype)
         array = self.library.give(self.array, self.dtype) if self.kind is PLACED else self.array
-        return self.kind.join(Parts(array, self.placed(), self.vector), self.original)
+        image = self.kind.join(Parts(array, self.placed(), self.vector), self.original)
+        self.kind.mark(image, self.fields())
+        return image
 
     def on_host(self) -> Source:
         return replace(self, array=self.library.to_host(self.array), library=NUMPY)
 
     def to_simpleitk(self) -> Any:
         time_axis = self.kind.time_axis(self.original) if self.kind else (1.0, 0.0)
-        return SIMPLE_ITK.make(Parts(self.library.to_host(self.array), self.placed(), self.vector), time_axis)
+        image = SIMPLE_ITK.make(Parts(self.library.to_host(self.array), self.placed(), self.vector), time_axis)
+        SIMPLE_ITK.mark(image, self.fields())
+        return image
 
 
 def _reversed(library: NumPy, array: Any) -> Any:
@@ -119,7 +138,7 @@ def take_placed(value: Any, argument: str) -> Source | None:
     library, array, dtype = take_array(array, argument)
     if vector and not library.last_is_dense(array):
         array = library.contiguous(array)
-    path = path_of(value) if kind is SIMPLE_ITK else None
+    path = provenance_of(value).path if kind is SIMPLE_ITK else None
     return Source(array, library, dtype, argument, len(grid.size), vector, grid, kind, value, path)
 
 
@@ -195,20 +214,24 @@ def require_same_grid(first: Source, other: Source) -> None:
         )
 
 
-def take_grid(reference: Any, beside: Source | None = None) -> Grid:
-    """The grid of the argument `reference`, which is an image or a `Grid`."""
+def take_grid(reference: Any) -> Grid:
+    return take_space(reference)[0]
+
+
+def take_space(reference: Any, beside: Source | None = None) -> tuple[Grid, dict[str, str]]:
+    """The grid and the fields of the argument `reference`, which is an image or a `Grid`."""
     if isinstance(reference, Grid):
         try:
             _core.validate_grid(reference, "The reference grid")
         except TypeError:
             raise TypeError("reference is a Grid of other things than numbers; make it with Grid.of.") from None
-        return reference
+        return reference, {}
     if isinstance(reference, Image) and beside is not None and beside.grid is not None:
-        return reference.grid
+        return reference.grid, {}
     source = take(reference, "reference")
     if beside is not None:
         share_space(beside, source)
-    return source.placed()
+    return source.placed(), source.fields()
 
 
 class Kept(NamedTuple):
@@ -217,14 +240,15 @@ class Kept(NamedTuple):
     image: Any
     grid: Grid | None
     x_first: bool
+    marks: dict[str, str] | None = None
 
     @staticmethod
     def of(output: Source) -> Kept:
-        return Kept(output.give(), output.grid, output.x_first)
+        return Kept(output.give(), output.grid, output.x_first, output.marks)
 
     def to_simpleitk(self) -> Any:
         source = take(self.image, "The result")
         if self.x_first:
             source.array = _reversed(source.library, source.array)
-        source.grid = source.grid or self.grid
+        source.grid, source.marks = source.grid or self.grid, self.marks
         return source.to_simpleitk()

@@ -92,6 +92,7 @@ def stabilize(
         onto = image.placed() if grid == "reference" else None
     job = Job(backend, threads, progress, source, image)
     corrected = source.new(source.dtype if dtype is None else pixel_type(dtype), onto)
+    corrected.realign(source, image if image and onto else source)
     options = {"reference": job.view(image) if image else reference, "interpolation": interpolation, "fill": fill}
     found = _core.stabilize(job.call, job.view(source), job.view(corrected), options)
     return Stabilization(found, [source.path, image.path if image else None], corrected)

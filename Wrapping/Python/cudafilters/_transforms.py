@@ -15,9 +15,10 @@ from . import _core, _steps
 from ._arrays import is_instance, take_array
 from ._calls import Job, Progress
 from ._core import InputError
+from ._decoders import HDF5_LOCK
 from ._grids import Grid, Image, as_grid
 from ._kinds import PLACED, itk_class_name, kind_of
-from ._reading import HDF5_LOCK, FilePath, require_readable, text_of
+from ._reading import FilePath, require_readable, text_of
 from ._sources import Source, take, take_grid, take_placed
 from ._steps import Step
 from ._writing import require_room, staged_file

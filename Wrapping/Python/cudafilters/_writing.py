@@ -10,9 +10,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from . import _core, _decoders
 from ._core import Error, InputError
+from ._decoders import HDF5_LOCK, cause_of
+from ._grids import as_grid
 from ._kinds import SIMPLE_ITK
-from ._reading import HDF5_LOCK, FilePath, byte_size, cause_of, text_of
+from ._reading import FilePath, note, text_of
 from ._sources import take
 
 _HEADER_BYTES = 1 << 16
@@ -63,24 +66,37 @@ def require_room(path: Path, size: int) -> None:
         os.posix_fallocate(trial.fileno(), 0, size + _HEADER_BYTES)
 
 
-def write_simpleitk(image: Any, path: Path) -> None:
-    import SimpleITK as sitk
-
-    size = byte_size(image)
-    require_room(path, size)
-    if not path.name.endswith(".nii.gz"):
-        with HDF5_LOCK:
-            sitk.WriteImage(image, str(path), useCompression=path.name.endswith((".png", ".seg.nrrd")))
-        return
-    # ITK compresses NIfTI on one thread and at a fixed level, which takes longer than a whole registration.
-    plain = path.with_suffix(".part.nii")
-    sitk.WriteImage(image, str(plain), imageIO="NiftiImageIO")
-    if plain.stat().st_size < size:
-        raise OSError("the image was cut short")
-    with plain.open("rb") as source, path.open("wb") as target, ThreadPoolExecutor() as pool:
+def _compress(plain: Path, packed: Path) -> None:
+    with plain.open("rb") as source, packed.open("wb") as target, ThreadPoolExecutor() as pool:
         blocks = iter(lambda: source.read(_GZIP_BLOCK), b"")
         target.writelines(pool.map(lambda block: gzip.compress(block, 1, mtime=0), blocks))
     plain.unlink()
+
+
+def write_simpleitk(image: Any, path: Path) -> None:
+    import SimpleITK as sitk
+
+    parts, fields = SIMPLE_ITK.split(image, "image"), SIMPLE_ITK.fields(image)
+    view = _core.View(parts.array, len(parts.grid.size), parts.vector, parts.grid, "image")
+    time = SIMPLE_ITK.time_axis(image) if image.GetDimension() > 3 else None
+    format_name, known_name, grid, written = _core.plan_file(view, time, fields, str(path))
+    if format_name == "Nifti":
+        for plain, packed in _core.write_nifti(view, time, fields, str(path)):
+            _compress(Path(plain), Path(packed))
+    else:
+        stored = sitk.Image(image)
+        if as_grid(grid) != parts.grid:
+            SIMPLE_ITK.place(stored, parts._replace(grid=as_grid(grid)), SIMPLE_ITK.time_axis(image))
+        for key in stored.GetMetaDataKeys():
+            stored.EraseMetaData(key)
+        SIMPLE_ITK.mark(stored, written)
+        require_room(path, parts.array.nbytes)
+        with HDF5_LOCK:
+            sitk.WriteImage(stored, known_name, useCompression=format_name == "PNG" or _core.is_segmentation(fields))
+        _core.finish_file(known_name, fields)
+        os.rename(known_name, path)
+    if loss := _core.placement_loss(parts.grid, str(path), _decoders):
+        note(loss)
 
 
 def write_picture(rgb: Any, path: Path) -> None:
@@ -93,18 +109,6 @@ def write_picture(rgb: Any, path: Path) -> None:
 
 def write_image(image: Any, path: FilePath) -> None:
     """Writes any kind of image, whole or not at all, in the format that the path's extension names."""
-    source = take(image, "image")
-    stored = source.to_simpleitk()
-    if source.kind is SIMPLE_ITK:
-        SIMPLE_ITK.keep_labels(stored, source.placed(), source.original)
+    stored = take(image, "image").to_simpleitk()
     with staged_file(path) as file:
-        # Given more than this, ITK's writers drop part of it or crash.
-        is_picture = file.suffix.lower() in (".png", ".jpg", ".jpeg", ".bmp")
-        holds_more = file.name.lower().endswith((".nii", ".nii.gz", ".nrrd", ".nhdr", ".mha", ".mhd", ".h5", ".hdf5"))
-        if (
-            (is_picture and source.dimension > 2)
-            or (source.is_series and not holds_more)
-            or (source.vector and ".gipl" in file.name)
-        ):
-            raise InputError(f"The format of '{path}' cannot hold all of this image; use .nii.gz or .nrrd.")
         write_simpleitk(stored, file)

@@ -33,6 +33,9 @@ class View {
  public:
   View(nb::ndarray<nb::ro> array, int dimension, bool vector, const std::optional<GridFields>& grid, std::string name);
 
+  /// With what its file says: see `ImageView`.
+  void Annotate(std::vector<std::string> notes, bool hounsfield);
+
   const SeriesView& series() const { return series_; }
   const ImageView& image() const { return series_.first; }
   /// Only for arrays that the package has allocated.
@@ -118,5 +121,6 @@ void BindTransforms(nb::module_& module);
 void BindFilters(nb::module_& module);
 void BindAlignments(nb::module_& module);
 void BindMeasures(nb::module_& module);
+void BindFiles(nb::module_& module);
 
 }  // namespace cudafilters::python

@@ -2,8 +2,7 @@
 #include "core/convolution/gaussian.h"
 #include "core/image/fill.h"
 #include "core/motion/each_volume.h"
-#include "core/resampling/resample.h"
-#include "core/sets/segments.h"
+#include "core/resampling/default_interpolation.h"
 
 namespace cudafilters::python {
 namespace {
@@ -29,6 +28,14 @@ void Sample(const Call& call, const View& input, const View& output, const View*
                         : InterpolateAt(from, points->image(), space, to, settings, part);
     });
   });
+}
+
+// Its name, whether only the values speak for it, and a sentence for the user.
+std::tuple<std::string, bool, std::string> ChooseInterpolation(const Call& call, const View& input, bool segmentation) {
+  InterpolationChoice choice{};
+  call.Run([&](const Context& context) { choice = DefaultInterpolation(input.series(), segmentation, context); });
+  return {NameOf(choice.interpolation), choice.guessed,
+          choice.Sentence(Describe("The input", input.image()), "the argument 'interpolation'")};
 }
 
 void ConvolveVolumes(const Call& call, const View& input, const View& kernel, const View& output,
@@ -57,8 +64,7 @@ void BindFilters(nb::module_& module) {
   module.def("sample", Sample, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg());
   module.def("convolve", ConvolveVolumes);
   module.def("smooth", SmoothVolumes);
-  module.def("segments_on",
-             [](const GridFields& grid, const SegmentFields& fields) { return SegmentsOn(ToGeometry(grid), fields); });
+  module.def("default_interpolation", ChooseInterpolation);
 }
 
 }  // namespace cudafilters::python

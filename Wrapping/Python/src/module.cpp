@@ -84,10 +84,16 @@ View::View(nb::ndarray<nb::ro> array, int dimension, bool vector, const std::opt
   }
 }
 
+void View::Annotate(std::vector<std::string> notes, bool hounsfield) {
+  series_.first.notes = std::move(notes);
+  series_.first.hounsfield = hounsfield;
+}
+
 MutableSeriesView View::outputs() const {
-  const auto& [pixels, geometry, location, name] = series_.first;
+  const ImageView& first = series_.first;
+  const Pixels& pixels = first.pixels;
   const MutablePixels writable{const_cast<void*>(pixels.data), pixels.type, pixels.strides, pixels.components};
-  return {{writable, geometry, location, name}, series_.volumes, series_.stride};
+  return {{writable, first.geometry, first.location, first.name}, series_.volumes, series_.stride};
 }
 
 double Number(nb::handle value, const char* argument) {
@@ -141,7 +147,8 @@ void BindModule(nb::module_& module) {
 
   module.attr("VERSION") = Version();
   nb::class_<View>(module, "View")
-      .def(nb::init<nb::ndarray<nb::ro>, int, bool, const std::optional<GridFields>&, std::string>());
+      .def(nb::init<nb::ndarray<nb::ro>, int, bool, const std::optional<GridFields>&, std::string>())
+      .def("annotate", &View::Annotate);
   nb::class_<Deferred>(module, "Deferred").def("__call__", [](const Deferred& work, const nb::args& arguments) {
     return work.make(arguments);
   });
@@ -159,6 +166,7 @@ void BindModule(nb::module_& module) {
   BindFilters(module);
   BindAlignments(module);
   BindMeasures(module);
+  BindFiles(module);
 }
 
 }  // namespace cudafilters::python

@@ -2,6 +2,7 @@
 #include "cli/register_outputs.h"
 #include "cli/slicer/foreground.h"
 #include "cli/slicer/run.h"
+#include "core/formats/fields.h"
 #include "core/deformable/limits.h"
 #include "core/pictures/overlay.h"
 #include "core/registration/report.h"
@@ -181,7 +182,9 @@ io::Image Warped(const Parameters& parameters, const RegisterInputs& inputs, con
   } else {
     settings.sincWindow = parameters.Choice<SincWindow>("interpolationMode");
   }
-  return Resampled(inputs.moving, inputs.fixed.geometry, settings, type, context);
+  io::Image warped = Resampled(inputs.moving, inputs.fixed.geometry, settings, type, context);
+  warped.layout = formats::InSpaceOf(inputs.fixed.layout, warped.layout);
+  return warped;
 }
 
 }  // namespace

@@ -1,5 +1,9 @@
+#include <iostream>
+
 #include "cli/filter_commands.h"
 #include "cli/slicer/run.h"
+#include "core/formats/diffusion.h"
+#include "core/formats/fields.h"
 #include "core/resampling/inverse.h"
 #include "io/image_reader.h"
 #include "io/transform_file.h"
@@ -26,10 +30,14 @@ Geometry InOtherSpace(const Parameters& parameters, Geometry grid) {
   return grid;
 }
 
-Geometry OutputGrid(const Parameters& parameters, const io::Image& input) {
-  const std::optional<std::string> reference = parameters.File("referenceVolume");
-  Geometry grid = reference ? InOtherSpace(parameters, io::ReadWholeImage(*reference, "The reference image").geometry)
-                            : input.geometry;
+// The input joins the space of a reference.
+Geometry OutputGrid(const Parameters& parameters, io::Image& input) {
+  Geometry grid = input.geometry;
+  if (const std::optional<std::string> path = parameters.File("referenceVolume")) {
+    const io::Image reference = io::ReadWholeImage(*path, "The reference image");
+    grid = InOtherSpace(parameters, reference.geometry);
+    input.layout = formats::InSpaceOf(reference.layout, input.layout);
+  }
   if (parameters.Changed("outputImageSpacing")) {
     grid.spacing = ToVector(parameters.Numbers("outputImageSpacing", 3));
   }
@@ -106,7 +114,13 @@ ResampleSettings SettingsOf(const Parameters& parameters, const io::Image& input
       {"bs", Interpolation::BSpline},
       {"label", Interpolation::Label}};
   ResampleSettings settings;
-  settings.interpolation = interpolations.at(parameters.Text("interpolationType"));
+  if (const std::string& name = parameters.Text("interpolationType"); name != "auto") {
+    settings.interpolation = interpolations.at(name);
+  } else {
+    const InterpolationChoice choice = DefaultInterpolation(input);
+    settings.interpolation = choice.interpolation;
+    std::cout << choice.Sentence("The input volume", "--interpolation") << '\n';
+  }
   settings.sincWindow = static_cast<SincWindow>(std::string("hcwlb").find(parameters.Text("windowFunction")));
   settings.splineOrder = parameters.Integer("splineOrder");
   settings.fill = parameters.Number("defaultPixelValue");
@@ -132,7 +146,7 @@ void RunResampleModule(const Parameters& parameters) {
   TransformChain transform;
   const auto read = [&] {
     input = io::ReadWholeImage(parameters.Text("inputVolume"));
-    if (input->layout.diffusion) {
+    if (formats::IsDiffusion(input->layout)) {
       throw InputError(Describe("The image", input->view()) + " is a diffusion image, whose directions would not " +
                        "turn with it; use Resample Scalar/Vector/DWI Volume or Resample DTI Volume.");
     }

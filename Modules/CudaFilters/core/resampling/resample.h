@@ -41,6 +41,8 @@ struct ResampleSettings {
   /// Truncates integers towards zero instead of rounding them, and turns a float infinity into the largest float.
   bool castLikeItk = false;
   std::optional<ItkTies> ties{};
+  /// A B-spline carries a NaN through the whole image, and not only to the points whose support holds it.
+  bool spreadNaNLikeItk = false;
 };
 
 /// Fills `output` from `input`, which must not share memory, and returns the back end that did it. Each component is

@@ -1,7 +1,9 @@
 #include "core/resampling/tile.h"
 
+#include "core/base/launch.h"
 #include "core/memory/buffer.h"
 #include "core/resampling/affine_runs.h"
+#include "core/resampling/content_kernels.h"
 #include "core/resampling/prefilter.h"
 
 namespace cudafilters::resampling {
@@ -10,6 +12,11 @@ namespace {
 // The coefficients of orders 4 and 5 are so much larger than the pixels that float would lose too many digits.
 bool HasFloatCoefficients(PixelType type, int order) {
   return type == PixelType::Float32 && order <= 3;
+}
+
+bool PatchesHoles(PixelType type, const ResampleSettings& settings) {
+  return settings.interpolation == Interpolation::BSpline && settings.splineOrder > 1 && type >= PixelType::Float32 &&
+         !settings.spreadNaNLikeItk;
 }
 
 template <class Data>
@@ -42,8 +49,8 @@ class TileSampler {
         return SampleTexture();
       case Interpolation::BSpline:
         return HasFloatCoefficients(tile_.job.input.type, settings.splineOrder)
-                   ? SampleSpline<float>(settings.splineOrder)
-                   : SampleSpline<double>(settings.splineOrder);
+                   ? SampleSpline<float>(settings)
+                   : SampleSpline<double>(settings);
       case Interpolation::Sinc:
         return Sample(SincSampler{settings.sincWindow, settings.sincRadius});
       case Interpolation::Label:
@@ -73,15 +80,33 @@ class TileSampler {
     }
   }
 
+  // The prefilter would carry a NaN along its lines, and so everywhere. It is given an estimate, and then only the
+  // voxel's own coefficient is made NaN.
   template <class Real>
-  void SampleSpline(int order) {
+  void FindCoefficients(const Pixels& input, const ResampleSettings& settings, Real* coefficients) const {
+    const Index3& size = tile_.job.locator.target.size;
+    const auto filter = [&](const Pixels& pixels) {
+      executor_.Dispatch([&](const auto& on) { Prefilter(on, pixels, size, settings.splineOrder, coefficients); });
+    };
+    if (!PatchesHoles(input.type, settings) || ReduceVoxels(executor_, size, FindHoles{input}).found == 0) {
+      return filter(input);
+    }
+    Buffer<std::byte> patched(executor_, Product(size) * SizeOf(input.type));
+    ForEachVoxel(executor_, size, PatchHole{input, size, {patched.data(), input.type, DenseStrides(size)}});
+    filter({patched.data(), input.type, DenseStrides(size)});
+    ForEachVoxel(executor_, size, RestoreHole{input, {coefficients, PixelTypeOf<Real>(), DenseStrides(size)}});
+  }
+
+  template <class Real>
+  void SampleSpline(const ResampleSettings& settings) {
+    const int order = settings.splineOrder;
     const Index3& size = tile_.job.locator.target.size;
     Buffer<Real> coefficients(executor_, Product(size));
     const Pixels dense{coefficients.data(), PixelTypeOf<Real>(), DenseStrides(size)};
     const bool cubic =
         order == 3 && *std::min_element(size.begin(), size.begin() + tile_.dimension) >= CubicAxis::kLeastSize;
     ForEachComponent([&](const Job& job) {
-      executor_.Dispatch([&](const auto& on) { Prefilter(on, job.input, size, order, coefficients.data()); });
+      FindCoefficients(job.input, settings, coefficients.data());
       ForEachBand(job, [&](const Job& band) {
         SampleBand(band, SplineSampler<Real>{coefficients.data(), order},
                    cubic ? ToAffineJob(band, dense, true) : std::nullopt);
@@ -206,7 +231,8 @@ std::size_t WorkingBytes(const ImageView& input, const ResampleSettings& setting
   // A B-spline takes one double for each voxel or two floats. A texture takes a float, and another to fill it from.
   const bool copies =
       settings.interpolation == Interpolation::BSpline || settings.interpolation == Interpolation::Texture;
-  return copies ? input.geometry.Voxels() * sizeof(double) : 0;
+  const std::size_t patched = PatchesHoles(input.pixels.type, settings) ? SizeOf(input.pixels.type) : 0;
+  return copies ? input.geometry.Voxels() * (sizeof(double) + patched) : 0;
 }
 
 void SampleTile(const Executor& executor, const Tile& tile, const ResampleSettings& settings,

@@ -8,7 +8,7 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from .._dicom import split_folder
+from .._core import dicom_folder
 from .pairs import Outcome, Pair, Status
 
 OVERLAY, REPORT, THUMBNAIL, RECORD = "overlay.png", "report.json", "thumbnail.jpg", "pair.json"
@@ -85,8 +85,8 @@ def _stamp(path: Path) -> str:
 
 def _parts(path: Path) -> list[Path]:
     """The files that hold an image."""
-    if dicom := split_folder(str(path)):
-        folder, _ = dicom
+    if dicom := dicom_folder(str(path)):
+        folder = Path(dicom)
         return sorted(
             part
             for part in folder.rglob("*")

@@ -38,12 +38,12 @@
     <string-enumeration>
       <name>interpolationType</name> <flag>i</flag> <longflag>interpolation</longflag>
       <description>
-        Linear, nearest neighbour, windowed sinc, B-spline, or the label with the most weight. For a segmentation,
-        linear means label.
+        Linear, nearest neighbour, windowed sinc, B-spline, or the label with the most weight. Auto is label for a
+        label map, and otherwise linear. For a segmentation, linear means label too.
       </description>
-      <label>Interpolation</label> <default>linear</default>
-      <element>linear</element> <element>nn</element> <element>ws</element> <element>bs</element>
-      <element>label</element>
+      <label>Interpolation</label> <default>auto</default>
+      <element>auto</element> <element>linear</element> <element>nn</element> <element>ws</element>
+      <element>bs</element> <element>label</element>
     </string-enumeration>
     <double>
       <name>defaultPixelValue</name> <flag>p</flag> <longflag>default_pixel_value</longflag>

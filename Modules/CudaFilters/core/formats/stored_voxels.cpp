@@ -1,12 +1,12 @@
-#include "io/stored_voxels.h"
+#include "core/formats/stored_voxels.h"
 
 #include <fstream>
 
 #include "core/base/names.h"
-#include "io/image.h"
-#include "io/text_cells.h"
+#include "core/formats/files.h"
+#include "core/formats/text.h"
 
-namespace cudafilters::io {
+namespace cudafilters::formats {
 
 namespace fs = std::filesystem;
 
@@ -44,12 +44,13 @@ StoredVoxels::StoredVoxels(const fs::path& header) {
       break;
     }
     const std::size_t split = std::min(line.find_first_of(":="), line.size());
-    const std::string key = LowerCase(std::string(Trimmed(std::string_view(line).substr(0, split))));
-    const std::string value(Trimmed(std::string_view(line).substr(std::min(split + 1, line.size()))));
+    const std::string key = LowerCase(Stripped(line.substr(0, split)));
+    const std::string value = Stripped(line.substr(std::min(split + 1, line.size())));
     const bool yes = value.find_first_of("Tt1") == 0;
     if (nrrd && line.compare(split, 2, ":=") == 0) {
       continue;  // A key of the user's own.
     }
+    fields[key] = value;
     if (nrrd ? key == "data file" || key == "datafile" : key == "elementdatafile") {
       name = value;
     } else if (nrrd && key == "encoding") {
@@ -84,17 +85,4 @@ double StoredVoxels::Room() const {
   return files.empty() ? HUGE_VAL : bytes > 0 ? bytes * expansion : 0;
 }
 
-void RequireWithinLimit(double values, const std::string& subject) {
-  if (values > kMostValues) {
-    throw InputError(Concat(subject, " claims ", values, " values, above the limit of ", kMostValues,
-                            "; crop or shrink it, or check its header."));
-  }
-}
-
-void RequireRoom(double claimed, double room) {
-  if (!(claimed <= room)) {
-    throw std::runtime_error("its header claims more than the file holds");
-  }
-}
-
-}  // namespace cudafilters::io
+}  // namespace cudafilters::formats

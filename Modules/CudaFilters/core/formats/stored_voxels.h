@@ -1,14 +1,10 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
-#include <string>
-#include <vector>
 
-namespace cudafilters::io {
+#include "core/formats/image.h"
 
-/// The most bytes that one byte of gzip or zlib data expands to.
-constexpr double kMostDeflation = 1032;
+namespace cudafilters::formats {
 
 /// Where the voxels of a NRRD or MetaImage file lie, which ITK does not tell.
 struct StoredVoxels {
@@ -21,12 +17,7 @@ struct StoredVoxels {
   std::vector<std::filesystem::path> files;
   std::int64_t offset = 0;  ///< The length of the header, if the voxels follow it.
   double expansion = 1;     ///< The most bytes of voxels for each stored byte.
+  Fields fields;  ///< The header's own, under keys in lower case.
 };
 
-/// Throws `InputError` if a header claims more values than an image may have.
-void RequireWithinLimit(double values, const std::string& subject);
-
-/// Throws `std::runtime_error`, with a clause, if a header claims more bytes than its file has room for.
-void RequireRoom(double claimed, double room);
-
-}  // namespace cudafilters::io
+}  // namespace cudafilters::formats

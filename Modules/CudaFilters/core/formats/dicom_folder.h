@@ -1,11 +1,10 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 
-#include "io/image.h"
+#include "core/formats/dicom_file.h"
 
-namespace cudafilters::io {
+namespace cudafilters::formats {
 
 struct DicomFolder {
   std::filesystem::path folder;
@@ -16,8 +15,7 @@ struct DicomFolder {
 /// is never split.
 std::optional<DicomFolder> AsDicomFolder(const std::string& path);
 
-/// Reads a series from a folder and those within it, and stacks it by the slices' positions. A series that no regular
-/// grid can hold, through gantry tilt or uneven steps, is refused. `subject` opens error messages.
-Image ReadDicomFolder(const DicomFolder& source, const std::string& subject);
+/// The files of the one series that is meant, from a folder and those within it. `subject` opens error messages.
+std::vector<dicom::File> ChosenSeries(const DicomFolder& source, const std::string& subject, const Decoders& decoders);
 
-}  // namespace cudafilters::io
+}  // namespace cudafilters::formats

@@ -1,0 +1,209 @@
+#include "core/formats/reading.h"
+
+#include "core/base/error.h"
+#include "core/formats/dicom_folder.h"
+#include "core/formats/dicom_stack.h"
+#include "core/formats/diffusion.h"
+#include "core/formats/fields.h"
+#include "core/formats/nifti_file.h"
+#include "core/formats/nrrd.h"
+#include "core/formats/stored_voxels.h"
+#include "core/formats/text.h"
+#include "core/formats/tiff.h"
+#include "core/formats/truncation.h"
+
+namespace cudafilters::formats {
+namespace {
+
+bool HasExtension(const std::string& path, const char* extensions) {
+  return Contains(Concat(" ", extensions, " "), " " + FullExtension(path) + " ");
+}
+
+// Most of ITK's readers know their extensions only in lower case, and none takes a file that is cut within its header.
+std::string ItkFormat(const std::string& path, const Decoders& decoders) {
+  const std::string found = decoders.FormatOf(path);
+  // These extensions also serve for surfaces and transforms.
+  const bool shared = HasExtension(path, ".vtk .h5 .hdf5") && WithLowerCaseExtension(path) == path;
+  const std::string format = found.empty() && !shared ? FormatOfName(path) : found;
+  return format == "Nifti" || format == "GDCM" ? "" : format;
+}
+
+[[noreturn]] void RefuseAsNoImage(const std::string& path, const std::string& subject) {
+  const char* const why = HasExtension(path, ".tfm .mat .xfm")  ? " is named as a transform, not as an image"
+                          : HasExtension(path, ".h5 .hdf5 .txt") ? " holds no image, but perhaps something such as a transform"
+                          : HasExtension(path, ".csv .tsv .xyz .dat .pts .asc .fcsv .json .stl .obj .ply .vtp")
+                              ? " is named as a point set or a table, not as an image"
+                          : HasExtension(path, ".img .img.gz") ? " lacks a NIfTI or Analyze .hdr file beside it"
+                                                               : " is in no format that ITK reads";
+  throw InputError(Concat(subject, why, "; give a NIfTI, NRRD, MetaImage or DICOM image, for example."));
+}
+
+// A file that ITK decodes, with its header put right.
+struct ItkFile {
+  ItkFile(const std::string& given, std::string itkFormat, const std::string& subject, const Decoders& decoders)
+      : path(given), format(std::move(itkFormat)) {
+    if (format == "MINC" && StartsWith(FileBytes(path, 0, 3), "CDF")) {
+      throw InputError(subject + " is a MINC 1 file, which is not read; convert it with 'mincconvert -2' or mnc2nii.");
+    }
+    if (format == "Gipl" && WithLowerCaseExtension(path) != path) {  // Its reader looks at the extension again.
+      path = link.emplace() / ("image" + FullExtension(given));
+      std::filesystem::create_symlink(std::filesystem::absolute(given), path);
+    }
+    header = decoders.ReadHeader(path, format);
+    values = header.components;
+    for (const std::int64_t size : header.size) {
+      values *= static_cast<double>(size);
+    }
+    RequireWithinLimit(values, subject);
+    TakeAxes();
+    if (format == "Nrrd") {
+      const Fields own = StoredVoxels(path).fields;
+      ApplyNrrdUnits(own, grid, layout, subject);
+      if (own.count(kMeasurementFrame) + own.count("measurementframe") != 0 ||
+          header.fields.count("DWMRI_b-value") > header.fields.count(kMeasurementFrame)) {
+        header.fields[kMeasurementFrame] = NrrdFrame(own);
+      }
+    }
+    Adopt(layout, header.fields);
+    grid = BetweenItkAndLps(grid, format);
+    Validate(grid, subject);
+  }
+
+  // As ImageFileReader sees them: three in space, with a negative spacing moved into the direction.
+  void TakeAxes() {
+    const std::size_t axes = header.size.size();
+    grid.dimension = static_cast<int>(std::min<std::size_t>(axes, 3));
+    for (int axis = 0; axis < grid.dimension; ++axis) {
+      grid.size[axis] = header.size[axis];
+      grid.spacing[axis] = std::abs(header.spacing[axis]);
+      grid.origin[axis] = header.origin[axis];
+      for (int row = 0; row < grid.dimension; ++row) {
+        grid.direction[row][axis] = (header.spacing[axis] < 0 ? -1 : 1) * header.direction[row * axes + axis];
+      }
+    }
+    layout = {header.components, header.kind};
+    for (std::size_t axis = 3; axis < axes; ++axis) {
+      layout.series.push_back({header.size[axis], header.spacing[axis], header.origin[axis]});
+    }
+  }
+
+  std::optional<ScratchFolder> link;
+  std::string path;
+  std::string format;
+  ItkHeader header;
+  double values;
+  Geometry grid;
+  Layout layout;
+};
+
+Image ReadOneFile(const std::string& path, const std::string& subject, const Decoders& decoders) {
+  if (!std::filesystem::is_regular_file(path)) {
+    throw InputError(subject + " is a device or a pipe; give a file.");
+  }
+  if (IsDicom(path) || (HasExtension(path, ".dcm") && decoders.FormatOf(path).empty())) {
+    std::vector<dicom::File> files;
+    files.emplace_back(path, decoders).RequireImage(subject);
+    return dicom::Stack(files, subject, decoders);
+  }
+  if (IsNifti(path, decoders)) {
+    return ReadNifti(path, subject, decoders);
+  }
+  const std::string format = ItkFormat(path, decoders);
+  if (format.empty()) {
+    RefuseAsNoImage(path, subject);
+  }
+  const ItkFile file(path, format, subject, decoders);
+  RequireWhole(file.path, format, file.header, file.values, decoders);
+  const std::optional<TiffStack> stack =
+      format == "TIFF" || format == "LSM" ? std::optional(TiffStack(path, subject)) : std::nullopt;
+  Image image(file.grid, file.header.type, file.layout);
+  decoders.ReadVoxels(file.path, format, image);
+  if (format == "MINC") {
+    image.notes.push_back("'" + path + "' is placed in MINC's RAS, as in nibabel; ITK programs such as ANTs and " +
+                          "Slicer put it half a turn about the z axis from there.");
+  }
+  return stack ? stack->Arranged(std::move(image)) : std::move(image);
+}
+
+}  // namespace
+
+std::string FormatOfName(const std::string& path) {
+  constexpr std::array<std::pair<const char*, const char*>, 13> kFormats{{{"Nrrd", ".nrrd .nhdr"},
+                                                                          {"Meta", ".mha .mhd"},
+                                                                          {"GDCM", ".dcm .dicom"},
+                                                                          {"TIFF", ".tif .tiff"},
+                                                                          {"LSM", ".lsm"},
+                                                                          {"PNG", ".png"},
+                                                                          {"JPEG", ".jpg .jpeg"},
+                                                                          {"BMP", ".bmp"},
+                                                                          {"Gipl", ".gipl .gipl.gz"},
+                                                                          {"VTK", ".vtk"},
+                                                                          {"MRC", ".mrc"},
+                                                                          {"MINC", ".mnc .mnc2"},
+                                                                          {"HDF5", ".h5 .hdf5 .hdf .h4 .hdf4 .he4 .he5 .hd5"}}};
+  for (const auto& [format, extensions] : kFormats) {
+    if (HasExtension(path, extensions)) {
+      return format;
+    }
+  }
+  return HasNiftiName(path) ? "Nifti" : "";
+}
+
+Geometry BetweenItkAndLps(Geometry grid, const std::string& format) {
+  if (format == "MINC") {
+    const Mat3 halfTurn = Diagonal({{-1, -1, 1}});
+    grid.origin = halfTurn * grid.origin;
+    grid.direction = halfTurn * grid.direction;
+  }
+  return grid;
+}
+
+bool IsImagePath(const std::string& path, const Decoders& decoders) {
+  std::error_code error;
+  return AsDicomFolder(path) || (std::filesystem::is_regular_file(path, error) &&
+                                 (IsDicom(path) || HasNiftiName(path) || !ItkFormat(path, decoders).empty()));
+}
+
+Image ReadImageFile(const std::string& path, const std::string& subject, const Decoders& decoders) {
+  const std::optional<DicomFolder> folder = AsDicomFolder(path);
+  RequireReadable(folder ? folder->folder.string() : path, subject);
+  try {
+    Image image = folder ? dicom::Stack(ChosenSeries(*folder, subject, decoders), subject, decoders)
+                         : ReadOneFile(path, subject, decoders);
+    image.name = path;
+    return image;
+  } catch (const Error&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    throw InputError(subject + " does not fit in memory; crop or shrink it, or check its header.");
+  } catch (const Damage& damage) {
+    throw InputError(Concat(subject, " is truncated or damaged (", damage.what(), "); copy or export it again."));
+  } catch (const std::runtime_error& error) {
+    throw InputError(Concat(subject, " could not be decoded (", error.what(),
+                            "); copy it again if it is truncated, or else export it in another format."));
+  }
+}
+
+std::string PlacementLoss(const Geometry& grid, const std::string& path, const Decoders& decoders) {
+  constexpr double kTolerance = 0.1;
+  const std::string name = std::filesystem::path(path).filename().string();
+  const std::string format = FormatOfName(path);
+  if (format == "Nifti") {
+    const std::string note = PlaceNifti(path, "The output", decoders).note;
+    return note.empty() ? note : "'" + name + note.substr(1 + path.size());
+  }
+  if (grid.dimension == 2 && Contains(" PNG JPEG BMP TIFF ", " " + format + " ")) {
+    return {};
+  }
+  try {
+    const Geometry found = format == "GDCM" ? ReadImageFile(path, name, decoders).geometry
+                                            : ItkFile(path, ItkFormat(path, decoders), name, decoders).grid;
+    if (GridMismatch(grid, found) <= kTolerance) {
+      return {};
+    }
+  } catch (const std::runtime_error&) {  // ITK refuses some of the sheared grids that it writes.
+  }
+  return Concat("The format of '", name, "' cannot hold this image's position and axes, so it lies elsewhere; NRRD can.");
+}
+
+}  // namespace cudafilters::formats

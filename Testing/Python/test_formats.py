@@ -1,0 +1,271 @@
+"""One table of files, through the package's reader and the command's, and what outputs keep of their headers."""
+
+import json
+import os
+import subprocess
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import cudafilters as cf
+import dicom_table
+import nibabel
+import numpy as np
+import pydicom
+import pytest
+import SimpleITK as sitk
+from file_table import OBLIQUE, RAS, TABLE, VOLUME, Read, Refused, nifti, sheared
+from scipy import ndimage
+from support import noise, rigid
+
+Command = Callable[..., None]
+TEMPLATES = Path("/usr/share/mricron/templates")
+
+
+def run(*arguments: Any) -> subprocess.CompletedProcess[str]:
+    words = [os.environ["CUDAFILTERS_COMMAND"], *map(str, arguments)]
+    return subprocess.run(words, capture_output=True, text=True, check=False)
+
+
+def place_of(image: Any) -> Any:
+    axes, place = image.GetDimension(), np.eye(4)
+    place[:3, :3] = np.reshape(image.GetDirection(), (axes, axes))[:3, :3] * image.GetSpacing()[:3]
+    place[:3, 3] = image.GetOrigin()[:3]
+    return place
+
+
+def assert_is(image: Any, expected: Read) -> None:
+    np.testing.assert_array_equal(sitk.GetArrayFromImage(image), expected.voxels, strict=True)
+    np.testing.assert_allclose(place_of(image), expected.place, rtol=1e-6, atol=1e-5 * np.abs(expected.place[:3]).max())
+    if expected.seconds is not None:
+        assert image.GetSpacing()[3] == pytest.approx(expected.seconds)
+
+
+@pytest.mark.usefixtures("command")
+@pytest.mark.parametrize("name", TABLE)
+def test_both_readers(name: str, tmp_path: Path) -> None:
+    (tmp_path / "in").mkdir()
+    expected = TABLE[name](tmp_path / "in")
+    outcome = run("resample", expected.path, "--interpolation", "nearest", "-o", "out.nrrd")
+    if isinstance(expected, Refused):
+        with pytest.raises(cf.InputError) as refusal:
+            cf.read_image(expected.path)
+        assert outcome.returncode == 2
+        assert expected.words in outcome.stderr and expected.words in str(refusal.value)
+        assert "damaged" not in outcome.stderr or expected.words in ("truncated", "corrupt") or "claims" in name
+        if "could not be decoded" not in outcome.stderr:  # The two builds of ITK have their own words.
+            assert outcome.stderr == f"cudafilters: {refusal.value}\n"
+        return
+    with warnings.catch_warnings(record=True) as notes:
+        warnings.simplefilter("always", cf.InputNote)
+        assert_is(cf.read_image(expected.path), expected)
+    assert (outcome.returncode, outcome.stderr) == (0, "".join(f"cudafilters: {note.message}\n" for note in notes))
+    assert expected.note in outcome.stderr and len(notes) == bool(expected.note)
+    assert_is(sitk.ReadImage("out.nrrd"), expected)
+
+
+@pytest.mark.parametrize("name", [name for name in TABLE if name.startswith(("nifti_forms", "nifti_co", "nifti_sc"))])
+@pytest.mark.filterwarnings("ignore::cudafilters.InputNote")
+def test_a_path_and_its_nibabel_image_are_one(name: str, tmp_path: Path) -> None:
+    expected = TABLE[name](tmp_path)
+    assert isinstance(expected, Read)
+    for image in (expected.path, nibabel.load(expected.path), cf.resample(nibabel.load(expected.path))):
+        cf.write_image(image, tmp_path / "out.nii")
+        assert_is(cf.read_image(tmp_path / "out.nii"), expected)
+    if expected.voxels.shape == VOLUME.shape and "second" not in name:
+        try:
+            as_in_itk = np.allclose(place_of(sitk.ReadImage(expected.path)), expected.place, atol=1e-3)
+        except RuntimeError:
+            as_in_itk = False
+        assert as_in_itk == (not expected.note)
+
+
+@pytest.fixture(params=["command", "path", "nibabel"])
+def resample(request: pytest.FixtureRequest, command: Command) -> Callable[..., str]:
+    """Resamples a file to a file in each front end, and returns what that said."""
+
+    def by_command(source: Any, target: str, **options: Any) -> str:
+        outcome = run("resample", source, "-o", target, *(f"--{key}={value}" for key, value in options.items()))
+        assert outcome.returncode == 0, outcome.stderr
+        return outcome.stderr
+
+    def by_package(source: Any, target: str, **options: Any) -> str:
+        as_nibabel = request.param == "nibabel"
+        if as_nibabel and not (".nii" in str(source) and ".nii" in target and not Path("a.bvec").exists()):
+            pytest.skip("nibabel has no such image.")
+        with warnings.catch_warnings(record=True) as notes:
+            warnings.simplefilter("always", cf.InputNote)
+            result = cf.resample(nibabel.load(source) if as_nibabel else source, **options)
+            result.to_filename(target) if as_nibabel else cf.write_image(result, target)
+        return " ".join(str(note.message) for note in notes)
+
+    return by_command if request.param == "command" else by_package
+
+
+def test_outputs_keep_the_space_timing_and_intent(resample: Callable[..., str]) -> None:
+    kept = {"intent_code": 3, "intent_p1": 17, "intent_name": b"t", "toffset": 250, "slice_code": 3, "dim_info": 48}
+    kept |= {"slice_end": 4, "slice_duration": 50, "xyzt_units": 2 + 16, "sform_code": 3, "qform_code": 1}
+    source = nifti(Path("a.nii"), noise((7, 6, 5, 3)), pixdim=[1, 2, 2.5, 3, 800, 1, 1, 1], **kept)
+    resample(source, "b.nii.gz")
+    header = nibabel.load("b.nii.gz").header
+    assert {key: header[key] for key in kept} == kept and header["pixdim"][4] == 800
+    resample(source, "c.nii", reference=nifti(Path("mni.nii"), VOLUME, sform_code=4, qform_code=4))
+    header = nibabel.load("c.nii").header
+    assert [header[key] for key in ("sform_code", "qform_code", "intent_code", "slice_code")] == [4, 4, 3, 0]
+
+
+def test_a_sheared_grid_is_held_in_the_sform(resample: Callable[..., str]) -> None:
+    resample(nifti(Path("a.nii"), sform=sheared(0.8)), "b.nii")
+    np.testing.assert_allclose(nibabel.load("b.nii").affine, sheared(0.8), atol=1e-5)
+    assert nibabel.load("b.nii").header["qform_code"] == 0
+
+
+@pytest.mark.parametrize("degrees", [0, 30, 150, 180, 260])
+@pytest.mark.parametrize("axis", [(1, 0.1, 0), (0, 1, 0.2), (0.3, 0, 1)])
+def test_the_qform_of_an_output_is_its_sform(degrees: float, axis: Any, tmp_path: Path) -> None:
+    for mirror in (1, -1):
+        direction = rigid(degrees, (0, 0, 0), axis)[:3, :3] * (1, mirror, 1)
+        image = cf.Image(VOLUME, (2, 3, 4), (5, 6, 7), direction)
+        cf.write_image(image, tmp_path / "a.nii")
+        header = nibabel.load(tmp_path / "a.nii").header
+        for form in (header.get_sform(), header.get_qform()):
+            np.testing.assert_allclose(RAS @ form, image.grid.index_to_physical(), atol=2e-3)
+
+
+@pytest.mark.filterwarnings("ignore::cudafilters.InputNote", "ignore::cudafilters.DoubtfulAlignment")
+def test_a_registration_reports_the_notes_and_keeps_the_fixed_space(command: Command) -> None:
+    blobs = ndimage.gaussian_filter(noise((20, 20, 20)), 2)
+    fixed = nifti(Path("fixed.nii"), blobs, sform_code=4, qform_code=4)
+    moving = nifti(Path("moving.nii"), blobs, qform=rigid(0, (9, 0, 0)) @ OBLIQUE, sform_code=2)
+    outcome = run("register", fixed, moving, "--initial", "header", "--iterations", 0, "-o", "command")
+    cf.register(fixed, moving, initial="header", iterations=0).save("python")
+    for folder in (Path("command"), Path("python")):
+        report = json.loads((folder / "report.json").read_text())
+        (note,) = report["moving"]["notes"]
+        assert "up to 9 mm" in note and note in outcome.stderr and report["fixed"]["notes"] == []
+        assert nibabel.load(folder / "warped.nii.gz").header["sform_code"] == 4
+
+
+def regions(count: int) -> Any:
+    """Cells around random seeds."""
+    seeds = np.ones((24, 28, 32), bool)
+    seeds.flat[np.random.default_rng(0).choice(seeds.size, count, replace=False)] = False
+    nearest = np.ravel_multi_index(ndimage.distance_transform_edt(seeds, return_indices=True)[1], seeds.shape)
+    return np.unique(nearest, return_inverse=True)[1].reshape(seeds.shape)
+
+
+def speck() -> Any:
+    mask = np.zeros((40, 40, 40), np.uint8)
+    mask[3:5, 30:32, 7:9] = 255
+    return mask
+
+
+SMOOTH = ndimage.gaussian_filter(noise((24, 28, 32)), 5)
+CONTENTS = {
+    "three tissues": (np.digitize(SMOOTH, np.quantile(SMOOTH, [0.3, 0.5, 0.7])).astype("u1"), True),
+    "parcels as floats": (regions(90).astype("f4"), True),
+    "sparse labels": (1000 * regions(20).astype("i4"), True),
+    "a speck": (speck(), True),
+    "a scan of 8 bits": ((40 * (regions(5) + 1) + noise(SMOOTH.shape) / 20).astype("u1"), False),
+    "a stripped scan": (np.where(regions(9) == 4, 100 + noise(SMOOTH.shape) / 10, 0).astype("u1"), False),
+    "a smooth scan": ((30 * (SMOOTH - SMOOTH.min()) / np.ptp(SMOOTH)).astype("u1"), False),
+    "a CT phantom": (np.choose(regions(3), [-1000, 40, 700]).astype("i2"), False),
+    "probabilities": (regions(5).astype("f4") / 5, False),
+}
+
+
+@pytest.mark.parametrize("name", CONTENTS)
+def test_a_label_map_is_known_by_its_values(name: str, resample: Callable[..., str]) -> None:
+    array, is_labels = CONTENTS[name]
+    said = resample(nifti(Path("a.nii"), array), "b.nii", spacing=1.7)
+    resample("a.nii", "c.nii", spacing=1.7, interpolation="label" if is_labels else "linear")
+    np.testing.assert_array_equal(nibabel.load("b.nii").dataobj, nibabel.load("c.nii").dataobj)
+    assert ("label interpolation" in said) == is_labels
+
+
+def test_a_ct_of_soft_tissue_alone_fills_with_air(resample: Callable[..., str], tmp_path: Path) -> None:
+    sitk.WriteTransform(sitk.TranslationTransform(3, (500, 0, 0)), "away.tfm")
+    for modality, fill in (("CT", -1000), ("MR", 0)):
+        folder = dicom_table.series(tmp_path, dicom_table.STACK.astype("i2"), Modality=modality)
+        resample(folder, "out.nrrd", transform="away.tfm")
+        assert (sitk.GetArrayFromImage(sitk.ReadImage("out.nrrd")) == fill).all()
+
+
+GRADIENTS = np.array([[0, 0, 0], [1, 0, 0], [0, 0.6, 0.8], [0.3, -0.4, 0]])
+TURN = rigid(40, (0, 0, 0))[:3, :3]
+
+
+def gradients_in_lps(path: str) -> Any:
+    """Each as long as the root of its b-value."""
+    if ".nii" in path:
+        axes = (RAS @ nibabel.load(path).affine)[:3, :3]
+        axes = axes / np.linalg.norm(axes, axis=0) * (-np.sign(np.linalg.det(axes)), 1, 1)
+        return (axes @ np.loadtxt(path[0] + ".bvec") * np.sqrt(np.loadtxt(path[0] + ".bval"))).T
+    lines = Path(path).read_text().splitlines()
+    assert {"NRRD0005", "space: left-posterior-superior", "modality:=DWMRI"} <= set(lines)
+    (frame,) = (line[18:].translate(str.maketrans("(),", "   ")) for line in lines if "measurement frame: " in line)
+    image = sitk.ReadImage(path)
+    stored = [image.GetMetaData(f"DWMRI_gradient_{index:04}").split() for index in range(4)]
+    scale = np.sqrt(float(image.GetMetaData("DWMRI_b-value")))
+    return scale * np.array(stored, float) @ np.array(frame.split(), float).reshape(3, 3)
+
+
+@pytest.mark.parametrize(("source", "target"), [("a.nrrd", "b.nhdr"), ("a.nrrd", "b.nii.gz"), ("a.nii", "b.nii")])
+def test_gradients_turn_with_the_image(source: str, target: str, resample: Callable[..., str]) -> None:
+    if source == "a.nrrd":
+        header = "NRRD0005\ntype: float\ndimension: 4\nsizes: 4 7 6 5\nkinds: list domain domain domain\nendian: little\n"
+        header += "encoding: raw\nspace: right-anterior-superior\nspace directions: none (2,0,0) (0,2,0) (0,0,2)\n"
+        header += "measurement frame: (0,1,0) (-1,0,0) (0,0,1)\nmodality:=DWMRI\nDWMRI_b-value:=900\n"
+        header += "".join(f"DWMRI_gradient_{i:04}:={x} {y} {z}\n" for i, (x, y, z) in enumerate(GRADIENTS))
+        Path(source).write_bytes(f"{header}\n".encode() + noise((5, 6, 7, 4)).tobytes())
+        before = 30 * GRADIENTS @ np.array([[0, 1, 0], [-1, 0, 0], [0, 0, 1]]) * (-1, -1, 1)
+    else:
+        nifti(Path(source), noise((7, 6, 5, 4)))
+        np.savetxt("a.bvec", (GRADIENTS * [[1], [1], [1], [2]]).T)
+        np.savetxt("a.bval", [[0, 900, 900, 225]])
+        before = gradients_in_lps(source)
+    sitk.WriteTransform(sitk.AffineTransform((1.1 * TURN).ravel().tolist(), (1, 2, 3)), "turn.tfm")
+    reference = nifti(Path("grid.nii"), sform=np.diag([-2, 2, 2, 1]), qform_code=0)
+    resample(source, target, transform="turn.tfm", reference=reference)
+    # The transform takes the output's directions to the input's.
+    np.testing.assert_allclose(gradients_in_lps(target) @ TURN.T, before, atol=1e-4)
+
+
+def test_a_dicom_series_keeps_its_gradients(resample: Callable[..., str], tmp_path: Path) -> None:
+    for index, (b, direction) in enumerate(zip([0, 900, 900, 225], GRADIENTS * [[1], [1], [1], [2]], strict=True)):
+        fields = {"DiffusionBValue": b, "DiffusionGradientOrientation": direction.tolist(), "AcquisitionNumber": index}
+        dicom_table.series(tmp_path, prefix=f"_{index}", **fields)
+    resample("dicom", "b.nii")
+    np.testing.assert_allclose(gradients_in_lps("b.nii"), 30 * GRADIENTS, atol=1e-6)
+
+
+@pytest.mark.parametrize(("name", "words"), [("a.dcm", "Secondary Capture"), ("95%dose.nhdr", "'%'"), ("5%.mhd", "'%'")])
+def test_an_output_that_would_be_of_no_use_is_refused(name: str, words: str, command: Command) -> None:
+    source = nifti(Path("a.nii"), VOLUME.astype("u2"))
+    outcome = run("resample", source, "-o", name)
+    with pytest.raises(cf.InputError, match=words) as refusal:
+        cf.write_image(source, name)
+    assert (outcome.returncode, outcome.stderr, os.listdir()) == (2, f"cudafilters: {refusal.value}\n", ["a.nii"])
+
+
+@pytest.mark.filterwarnings("ignore::cudafilters.InputNote")
+def test_minc_is_written_in_ras(resample: Callable[..., str]) -> None:
+    resample(nifti(Path("a.nii"), VOLUME.T.astype("f4")), "b.mnc")
+    np.testing.assert_allclose(place_of(sitk.ReadImage("b.mnc")), OBLIQUE, atol=1e-4)
+
+
+def test_the_dose_of_pydicom(resample: Callable[..., str]) -> None:
+    resample(Path(pydicom.__file__).parent / "data/test_files/rtdose.dcm", "dose.nii")
+    assert nibabel.load("dose.nii").get_fdata().max() == pytest.approx(1.254)
+
+
+@pytest.mark.parametrize("name", ["HarvardOxford-cort-maxprob-thr0-1mm", "JHU-WhiteMatter-labels-1mm"])
+def test_an_atlas_lands_where_nibabel_puts_it(name: str, resample: Callable[..., str], data: Path) -> None:
+    if not TEMPLATES.is_dir():
+        pytest.skip("mricron-data is not installed.")
+    atlas, head = nibabel.load(TEMPLATES / f"{name}.nii.gz"), nibabel.load(TEMPLATES / "ch2.nii.gz")
+    resample(atlas.get_filename(), "out.nii", reference=head.get_filename())
+    to_atlas = np.linalg.solve(atlas.affine, head.affine)
+    expected = ndimage.affine_transform(np.asarray(atlas.dataobj), to_atlas, output_shape=head.shape, order=0)
+    np.testing.assert_array_equal(nibabel.load("out.nii").dataobj, expected)
