@@ -93,12 +93,16 @@ void Transform(std::string_view bytes) {
   }
 }
 
+Geometry SmallGrid(std::int64_t slices) {
+  return Geometry().Resized({2, 2, slices});
+}
+
 // The header's own lines stand in for the fields that ITK would find.
 void Header(std::string_view bytes) {
   for (const char* extension : {".nrrd", ".mha"}) {
     const InputFile file(bytes, extension);
     const formats::StoredVoxels stored(file.path);
-    formats::Image image({3, {2, 2, 1}}, PixelType::UInt8, {1, formats::PixelKind::Scalar, {{2, 1, 0}}});
+    formats::Image image(SmallGrid(1), PixelType::UInt8, {1, formats::PixelKind::Scalar, {{2, 1, 0}}});
     std::memset(image.data(), 0, image.size());
     Allowing<InputError>([&] { formats::ApplyNrrdUnits(stored.fields, image.geometry, image.layout, "It"); });
     const std::string text(bytes.substr(0, 200));
@@ -118,7 +122,7 @@ void Tiff(std::string_view bytes) {
   Allowing<std::runtime_error>([&] {
     const formats::TiffStack stack(InputFile(bytes, ".tif").path, "It");
     for (const std::int64_t pages : {1, 2, 4, 8}) {
-      Allowing<InputError>([&] { stack.Arranged(formats::Image({3, {2, 2, pages}}, PixelType::UInt16)); });
+      Allowing<InputError>([&] { stack.Arranged(formats::Image(SmallGrid(pages), PixelType::UInt16)); });
     }
   });
 }

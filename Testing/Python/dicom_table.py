@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pydicom
 from file_table import Read, Refused, row, rows
+from PIL import Image
 from pydicom import uid
 from support import noise
 
@@ -196,6 +197,33 @@ def dicom_luminance_and_chroma(folder: Path, **fields: Any) -> Read:
     stored = noise((6, 8, 3), np.uint8) + 70
     path = write(folder / "a.dcm", stored, PhotometricInterpretation="YBR_FULL", **fields)
     return Read(path, pydicom.pixels.convert_color_space(stored, "YBR_FULL", "RGB")[None], np.eye(4))
+
+
+@row
+def dicom_deep_colour_in_run_lengths(folder: Path) -> Read:
+    colours = 600 * noise((6, 4, 3), np.uint16).repeat(5, axis=1)
+    return Read(write(folder / "a.dcm", colours, uid.RLELossless, PhotometricInterpretation="RGB"), colours[None], np.eye(4))
+
+
+@row
+def dicom_jpeg_2000_with_a_scale(folder: Path) -> Read:
+    def coded(pixels: Any) -> bytes:
+        Image.fromarray(pixels).save(folder / "frame.j2k")
+        return (folder / "frame.j2k").read_bytes()
+
+    data = pydicom.dcmread(enhanced(folder / "a.dcm", STACK, 3 * np.arange(4), [0.5, 1, 2, 4], 0))
+    data.PixelData = pydicom.encaps.encapsulate([coded(pixels) for pixels in STACK])
+    data["PixelData"].VR, data["PixelData"].is_undefined_length = "OB", True
+    data.file_meta.TransferSyntaxUID = uid.JPEG2000Lossless
+    data.save_as(folder / "a.dcm")
+    return Read(folder / "a.dcm", (STACK.T * [0.5, 1, 2, 4]).T.astype("f4"), AXIAL)
+
+
+@row
+def dicom_with_a_decimal_comma(folder: Path) -> Refused:
+    path = write(folder / "a.dcm", STACK[0], RescaleSlope=1.25, RescaleIntercept=0)
+    path.write_bytes(path.read_bytes().replace(b"1.25", b"1,25"))
+    return Refused(path, "damaged (its RescaleSlope is not valid)")
 
 
 @row

@@ -83,13 +83,15 @@ def sheared(amount: float) -> Any:
     left_handed_qform={"qform": OBLIQUE @ np.diag([1, -1, 1, 1]), "sform_code": 0},
     half_turn_qform={"qform": np.diag([-2.0, -2, 3, 1]), "sform_code": 0},
     no_form={"sform_code": 0, "qform_code": 0, "note": "no sform or qform"},
+    metres={"xyzt_units": 1},
     second_version={"kind": nibabel.Nifti2Image},
     pair={"kind": nibabel.Nifti1Pair, "name": "a.img"},
     packed_second_pair={"kind": nibabel.Nifti2Pair, "name": "a.hdr.gz"},
 )
 def nifti_forms(folder: Path, name: str = "a.nii.gz", note: str = "", **header: Any) -> Read:
     path = nifti(folder / name, **header)
-    return Read(path, VOLUME, RAS @ nibabel.load(path).affine, note)
+    unit = 1e3 if "xyzt_units" in header else 1
+    return Read(path, VOLUME, np.diag([-unit, -unit, unit, 1]) @ nibabel.load(path).affine, note)
 
 
 @row

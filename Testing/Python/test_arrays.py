@@ -67,7 +67,7 @@ def test_a_ct_is_filled_with_air(library: Library) -> None:
     ct = np.where(noise(SHAPE) > 50, 40, -1000).astype(np.int16)
     away = rigid(0, (100, 0, 0))
     assert (library.get(cf.resample(library.put(ct), transform=away)) == -1000).all()
-    assert (library.get(cf.resample(library.put(abs(ct)), transform=away)) == 0).all()
+    assert (library.get(cf.resample(library.put(abs(ct)), transform=away, interpolation="linear")) == 0).all()
     assert (library.get(cf.resample(library.put(ct), transform=away, fill=7)) == 7).all()
     assert (library.get(cf.resample(library.put(ct), transform=away, extrapolate=True)) == ct[..., -1:]).all()
 
@@ -186,7 +186,7 @@ def test_align(library: Library) -> None:
 def check_filters(library: Library, array: Any, values: Any) -> None:
     """`array` is of the library, and holds `values`."""
     np.testing.assert_allclose(library.get(cf.smooth(array, 1)), gaussian(values, 1), atol=1e-3)
-    resampled = cf.resample(array, transform=SHIFT, dtype=np.float32)
+    resampled = cf.resample(array, transform=SHIFT, interpolation="linear", dtype=np.float32)
     np.testing.assert_allclose(library.get(resampled), shifted(values), atol=1e-3)
     cubic = cf.resample(array, interpolation="bspline", dtype=np.float32)
     np.testing.assert_allclose(library.get(cubic), values, atol=1e-2)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import warnings
 from collections.abc import Callable
@@ -47,13 +48,14 @@ def assert_is(image: Any, expected: Read) -> None:
 def test_both_readers(name: str, tmp_path: Path) -> None:
     (tmp_path / "in").mkdir()
     expected = TABLE[name](tmp_path / "in")
-    outcome = run("resample", expected.path, "--interpolation", "nearest", "-o", "out.nrrd")
+    output = "out.mha" if name == "nifti_tensors" else "out.nrrd"  # SimpleITK lacks NRRD's tensors.
+    outcome = run("resample", expected.path, "--interpolation", "nearest", "-o", output)
     if isinstance(expected, Refused):
         with pytest.raises(cf.InputError) as refusal:
             cf.read_image(expected.path)
         assert outcome.returncode == 2
         assert expected.words in outcome.stderr and expected.words in str(refusal.value)
-        assert "damaged" not in outcome.stderr or expected.words in ("truncated", "corrupt") or "claims" in name
+        assert "damaged" not in outcome.stderr or re.search("truncated|corrupt|claims|damaged", expected.words)
         if "could not be decoded" not in outcome.stderr:  # The two builds of ITK have their own words.
             assert outcome.stderr == f"cudafilters: {refusal.value}\n"
         return
@@ -62,7 +64,7 @@ def test_both_readers(name: str, tmp_path: Path) -> None:
         assert_is(cf.read_image(expected.path), expected)
     assert (outcome.returncode, outcome.stderr) == (0, "".join(f"cudafilters: {note.message}\n" for note in notes))
     assert expected.note in outcome.stderr and len(notes) == bool(expected.note)
-    assert_is(sitk.ReadImage("out.nrrd"), expected)
+    assert_is(sitk.ReadImage(output), expected)
 
 
 @pytest.mark.parametrize("name", [name for name in TABLE if name.startswith(("nifti_forms", "nifti_co", "nifti_sc"))])
@@ -70,7 +72,8 @@ def test_both_readers(name: str, tmp_path: Path) -> None:
 def test_a_path_and_its_nibabel_image_are_one(name: str, tmp_path: Path) -> None:
     expected = TABLE[name](tmp_path)
     assert isinstance(expected, Read)
-    for image in (expected.path, nibabel.load(expected.path), cf.resample(nibabel.load(expected.path))):
+    loaded = nibabel.load(expected.path)
+    for image in (expected.path, loaded, cf.resample(loaded, interpolation="nearest")):
         cf.write_image(image, tmp_path / "out.nii")
         assert_is(cf.read_image(tmp_path / "out.nii"), expected)
     if expected.voxels.shape == VOLUME.shape and "second" not in name:

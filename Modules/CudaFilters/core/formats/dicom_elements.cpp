@@ -4,11 +4,13 @@
 #include <optional>
 #include <sstream>
 
+#include "core/base/error.h"
 #include "core/formats/text.h"
 
 namespace cudafilters::formats::dicom {
 namespace {
 
+constexpr std::uint64_t kPreamble = 128;
 constexpr std::uint32_t kMetaGroup = 0x0002;
 constexpr std::uint32_t kIdentifyingGroup = 0x0008;
 constexpr std::uint32_t kItemGroup = 0xFFFE;
@@ -44,7 +46,6 @@ class Parser {
 
   // Moves to the first element. A file without a preamble opens with a short element, and then its neighbour.
   bool FindStart() {
-    constexpr std::uint64_t kPreamble = 128;
     constexpr std::uint32_t kLongestUid = 64;
     if (size_ >= kPreamble + 4 && Take(kPreamble + 4).substr(kPreamble) == "DICM") {
       return true;
@@ -241,7 +242,11 @@ Parsed Parse(const std::string& path, const Decoders& decoders) {
   std::ifstream stream(path, std::ios::binary);
   Parser parser(stream, std::filesystem::file_size(path));
   if (!parser.FindStart()) {
-    throw Damage("it does not open as DICOM does");
+    if (std::filesystem::file_size(path) < kPreamble + 4) {
+      throw Damage();
+    }
+    throw InputError("The file '" + path + "' is named as DICOM but does not open as DICOM does; export it again, or " +
+                     "give it the extension of its format.");
   }
   Parsed file;
   parser.ReadMeta(file.data);

@@ -52,7 +52,7 @@ struct Parsed {
   std::string inflated;        ///< All after the meta header of a deflated file, within which the pixels then lie.
 };
 
-/// Throws `Damage` if the file is not DICOM, or ends inside an element.
+/// Throws `Damage` if the file ends inside an element, and `InputError` if it is not DICOM.
 Parsed Parse(const std::string& path, const Decoders& decoders);
 
 }  // namespace cudafilters::formats::dicom

@@ -73,7 +73,7 @@ void NameOtherObject(File& file) {
 
 }  // namespace
 
-File::File(const std::string& name, const Decoders& decoders) : path(name) {
+File::File(const std::string& name, const Decoders& decoders, const std::string& subject) : path(name), called(subject.empty() ? "The DICOM file '" + name + "'" : subject) {
   try {
     static_cast<Parsed&>(*this) = Parse(name, decoders);
   } catch (const Damage& damage) {
@@ -92,7 +92,7 @@ void File::RequireImage(const std::string& subject) const {
 }
 
 void File::RefuseDamaged(const std::string& clause) const {
-  throw InputError(Concat("The DICOM file '", path, "' is truncated or damaged (", clause, "); copy or export it again."));
+  throw InputError(Concat(called, " is truncated or damaged (", clause, "); copy or export it again."));
 }
 
 std::string File::Conversion() const {

@@ -8,7 +8,7 @@ namespace cudafilters::formats::dicom {
 
 struct File : Parsed {
   /// Throws `InputError` if the file is truncated or damaged.
-  File(const std::string& name, const Decoders& decoders);
+  File(const std::string& name, const Decoders& decoders, const std::string& subject = {});
 
   bool IsDose() const { return modality == "RTDOSE"; }
   /// Throws `InputError`, with the name of the object, unless it is an image or a dose.
@@ -18,6 +18,7 @@ struct File : Parsed {
   std::string Conversion() const;
 
   std::string path;
+  std::string called;  ///< Opens errors about this one file.
   std::string modality;
   std::string storageClass;  ///< The end of a standard UID, as "4.1" for an enhanced MR image, or all of another.
   std::string other;         ///< What the file is if it is no image, as in "RTSTRUCT (a set of contours)".

@@ -1,5 +1,7 @@
 #include "core/formats/dicom_frames.h"
 
+#include <tuple>
+
 #include "core/base/names.h"
 #include "core/formats/dicom_pixels.h"
 #include "core/formats/text.h"
@@ -106,6 +108,19 @@ Vec3 SpacingOf(const DataSet& data, const Facts& facts, const std::string& subje
   return {{spacing[1], spacing[0], step > 0 ? step : 1}};
 }
 
+// A number that cannot be read, such as one with a decimal comma, must not pass for one that is absent.
+void RequireValidNumbers(const File& file, const Facts& facts) {
+  for (const auto& [group, tag, count, name] : {std::tuple{kPositionGroup, kPosition, 3U, "ImagePositionPatient"},
+                                                {kOrientationGroup, kOrientation, 6U, "ImageOrientationPatient"},
+                                                {kMeasuresGroup, kPixelSpacing, 2U, "PixelSpacing"},
+                                                {kRescaleGroup, kSlope, 1U, "RescaleSlope"},
+                                                {kRescaleGroup, kIntercept, 1U, "RescaleIntercept"}}) {
+    if (facts.Text(group, tag).find_first_not_of("\\ ") != std::string::npos && facts.Numbers(group, tag).size() != count) {
+      file.RefuseDamaged(Concat("its ", name, " is not valid"));
+    }
+  }
+}
+
 void Locate(const Facts& facts, Frame& frame) {
   std::vector<double> position = facts.Numbers(kPositionGroup, kPosition);
   std::vector<double> axes = facts.Numbers(kOrientationGroup, kOrientation);
@@ -119,10 +134,8 @@ void Locate(const Facts& facts, Frame& frame) {
     frame.across = Normalized(VectorFrom(axes));
     frame.down = Normalized(VectorFrom(axes, 3));
   }
-  if ((!frame.placed && !facts.Text(kPositionGroup, kPosition).empty()) ||
-      (axes.size() != 6 && !facts.Text(kOrientationGroup, kOrientation).empty()) ||
-      !std::isfinite(Dot(frame.Normal(), frame.position) + Norm(frame.position))) {
-    frame.file->RefuseDamaged("its position or its orientation is not valid");
+  if (!std::isfinite(Dot(frame.Normal(), frame.position) + Norm(frame.position))) {
+    frame.file->RefuseDamaged("its position and orientation are not valid");
   }
 }
 
@@ -227,6 +240,7 @@ std::vector<Frame> FramesOf(const File& file, const std::string& subject) {
     Frame& frame = frames[index];
     frame.file = &file;
     frame.index = index;
+    RequireValidNumbers(file, facts);
     frame.spacing = SpacingOf(data, facts, subject);
     Locate(facts, frame);
     PlaceInSeries(data, facts, frame);

@@ -68,6 +68,9 @@ Storage::Storage(const File& file, const std::string& subject)
   highest = lowest + std::ldexp(1, bitsStored_) - 1;
   components = samples_;
 
+  if (!data.Text(kFrames).empty() && data.Numbers(kFrames).size() != 1) {
+    file.RefuseDamaged("its NumberOfFrames is no number");
+  }
   const double stated = std::max(data.Number(kFrames, 1), 1.0);
   RequireWithinLimit(stated * static_cast<double>(Product(size) * samples_), subject);
   frames = static_cast<std::int64_t>(stated);
@@ -98,7 +101,9 @@ void Storage::RequireRoomForPixels(const std::string& subject) const {
     }
     // JPEG 2000 packs a blank frame into almost nothing, so only a huge one is held to the usual ratio.
     constexpr double kHugeFrame = 1U << 28U;
-    room = std::min(frameBytes, std::max(kHugeFrame, kMostDeflation * room)) * static_cast<double>(file_.fragments - 1);
+    const double most = file_.syntax == kRunLengths ? 64 * room : std::max(kHugeFrame, kMostDeflation * room);
+    room = std::min(frameBytes, most) * static_cast<double>(file_.fragments - 1);
+    room = file_.syntax == kRunLengths ? std::min(room, most) : room;
   }
   if (static_cast<double>(frames) * frameBytes > room) {
     file_.RefuseDamaged("its header claims more than the file holds");
@@ -139,17 +144,46 @@ void Storage::Load(const Decoders& decoders) {
     file_.RefuseDamaged("it ends too soon");
   }
   if (file_.fragments > 0) {
-    return Decode(decoders);
+    return file_.syntax == kRunLengths ? DecodeRunLengths() : Decode(decoders);
   }
   const std::size_t width = std::max<std::size_t>(SizeOf(stored_), file_.pixelsAreWords && file_.data.bigEndian ? 2 : 1);
   ToNativeOrder(bytes_.data(), bytes_.size(), width, file_.data.bigEndian);
 }
 
+// A fragment for each frame holds a segment for each byte of each sample, the highest first (PS3.5, annex G). GDCM mixes
+// up the bytes of colours that have more than 8 bits.
+void Storage::DecodeRunLengths() {
+  const std::string coded = std::move(bytes_);
+  const std::size_t width = SizeOf(stored_);
+  const std::size_t pixelBytes = samples_ * width;
+  const std::size_t pixels = Product(size);
+  bytes_.assign(frames * pixels * pixelBytes, '\0');
+  std::size_t item = 8 + std::size_t{ValueAt<std::uint32_t>(coded, 4)};  // After the table of offsets.
+  for (std::int64_t frame = 0; frame < frames; ++frame) {
+    const std::size_t length = ValueAt<std::uint32_t>(coded, item + 4);
+    const std::string_view fragment = std::string_view(coded).substr(item + 8, length);
+    item += 8 + length;
+    for (std::size_t segment = 0; segment < pixelBytes; ++segment) {
+      char* const to = &bytes_[frame * pixels * pixelBytes + segment];
+      std::size_t at = ValueAt<std::uint32_t>(fragment, 4 + 4 * segment);
+      for (std::size_t pixel = 0; pixel < pixels;) {
+        const int code = ValueAt<std::uint8_t>(fragment, at++);
+        const bool repeats = code > 128;
+        for (int left = repeats ? 257 - code : code == 128 ? 0 : code + 1; left > 0 && pixel < pixels; --left) {
+          to[pixel++ * pixelBytes] = ValueAt<char>(fragment, repeats ? at : at++);
+        }
+        at += repeats ? 1 : 0;
+      }
+    }
+  }
+  ToNativeOrder(bytes_.data(), bytes_.size(), width, true);
+  planar_ = false;
+}
+
 // ITK is given the fragments in a file that says nothing else, so that it neither scales nor inverts them.
 void Storage::Decode(const Decoders& decoders) {
   constexpr const char* kSecondaryCapture = "1.2.840.10008.5.1.4.1.1.7";
-  // It turns YBR into RGB when it decodes JPEG, but not always when it decodes run lengths.
-  const std::string told = samples_ == 1 ? "MONOCHROME2" : file_.syntax == kRunLengths ? "RGB" : photometric_;
+  const std::string told = samples_ == 1 ? "MONOCHROME2" : photometric_;
   const std::string meta =
       ElementBytes(kMediaClass, "UI", kSecondaryCapture) + ElementBytes(kTransferSyntax, "UI", file_.syntax);
   const std::string header = Concat(
@@ -183,12 +217,12 @@ void Storage::Decode(const Decoders& decoders) {
   } catch (const Error&) {
     throw;
   } catch (const std::runtime_error&) {
-    throw InputError(Concat("The DICOM file '", file_.path, "' has compressed pixels that ITK cannot decode, of the ",
+    throw InputError(Concat(file_.called, " has compressed pixels that ITK cannot decode, of the ",
                             "transfer syntax ", file_.syntax, file_.Conversion()));
   }
   bytes_.assign(reinterpret_cast<const char*>(decoded.data()), decoded.size());
   planar_ = false;
-  photometric_ = samples_ == 1 || file_.syntax == kRunLengths ? photometric_ : "RGB";
+  photometric_ = samples_ == 1 ? photometric_ : "RGB";  // It turns YBR into RGB.
 }
 
 void Storage::Unpack(std::int64_t frame, std::vector<double>& values) const {

@@ -10,7 +10,7 @@ class Storage {
   /// Throws `InputError` if the file has no room for what it claims, or stores it in a way that is not read.
   Storage(const File& file, const std::string& subject);
 
-  /// Reads the pixels of all frames, and has ITK decode them if they are compressed.
+  /// Reads the pixels of all frames, and decodes them if they are compressed.
   void Load(const Decoders& decoders);
   /// The values of a loaded frame before its slope and intercept: grey that rises with brightness, or RGB.
   void Unpack(std::int64_t frame, std::vector<double>& values) const;
@@ -30,6 +30,7 @@ class Storage {
 
   void RequireRoomForPixels(const std::string& subject) const;
   void AddTable(const DataSet& data, std::uint32_t descriptor, std::uint32_t entries, const std::string& subject);
+  void DecodeRunLengths();
   void Decode(const Decoders& decoders);
   bool IsHalved() const;
   std::size_t ValuesInFrame() const;

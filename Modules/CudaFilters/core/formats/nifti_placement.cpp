@@ -101,9 +101,8 @@ double FinestSpacing(const Geometry& grid) {
   return *std::min_element(grid.spacing.entries.begin(), grid.spacing.entries.begin() + grid.dimension);
 }
 
-// ITK 5.4 takes a square sform only if it is the scanner's or the only form. Its spacing is always pixdim, and it leaves
-// the origin in the header's unit.
-std::optional<Affine> ItkForm(const NiftiHeader& header, int units) {
+// ITK 5.4 takes a square sform only if it is the scanner's or the only form. Its spacing is always pixdim.
+std::optional<Affine> ItkForm(const NiftiHeader& header) {
   const bool hasQform = IsFormSet(header.qformCode);
   Affine form{header.version == NiftiHeader::Version::Analyze ? AnalyzeAxes(header.analyzeOrientation)
                                                               : BetweenRasAndLps().linear,
@@ -116,7 +115,7 @@ std::optional<Affine> ItkForm(const NiftiHeader& header, int units) {
   } else if (IsFormSet(header.sformCode)) {
     return std::nullopt;
   }
-  return Affine{UnitColumns(form.linear) * Diagonal(VoxelSize(header)), (1 / NiftiMillimetres(units)) * form.offset};
+  return Affine{UnitColumns(form.linear) * Diagonal(VoxelSize(header)), form.offset};
 }
 
 // The vector part of the unit quaternion whose scalar part is not negative (Shepperd, 1978).
@@ -184,7 +183,7 @@ NiftiPlacement Place(const NiftiHeader& header, const Index3& size, int dimensio
                                      : hasQform ? "is placed by its qform, as in nibabel"
                                                 : "has no sform or qform, and is placed as in nibabel",
                                      "; ITK programs such as ANTs and Slicer ");
-  if (const std::optional<Affine> form = ItkForm(header, units); !form) {
+  if (const std::optional<Affine> form = ItkForm(header); !form) {
     placed.note = opening + "refuse it, since its axes are not at right angles.";
   } else if (const double shift = LargestShift(placed.grid, gridOf(*form)); shift > tolerance) {
     placed.note = Concat(opening, "put its voxels up to ", std::setprecision(3), shift, " mm from there.");

@@ -29,12 +29,16 @@ std::string ItkFormat(const std::string& path, const Decoders& decoders) {
 }
 
 [[noreturn]] void RefuseAsNoImage(const std::string& path, const std::string& subject) {
-  const char* const why = HasExtension(path, ".tfm .mat .xfm")  ? " is named as a transform, not as an image"
-                          : HasExtension(path, ".h5 .hdf5 .txt") ? " holds no image, but perhaps something such as a transform"
-                          : HasExtension(path, ".csv .tsv .xyz .dat .pts .asc .fcsv .json .stl .obj .ply .vtp")
-                              ? " is named as a point set or a table, not as an image"
-                          : HasExtension(path, ".img .img.gz") ? " lacks a NIfTI or Analyze .hdr file beside it"
-                                                               : " is in no format that ITK reads";
+  constexpr std::array<std::pair<const char*, const char*>, 5> kCauses{
+      {{".tfm .mat .xfm", " is named as a transform, not as an image"},
+       {".h5 .hdf5 .txt", " is truncated, or holds something other than an image, such as a transform"},
+       {".vtk", " is truncated, or holds something other than an image, such as a surface"},
+       {".csv .tsv .xyz .dat .pts .asc .fcsv .json .stl .obj .ply .vtp", " is named as a point set or a table, not as an image"},
+       {".img .img.gz", " lacks a NIfTI or Analyze .hdr file beside it"}}};
+  const char* why = " is in no format that ITK reads";
+  for (const auto& [extensions, cause] : kCauses) {
+    why = HasExtension(path, extensions) ? cause : why;
+  }
   throw InputError(Concat(subject, why, "; give a NIfTI, NRRD, MetaImage or DICOM image, for example."));
 }
 
@@ -102,7 +106,7 @@ Image ReadOneFile(const std::string& path, const std::string& subject, const Dec
   }
   if (IsDicom(path) || (HasExtension(path, ".dcm") && decoders.FormatOf(path).empty())) {
     std::vector<dicom::File> files;
-    files.emplace_back(path, decoders).RequireImage(subject);
+    files.emplace_back(path, decoders, subject).RequireImage(subject);
     return dicom::Stack(files, subject, decoders);
   }
   if (IsNifti(path, decoders)) {

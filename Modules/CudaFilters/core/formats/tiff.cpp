@@ -87,6 +87,10 @@ class TiffPage {
   }
 
   void RequireWhole(double fileBytes) const {
+    for (const auto& [tag, entry] : entries_) {
+      const double length = static_cast<double>(Whole(entry, 4, word_)) * static_cast<double>(Width(tag));
+      RequireRoom(length > static_cast<double>(word_) ? static_cast<double>(Whole(entry, 4 + word_, word_)) + length : 0, fileBytes);
+    }
     const std::vector<double> offsets = Numbers(Has(kTiffTileOffsets) ? kTiffTileOffsets : kTiffStripOffsets);
     const std::vector<double> lengths = Numbers(Has(kTiffTileOffsets) ? kTiffTileBytes : kTiffStripBytes);
     for (std::size_t part = 0; part < std::min(offsets.size(), lengths.size()); ++part) {
@@ -99,9 +103,9 @@ class TiffPage {
  private:
   static constexpr int kRational = 5;
 
-  int Type(TiffTag tag) const { return ValueAt<std::uint16_t>(entries_.at(tag), 2, bigEndian_); }
+  int Type(int tag) const { return ValueAt<std::uint16_t>(entries_.at(tag), 2, bigEndian_); }
 
-  std::size_t Width(TiffTag tag) const {
+  std::size_t Width(int tag) const {
     constexpr std::array<std::size_t, 19> kWidths{1, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4, 1, 1, 8, 8, 8};
     return kWidths[Type(tag) < 19 ? Type(tag) : 0];
   }
