@@ -1,8 +1,8 @@
 #include "Testing/Support/backend_test.h"
 #include "Testing/Support/scenes.h"
+#include "core/memory/buffer.h"
 #include "core/memory/device_memory.h"
 #include "core/metrics/shifts.h"
-#include "core/memory/buffer.h"
 #include "core/resampling/default_interpolation.h"
 #include "core/resampling/footprint.h"
 #include "core/resampling/resample.h"
@@ -286,7 +286,9 @@ TEST_P(ResampleMethods, ANaNFillAndANaNVoxelAreBothKept) {
 
 TEST_P(ResampleMethods, ANaNStaysWithinTheSupportOfASpline) {
   const Geometry grid = Sized({30, 28, 26});
-  const TestImage clean = Generate(grid, [](auto, const Vec3& p) { return 100 + 10 * std::sin(Dot(p, {{.1, .2, .1}})); });
+  const TestImage clean = Generate(grid, [](auto, const Vec3& p) {
+    return 100 + 10 * std::sin(Dot(p, {{.1, .2, .1}}));
+  });
   TestImage spoiled = clean;
   spoiled.voxels[Offset({15, 14, 13}, DenseStrides(grid.size))] = kNaN;
   for (const int order : {2, 3, 5}) {
@@ -319,7 +321,8 @@ TEST_P(ResampleMethods, TheDefaultIsLabelOnlyForTheValuesOfALabelMap) {
   EXPECT_EQ(choice(block), Interpolation::Label);
   EXPECT_EQ(choice([](const Index3& at) { return at == Index3{3, 7, 11} ? 1 : 0; }), Interpolation::Label);
   EXPECT_EQ(choice([&](const Index3& at) { return at[0] < 5 ? NAN : 1.0 * block(at); }), Interpolation::Nearest);
-  EXPECT_EQ(choice([&](const Index3& at) { return block(at) + std::floor(random.Uniform(0, 4)); }), Interpolation::Linear);
+  EXPECT_EQ(choice([&](const Index3& at) { return block(at) + std::floor(random.Uniform(0, 4)); }),
+            Interpolation::Linear);
   EXPECT_EQ(choice([&](const Index3& at) { return block(at) + 0.5; }), Interpolation::Linear);
   EXPECT_EQ(choice([&](const Index3& at) { return block(at) - 1000; }), Interpolation::Linear);
   EXPECT_EQ(choice([](const Index3& at) { return (at[0] + at[1]) / 4; }), Interpolation::Linear);

@@ -68,7 +68,8 @@ class NoDecoders final : public formats::Decoders {
   formats::ItkHeader ReadHeader(const std::string& /*path*/, const std::string& /*format*/) const override {
     throw formats::Damage();
   }
-  void ReadVoxels(const std::string& /*path*/, const std::string& /*format*/, formats::Image& /*image*/) const override {}
+  void ReadVoxels(const std::string& /*path*/, const std::string& /*format*/,
+                  formats::Image& /*image*/) const override {}
   formats::ByteSource OpenGzip(const std::string& /*path*/) const override { throw formats::Damage(); }
   std::string Inflate(std::string_view deflated) const override { return std::string(deflated); }
 };
@@ -76,7 +77,8 @@ class NoDecoders final : public formats::Decoders {
 void TurnAndWrite(const formats::Image& image) {
   const Affine turn{Rotation({{1, 2, 3}}, 1), {}};
   const formats::ScratchFolder folder;
-  formats::WriteNifti(image.view(), formats::Moved(image.layout, image.geometry, image.geometry, turn), folder / "a.nii");
+  formats::WriteNifti(image.view(), formats::Moved(image.layout, image.geometry, image.geometry, turn),
+                      folder / "a.nii");
 }
 
 void ReadAndWriteImage(const InputFile& file) {
@@ -136,7 +138,7 @@ using Parser = void (*)(std::string_view);
 Parser ChosenParser() {
   const std::map<std::string, Parser> parsers{{"table", Table},     {"markups", Markups}, {"sets", Sets},
                                               {"surface", Surface}, {"nifti", Nifti},     {"transform", Transform},
-                                              {"header", Header},   {"dicom", Dicom}, {"tiff", Tiff}};
+                                              {"header", Header},   {"dicom", Dicom},     {"tiff", Tiff}};
   const char* name = std::getenv("CUDAFILTERS_PARSER");
   if (name == nullptr || parsers.count(name) == 0) {
     std::cerr << "Set CUDAFILTERS_PARSER to one of the parsers that Documentation/files.md lists.\n";

@@ -202,7 +202,9 @@ def dicom_luminance_and_chroma(folder: Path, **fields: Any) -> Read:
 @row
 def dicom_deep_colour_in_run_lengths(folder: Path) -> Read:
     colours = 600 * noise((6, 4, 3), np.uint16).repeat(5, axis=1)
-    return Read(write(folder / "a.dcm", colours, uid.RLELossless, PhotometricInterpretation="RGB"), colours[None], np.eye(4))
+    return Read(
+        write(folder / "a.dcm", colours, uid.RLELossless, PhotometricInterpretation="RGB"), colours[None], np.eye(4)
+    )
 
 
 @row
@@ -242,7 +244,9 @@ def ultrasound(folder: Path, *steps: float) -> Path:
         for step in steps
     ]
     trace = {"PhysicalUnitsXDirection": 4, "PhysicalUnitsYDirection": 7, "PhysicalDeltaX": 1, "PhysicalDeltaY": 2}
-    return write(folder / "a.dcm", STACK, Modality="US", FrameTime=40, SequenceOfUltrasoundRegions=items(trace, *regions))
+    return write(
+        folder / "a.dcm", STACK, Modality="US", FrameTime=40, SequenceOfUltrasoundRegions=items(trace, *regions)
+    )
 
 
 @row

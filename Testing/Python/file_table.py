@@ -104,7 +104,9 @@ def nifti_in_microns_and_milliseconds(folder: Path) -> Read:
 
 @row
 def nifti_big_endian(folder: Path) -> Read:
-    nibabel.Nifti1Image(VOLUME.T, OBLIQUE, nibabel.Nifti1Header(endianness=">"), dtype=">i2").to_filename(folder / "a.nii")
+    nibabel.Nifti1Image(VOLUME.T, OBLIQUE, nibabel.Nifti1Header(endianness=">"), dtype=">i2").to_filename(
+        folder / "a.nii"
+    )
     return Read(folder / "a.nii", VOLUME, RAS @ OBLIQUE)
 
 
@@ -177,7 +179,9 @@ def nrrd(path: Path, fields: str) -> Path:
     return path
 
 
-IN_SPACE = "space: left-posterior-superior\nspace directions: (0,25,0) (-20,0,0) (0,0,50)\nspace origin: (100,200,300)\n"
+IN_SPACE = (
+    "space: left-posterior-superior\nspace directions: (0,25,0) (-20,0,0) (0,0,50)\nspace origin: (100,200,300)\n"
+)
 
 
 @rows(microns={"unit": "microns", "mm": 1e-3}, micro_sign={"unit": "µm", "mm": 1e-3}, cm={"unit": "cm", "mm": 10})
@@ -259,7 +263,7 @@ def cut_short(name: str, lost: int, packed: bool, folder: Path) -> Refused:
     return Refused(folder / name, "truncated")
 
 
-for _ending in "nii nii.gz hdr nrrd nhdr mha mhd tif png jpg bmp dcm gipl gipl.gz vtk mrc mnc h5".split():
+for _ending in ["nii", "nii.gz", "hdr", "nrrd", "nhdr", "mha", "mhd", "tif", "png", "jpg", "bmp", "dcm", "gipl", "gipl.gz", "vtk", "mrc", "mnc", "h5"]:
     for _lost in (20, 900):
         TABLE[f"cut_short-{_ending}-{_lost}"] = partial(cut_short, f"a.{_ending}", _lost, False)
 for _ending in ("nrrd", "mha", "mhd", "tif"):

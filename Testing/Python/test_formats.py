@@ -217,7 +217,9 @@ def gradients_in_lps(path: str) -> Any:
 @pytest.mark.parametrize(("source", "target"), [("a.nrrd", "b.nhdr"), ("a.nrrd", "b.nii.gz"), ("a.nii", "b.nii")])
 def test_gradients_turn_with_the_image(source: str, target: str, resample: Callable[..., str]) -> None:
     if source == "a.nrrd":
-        header = "NRRD0005\ntype: float\ndimension: 4\nsizes: 4 7 6 5\nkinds: list domain domain domain\nendian: little\n"
+        header = (
+            "NRRD0005\ntype: float\ndimension: 4\nsizes: 4 7 6 5\nkinds: list domain domain domain\nendian: little\n"
+        )
         header += "encoding: raw\nspace: right-anterior-superior\nspace directions: none (2,0,0) (0,2,0) (0,0,2)\n"
         header += "measurement frame: (0,1,0) (-1,0,0) (0,0,1)\nmodality:=DWMRI\nDWMRI_b-value:=900\n"
         header += "".join(f"DWMRI_gradient_{i:04}:={x} {y} {z}\n" for i, (x, y, z) in enumerate(GRADIENTS))
@@ -243,7 +245,9 @@ def test_a_dicom_series_keeps_its_gradients(resample: Callable[..., str], tmp_pa
     np.testing.assert_allclose(gradients_in_lps("b.nii"), 30 * GRADIENTS, atol=1e-6)
 
 
-@pytest.mark.parametrize(("name", "words"), [("a.dcm", "Secondary Capture"), ("95%dose.nhdr", "'%'"), ("5%.mhd", "'%'")])
+@pytest.mark.parametrize(
+    ("name", "words"), [("a.dcm", "Secondary Capture"), ("95%dose.nhdr", "'%'"), ("5%.mhd", "'%'")]
+)
 def test_an_output_that_would_be_of_no_use_is_refused(name: str, words: str, command: Command) -> None:
     source = nifti(Path("a.nii"), VOLUME.astype("u2"))
     outcome = run("resample", source, "-o", name)

@@ -113,8 +113,10 @@ ExitStatus RunResample(const ResampleOptions& options) {
   for (const io::TransformFile& transform : options.transforms) {
     others.push_back(transform.path);
   }
-  const ExitStatus status = FilterAndWrite(options, others, [&] { return Resampled(*input, grid, settings, type, context); });
-  if (const std::string sentence = choice.Sentence(Describe("The image", input->view()), "--interpolation"); choice.guessed) {
+  const ExitStatus status =
+      FilterAndWrite(options, others, [&] { return Resampled(*input, grid, settings, type, context); });
+  if (const std::string sentence = choice.Sentence(Describe("The image", input->view()), "--interpolation");
+      choice.guessed) {
     Say(sentence);
   } else if (!options.interpolation) {
     std::cout << sentence << '\n';

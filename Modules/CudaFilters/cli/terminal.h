@@ -10,9 +10,9 @@ void Say(const std::string& sentence);
 /// Erases the progress line, if there is one.
 void ClearProgress();
 
-/// Runs `read` in `Silence`, and then says the notes of its images. Meanwhile it starts CUDA, which takes longer than reading most images, if that back end is
-/// demanded or `heavyInput`, a file that is to be registered, is not small. Returns a context that Ctrl-C or SIGTERM
-/// cancels, and that shows progress if stderr is a terminal.
+/// Runs `read` in `Silence`, and then says the notes of its images. Meanwhile it starts CUDA, which takes longer than
+/// reading most images, if that back end is demanded or `heavyInput`, a file that is to be registered, is not small.
+/// Returns a context that Ctrl-C or SIGTERM cancels, and that shows progress if stderr is a terminal.
 Context StartWhileReading(Backend backend, const std::function<void()>& read, const std::string& heavyInput = {});
 
 /// While it lives, nothing reaches stdout or stderr. The libraries behind ITK's readers print their own diagnostics,

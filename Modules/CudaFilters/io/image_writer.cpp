@@ -49,7 +49,7 @@ void RequireWritten(const Image& image, const fs::path& path) {
       formats::RequireRoom(static_cast<double>(image.size()), stored.Room());
     } else {
       formats::RequireRoom(static_cast<double>(image.geometry.Voxels()),
-                  static_cast<double>(ReadWholeImage(path).geometry.Voxels()));
+                           static_cast<double>(ReadWholeImage(path).geometry.Voxels()));
     }
   } catch (const std::runtime_error&) {
     throw std::runtime_error("the image does not read back whole");
@@ -58,7 +58,7 @@ void RequireWritten(const Image& image, const fs::path& path) {
 
 void WriteWithItk(const Image& image, const fs::path& path) {
   const std::unique_lock turn = LockWriters();
-  const itk::ImageIOBase::Pointer io = itk::ImageIOFactory::CreateImageIO(path.c_str(), itk::IOFileModeEnum::WriteMode);
+  itk::ImageIOBase::Pointer io = itk::ImageIOFactory::CreateImageIO(path.c_str(), itk::IOFileModeEnum::WriteMode);
   if (io.IsNull()) {
     throw InputError(
         Concat("ITK writes no format for '", path.filename().string(), "'; use an extension such as .nii.gz."));
@@ -77,10 +77,11 @@ void WriteWithItk(const Image& image, const fs::path& path) {
   }
   io->SetFileName(path.string());
   SelectWholeImage(*io);
-  if (format == "HDF5" || format == "JPEG" || format == "PNG") {               // On a full disk these crash, PNG only in ITK 5.2.
-    RequireDiskSpace(path, image.size() + image.size() / 4);  // Noise can grow when it is compressed.
+  if (format == "HDF5" || format == "JPEG" || format == "PNG") {  // On a full disk these crash, PNG only in ITK 5.2.
+    RequireDiskSpace(path, image.size() + image.size() / 4);      // Noise can grow when it is compressed.
   }
   io->Write(image.data());
+  io = nullptr;  // BMP's writer closes its file only now.
   formats::FinishFile(path, image.layout);
   RequireWritten(image, path);
 }

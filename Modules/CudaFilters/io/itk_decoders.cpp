@@ -34,8 +34,13 @@ auto WithReader(const std::string& path, const std::string& format, const Use& u
 }  // namespace
 
 std::string ItkDecoders::FormatOf(const std::string& path) const {
-  const itk::ImageIOBase::Pointer io = itk::ImageIOFactory::CreateImageIO(path.c_str(), itk::IOFileModeEnum::ReadMode);
-  return io.IsNull() ? "" : FormatName(*io);
+  try {
+    const itk::ImageIOBase::Pointer io =
+        itk::ImageIOFactory::CreateImageIO(path.c_str(), itk::IOFileModeEnum::ReadMode);
+    return io.IsNull() ? "" : FormatName(*io);
+  } catch (const itk::ExceptionObject&) {  // VTK's reader, of a file that ends within its first lines.
+    return {};
+  }
 }
 
 formats::ItkHeader ItkDecoders::ReadHeader(const std::string& path, const std::string& format) const {

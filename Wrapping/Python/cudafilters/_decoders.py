@@ -8,7 +8,7 @@ import re
 import threading
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 import numpy as np
@@ -30,8 +30,10 @@ def cause_of(error: BaseException) -> str:
 def format_of(path: str) -> str:
     import SimpleITK as sitk
 
-    with HDF5_LOCK:  # ITK asks each of its readers in turn.
+    # ITK asks each of its readers in turn. VTK's raises for a file that ends within its first lines.
+    with HDF5_LOCK, suppress(RuntimeError):
         return str(sitk.ImageFileReader.GetImageIOFromFileName(path)).removesuffix("ImageIO")
+    return ""
 
 
 @contextmanager

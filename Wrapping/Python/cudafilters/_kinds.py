@@ -229,9 +229,7 @@ class Nibabel(Kind):
         affine = np.diag([-1 / unit, -1 / unit, 1 / unit, 1]) @ matrix
         fits_mgh = not parts.vector and array.dtype.name in ("uint8", "int16", "int32", "float32")
         image: Any
-        if isinstance(like, nibabel.Nifti1Pair):
-            image = type(like)(array, affine, like.header)
-        elif isinstance(like, nibabel.MGHImage) and fits_mgh:
+        if isinstance(like, nibabel.Nifti1Pair) or isinstance(like, nibabel.MGHImage) and fits_mgh:
             image = type(like)(array, affine, like.header)
         else:
             image = nibabel.Nifti1Image(array, affine, dtype=array.dtype)

@@ -98,7 +98,9 @@ class Source:
         grid, kind, like = grid or self.grid, self.kind, self.original
         if marks := self.fields():
             marks = _core.blended_fields(marks) if components is None else _core.fields_in_space_of(marks, {})
-        return Source(array, self.library, dtype, "output", dimension, vector, grid, kind, like, None, self.x_first, marks)
+        return Source(
+            array, self.library, dtype, "output", dimension, vector, grid, kind, like, None, self.x_first, marks
+        )
 
     def give(self) -> Any:
         """This output as the user gets it."""

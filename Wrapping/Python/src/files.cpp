@@ -140,10 +140,10 @@ formats::Layout LayoutOf(const View& image, const std::optional<TimeAxis>& time,
   const double intent = formats::NumberIn(formats::FieldText(fields, "intent_code"), 0);
   const bool colour = image.image().pixels.type == PixelType::UInt8 && intent == 0 && !layout.segmentation &&
                       (layout.components == 3 || layout.components == 4);
-  layout.kind = layout.components == 1            ? formats::PixelKind::Scalar
-                : colour                          ? formats::PixelKind::Colour
+  layout.kind = layout.components == 1             ? formats::PixelKind::Scalar
+                : colour                           ? formats::PixelKind::Colour
                 : intent == formats::kTensorIntent ? formats::PixelKind::Tensor
-                                                  : formats::PixelKind::Vector;
+                                                   : formats::PixelKind::Vector;
   return layout;
 }
 
@@ -176,9 +176,10 @@ void BindFields(nb::module_& module) {
   module.def("kept_fields", [](const Fields& fields) { return AllFields(LayoutWith(fields)); });
   module.def("is_segmentation", [](const Fields& fields) { return LayoutWith(fields).segmentation; });
   module.def("blended_fields", [](const Fields& fields) { return AllFields(formats::Blended(LayoutWith(fields))); });
-  module.def("moved_fields", [](const Fields& fields, const GridFields& from, const GridFields& to, const Steps& steps) {
-    return AllFields(formats::Moved(LayoutWith(fields), ToGeometry(from), ToGeometry(to), ToChain(steps)));
-  });
+  module.def("moved_fields",
+             [](const Fields& fields, const GridFields& from, const GridFields& to, const Steps& steps) {
+               return AllFields(formats::Moved(LayoutWith(fields), ToGeometry(from), ToGeometry(to), ToChain(steps)));
+             });
   module.def("realigned_fields", [](const Fields& fields, bool sameSlices) {
     return AllFields(formats::Realigned(LayoutWith(fields), sameSlices));
   });
@@ -200,11 +201,11 @@ void BindNifti(nb::module_& module) {
     return std::pair(static_cast<int>(header.sformCode), static_cast<int>(header.qformCode));
   });
   module.def("has_vectors_in_ras", formats::HasVectorsInRas);
-  module.def("write_nifti", [](const View& image, const std::optional<TimeAxis>& time, const Fields& fields,
-                               const std::string& path) {
-    const nb::gil_scoped_release released;
-    return formats::WriteNifti(image.image(), LayoutOf(image, time, fields), path);
-  });
+  module.def("write_nifti",
+             [](const View& image, const std::optional<TimeAxis>& time, const Fields& fields, const std::string& path) {
+               const nb::gil_scoped_release released;
+               return formats::WriteNifti(image.image(), LayoutOf(image, time, fields), path);
+             });
 }
 
 }  // namespace
@@ -217,15 +218,15 @@ void BindFiles(nb::module_& module) {
     const std::optional<formats::DicomFolder> named = formats::AsDicomFolder(path);
     return named ? std::optional(named->folder.string()) : std::nullopt;
   });
-  module.def("plan_file", [](const View& image, const std::optional<TimeAxis>& time, const Fields& fields,
-                             const std::string& path) {
-    const formats::Layout layout = LayoutOf(image, time, fields);
-    formats::RequireFormatHolds(path, image.image(), layout, "dtype");
-    const std::string format = formats::FormatOfName(path);
-    return std::tuple(format, formats::WithLowerCaseExtension(path),
-                      FieldsOf(formats::BetweenItkAndLps(image.image().geometry, format)),
-                      formats::FieldsToWrite(path, layout));
-  });
+  module.def("plan_file",
+             [](const View& image, const std::optional<TimeAxis>& time, const Fields& fields, const std::string& path) {
+               const formats::Layout layout = LayoutOf(image, time, fields);
+               formats::RequireFormatHolds(path, image.image(), layout, "dtype");
+               const std::string format = formats::FormatOfName(path);
+               return std::tuple(format, formats::WithLowerCaseExtension(path),
+                                 FieldsOf(formats::BetweenItkAndLps(image.image().geometry, format)),
+                                 formats::FieldsToWrite(path, layout));
+             });
   module.def("finish_file",
              [](const std::string& path, const Fields& fields) { formats::FinishFile(path, LayoutWith(fields)); });
   module.def("placement_loss", [](const GridFields& grid, const std::string& path, nb::handle lent) {

@@ -18,12 +18,11 @@ constexpr std::uint32_t kUndefinedLength = 0xFFFFFFFF;
 
 // The sequences that we look into. A file in the implicit syntax does not mark them as such.
 bool IsKnownSequence(std::uint32_t tag) {
-  constexpr std::array kSequences{kRegions,          kGradientGroup,       kTimingGroup,
-                                  kEchoGroup,        kDiffusionGroup,      kMrFrameTypeGroup,
-                                  kCtFrameTypeGroup, kContentGroup,        kPositionGroup,
-                                  kOrientationGroup, kVolumePositionGroup, kVolumeOrientationGroup,
-                                  kModalityTable,    kMeasuresGroup,       kRescaleGroup,
-                                  kDetectors,        kSharedGroups,        kFrameGroups};
+  constexpr std::array kSequences{kRegions,        kGradientGroup,    kTimingGroup,         kEchoGroup,
+                                  kDiffusionGroup, kMrFrameTypeGroup, kCtFrameTypeGroup,    kContentGroup,
+                                  kPositionGroup,  kOrientationGroup, kVolumePositionGroup, kVolumeOrientationGroup,
+                                  kModalityTable,  kMeasuresGroup,    kRescaleGroup,        kDetectors,
+                                  kSharedGroups,   kFrameGroups};
   return std::find(kSequences.begin(), kSequences.end(), tag) != kSequences.end();
 }
 

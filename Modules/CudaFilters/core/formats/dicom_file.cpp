@@ -73,7 +73,8 @@ void NameOtherObject(File& file) {
 
 }  // namespace
 
-File::File(const std::string& name, const Decoders& decoders, const std::string& subject) : path(name), called(subject.empty() ? "The DICOM file '" + name + "'" : subject) {
+File::File(const std::string& name, const Decoders& decoders, const std::string& subject)
+    : path(name), called(subject.empty() ? "The DICOM file '" + name + "'" : subject) {
   try {
     static_cast<Parsed&>(*this) = Parse(name, decoders);
   } catch (const Damage& damage) {

@@ -57,9 +57,10 @@ Catalogue SeriesWithin(const fs::path& folder, const Decoders& decoders) {
     const dicom::File file(path, decoders);
     const std::string instance = file.data.Text(dicom::kInstanceUid);
     // Some anonymisers give all files one UID, or none.
-    const std::string copy = Concat(file.data.Text(dicom::kSeriesUid), " ", instance, " ",
-                                    file.data.Text(dicom::kPosition), " ", file.data.Text(dicom::kInstanceNumber), " ",
-                                    instance.empty() ? fs::path(path).filename().string() : "", " ", fs::file_size(path));
+    const std::string copy =
+        Concat(file.data.Text(dicom::kSeriesUid), " ", instance, " ", file.data.Text(dicom::kPosition), " ",
+               file.data.Text(dicom::kInstanceNumber), " ", instance.empty() ? fs::path(path).filename().string() : "",
+               " ", fs::file_size(path));
     if (!seen.insert(copy).second) {
       continue;
     }

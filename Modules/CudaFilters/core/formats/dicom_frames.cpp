@@ -57,7 +57,8 @@ void RequireUnpacked(const File& file, std::int64_t frames, const std::string& s
       throw InputError(Concat(subject, " is ", what, ", which is not read", cure));
     }
   };
-  refuseIf(Contains(type, "MOSAIC") || (IsMadeBy(data, "siemens") && file.modality == "MR" && data.Short(kSiemensMosaicTiles) > 1),
+  refuseIf(Contains(type, "MOSAIC") ||
+               (IsMadeBy(data, "siemens") && file.modality == "MR" && data.Short(kSiemensMosaicTiles) > 1),
            "a Siemens mosaic of slices", file.Conversion());
   refuseIf(IsMadeBy(data, "uih") && data.Number(kUihGridTiles, 0) > 1, "a UIH mosaic of slices", file.Conversion());
   refuseIf(file.storageClass == "77.1.6" && frames > 1, "a whole slide in tiles", "; export a region of it as TIFF.");
@@ -87,7 +88,8 @@ std::vector<double> RegionSpacing(const DataSet& data, const std::string& subjec
     spacing = own;
   }
   if (spacing.empty() && traces) {
-    throw InputError(subject + " has only ultrasound regions of traces, with no spacing in length; give a B-mode image.");
+    throw InputError(subject +
+                     " has only ultrasound regions of traces, with no spacing in length; give a B-mode image.");
   }
   return spacing;
 }
@@ -115,7 +117,8 @@ void RequireValidNumbers(const File& file, const Facts& facts) {
                                                 {kMeasuresGroup, kPixelSpacing, 2U, "PixelSpacing"},
                                                 {kRescaleGroup, kSlope, 1U, "RescaleSlope"},
                                                 {kRescaleGroup, kIntercept, 1U, "RescaleIntercept"}}) {
-    if (facts.Text(group, tag).find_first_not_of("\\ ") != std::string::npos && facts.Numbers(group, tag).size() != count) {
+    if (facts.Text(group, tag).find_first_not_of("\\ ") != std::string::npos &&
+        facts.Numbers(group, tag).size() != count) {
       file.RefuseDamaged(Concat("its ", name, " is not valid"));
     }
   }
@@ -141,7 +144,8 @@ void Locate(const Facts& facts, Frame& frame) {
 
 std::optional<Weighting> WeightingOf(const DataSet& data, const Facts& facts) {
   std::vector<double> b = facts.Values<double>(kDiffusionGroup, kBValue);
-  std::vector<double> direction = facts.With(kDiffusionGroup, kGradientGroup).Item(kGradientGroup).Values<double>(kGradient);
+  std::vector<double> direction =
+      facts.With(kDiffusionGroup, kGradientGroup).Item(kGradientGroup).Values<double>(kGradient);
   direction = direction.empty() ? data.Values<double>(kGradient) : direction;
   if (b.empty() && IsMadeBy(data, "siemens")) {
     b = data.Numbers(kSiemensBValue);
@@ -154,8 +158,8 @@ std::optional<Weighting> WeightingOf(const DataSet& data, const Facts& facts) {
 }
 
 void PlaceInSeries(const DataSet& data, const Facts& facts, Frame& frame) {
-  const std::string type = data.Text(kImageType) + facts.Text(kMrFrameTypeGroup, kFrameType) +
-                           facts.Text(kCtFrameTypeGroup, kFrameType);
+  const std::string type =
+      data.Text(kImageType) + facts.Text(kMrFrameTypeGroup, kFrameType) + facts.Text(kCtFrameTypeGroup, kFrameType);
   frame.localiser = Contains(type, "LOCALIZER");
   frame.weighting = WeightingOf(data, facts);
   const double echo = FirstOr(facts.Values<double>(kEchoGroup, kEffectiveEchoTime), data.Number(kEchoTime, 0));

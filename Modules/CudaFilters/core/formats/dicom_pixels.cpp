@@ -44,7 +44,9 @@ Storage::Storage(const File& file, const std::string& subject)
   if (Product(size) == 0) {
     file.RefuseDamaged("it states no size");
   }
-  const int bits = file.pixelTag == kFloatPixels ? 32 : file.pixelTag == kDoublePixels ? 64 : data.Short(kBitsAllocated);
+  const int bits = file.pixelTag == kFloatPixels    ? 32
+                   : file.pixelTag == kDoublePixels ? 64
+                                                    : data.Short(kBitsAllocated);
   const bool isColour = photometric_ == "RGB" || StartsWith(photometric_, "YBR_FULL") ||
                         (file.fragments > 0 && StartsWith(photometric_, "YBR_"));
   if ((bits != 8 && bits != 16 && bits != 32 && file.pixelTag == kPixelData) || (samples_ != 1 && samples_ != 3) ||
@@ -146,12 +148,13 @@ void Storage::Load(const Decoders& decoders) {
   if (file_.fragments > 0) {
     return file_.syntax == kRunLengths ? DecodeRunLengths() : Decode(decoders);
   }
-  const std::size_t width = std::max<std::size_t>(SizeOf(stored_), file_.pixelsAreWords && file_.data.bigEndian ? 2 : 1);
+  const std::size_t width =
+      std::max<std::size_t>(SizeOf(stored_), file_.pixelsAreWords && file_.data.bigEndian ? 2 : 1);
   ToNativeOrder(bytes_.data(), bytes_.size(), width, file_.data.bigEndian);
 }
 
-// A fragment for each frame holds a segment for each byte of each sample, the highest first (PS3.5, annex G). GDCM mixes
-// up the bytes of colours that have more than 8 bits.
+// A fragment for each frame holds a segment for each byte of each sample, the highest first (PS3.5, annex G). GDCM
+// mixes up the bytes of colours that have more than 8 bits.
 void Storage::DecodeRunLengths() {
   const std::string coded = std::move(bytes_);
   const std::size_t width = SizeOf(stored_);
@@ -209,7 +212,8 @@ void Storage::Decode(const Decoders& decoders) {
   }
   try {
     const ItkHeader found = decoders.ReadHeader(path, "GDCM");
-    if (found.size.size() != 3 || Index3{found.size[0], found.size[1], found.size[2]} != Index3{size[0], size[1], frames} ||
+    if (found.size.size() != 3 ||
+        Index3{found.size[0], found.size[1], found.size[2]} != Index3{size[0], size[1], frames} ||
         found.components != samples_ || SizeOf(found.type) != SizeOf(stored_)) {
       throw std::runtime_error("the pixels are not as the header says");
     }
@@ -217,8 +221,8 @@ void Storage::Decode(const Decoders& decoders) {
   } catch (const Error&) {
     throw;
   } catch (const std::runtime_error&) {
-    throw InputError(Concat(file_.called, " has compressed pixels that ITK cannot decode, of the ",
-                            "transfer syntax ", file_.syntax, file_.Conversion()));
+    throw InputError(Concat(file_.called, " has compressed pixels that ITK cannot decode, of the ", "transfer syntax ",
+                            file_.syntax, file_.Conversion()));
   }
   bytes_.assign(reinterpret_cast<const char*>(decoded.data()), decoded.size());
   planar_ = false;

@@ -94,8 +94,8 @@ Geometry GridOf(const std::vector<Frames>& slices, const Index3& frameSize, cons
   };
   if (!allOnLine(normal)) {
     if (first.localiser || slices.size() == 1 || first.file->modality == "MR" || !allOnLine(Normalized(span))) {
-      throw InputError(subject + " has slices that are shifted sideways, as those of a localiser or of several stacks are" +
-                       cure);
+      throw InputError(
+          subject + " has slices that are shifted sideways, as those of a localiser or of several stacks are" + cure);
     }
     throw InputError(Concat(subject, " has a gantry tilt of ", std::setprecision(3),
                             std::atan2(Norm(Cross(span, normal)), Dot(span, normal)) * 180 / kPi, " degrees", cure));
@@ -216,12 +216,14 @@ Image Stack(const std::vector<File>& files, const std::string& subject, const De
   RequireWithinLimit(static_cast<double>(Product(first.size) * first.components) * static_cast<double>(frames.size()),
                      subject);
   const std::vector<Frames> slices = ByPosition(frames, subject);
-  Image image(GridOf(slices, first.size, subject), TypeOf(frames, storages), LayoutOf(slices.front(), first.components));
+  Image image(GridOf(slices, first.size, subject), TypeOf(frames, storages),
+              LayoutOf(slices.front(), first.components));
   Fill(image, slices, storages, decoders);
   image.hounsfield = first.components == 1 && Holds(image.type(), kHounsfieldAir) &&
                      std::all_of(frames.begin(), frames.end(), [](const Frame& frame) { return frame.hounsfield; });
   if (dropped > 0) {
-    image.notes.push_back(Concat(subject, " is read without the ", dropped, " of its images that it calls a localiser."));
+    image.notes.push_back(
+        Concat(subject, " is read without the ", dropped, " of its images that it calls a localiser."));
   }
   return image;
 }

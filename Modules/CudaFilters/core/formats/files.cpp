@@ -58,8 +58,8 @@ std::string FileBytes(const std::string& path, std::uint64_t offset, std::uint64
 }
 
 Unpacked::Unpacked(const std::string& path, const Decoders& decoders)
-    : packed_(FileBytes(path, 0, 3) == "\x1F\x8B\x08" && (path.back() == 'z' || path.back() == 'Z' ||
-                                                          FullExtension(path) == ".nii")),
+    : packed_(FileBytes(path, 0, 3) == "\x1F\x8B\x08" &&
+              (path.back() == 'z' || path.back() == 'Z' || FullExtension(path) == ".nii")),
       room_(static_cast<double>(fs::file_size(path)) * (packed_ ? kMostDeflation : 1)) {
   if (packed_) {
     source_ = decoders.OpenGzip(path);

@@ -340,9 +340,10 @@ std::vector<std::pair<std::string, std::string>> WriteNifti(const ImageView& fir
   std::vector<std::pair<std::string, std::string>> toCompress;
   const bool packed = Contains(FullExtension(path), ".gz");
   const auto write = [&](const std::string& name, std::initializer_list<std::string_view> parts) {
-    WriteBytes(packed ? toCompress.emplace_back(WithExtension(name, ".part" + FullExtension(name).substr(1, 3)), name).first
-                      : name,
-               parts);
+    WriteBytes(
+        packed ? toCompress.emplace_back(WithExtension(name, ".part" + FullExtension(name).substr(1, 3)), name).first
+               : name,
+        parts);
   };
   if (header.paired) {
     const auto nameOf = [&](const std::string& part) {  // Readers expect the pair in one case.

@@ -167,7 +167,8 @@ NiftiPlacement Place(const NiftiHeader& header, const Index3& size, int dimensio
   const int units = ToPixel<std::uint8_t>(NumberIn(FieldText(header.fields, "xyzt_units"), 0));
   const auto gridOf = [&](const Affine& form) { return GridInLps(form, units, size, dimension, VoxelSize(header)); };
   const bool hasQform = IsFormSet(header.qformCode);
-  const bool bySform = IsFormSet(header.sformCode) && (!hasQform || IsInvertible(gridOf(Sform(header)).IndexToPhysical()));
+  const bool bySform =
+      IsFormSet(header.sformCode) && (!hasQform || IsInvertible(gridOf(Sform(header)).IndexToPhysical()));
   NiftiPlacement placed{gridOf(bySform ? Sform(header) : hasQform ? Qform(header) : WithoutForm(header, size)), {}, {}};
   const double tolerance = 0.1 * FinestSpacing(placed.grid);
   if (bySform || hasQform) {

@@ -33,7 +33,8 @@ std::string ItkFormat(const std::string& path, const Decoders& decoders) {
       {{".tfm .mat .xfm", " is named as a transform, not as an image"},
        {".h5 .hdf5 .txt", " is truncated, or holds something other than an image, such as a transform"},
        {".vtk", " is truncated, or holds something other than an image, such as a surface"},
-       {".csv .tsv .xyz .dat .pts .asc .fcsv .json .stl .obj .ply .vtp", " is named as a point set or a table, not as an image"},
+       {".csv .tsv .xyz .dat .pts .asc .fcsv .json .stl .obj .ply .vtp",
+        " is named as a point set or a table, not as an image"},
        {".img .img.gz", " lacks a NIfTI or Analyze .hdr file beside it"}}};
   const char* why = " is in no format that ITK reads";
   for (const auto& [extensions, cause] : kCauses) {
@@ -132,19 +133,20 @@ Image ReadOneFile(const std::string& path, const std::string& subject, const Dec
 }  // namespace
 
 std::string FormatOfName(const std::string& path) {
-  constexpr std::array<std::pair<const char*, const char*>, 13> kFormats{{{"Nrrd", ".nrrd .nhdr"},
-                                                                          {"Meta", ".mha .mhd"},
-                                                                          {"GDCM", ".dcm .dicom"},
-                                                                          {"TIFF", ".tif .tiff"},
-                                                                          {"LSM", ".lsm"},
-                                                                          {"PNG", ".png"},
-                                                                          {"JPEG", ".jpg .jpeg"},
-                                                                          {"BMP", ".bmp"},
-                                                                          {"Gipl", ".gipl .gipl.gz"},
-                                                                          {"VTK", ".vtk"},
-                                                                          {"MRC", ".mrc"},
-                                                                          {"MINC", ".mnc .mnc2"},
-                                                                          {"HDF5", ".h5 .hdf5 .hdf .h4 .hdf4 .he4 .he5 .hd5"}}};
+  constexpr std::array<std::pair<const char*, const char*>, 13> kFormats{
+      {{"Nrrd", ".nrrd .nhdr"},
+       {"Meta", ".mha .mhd"},
+       {"GDCM", ".dcm .dicom"},
+       {"TIFF", ".tif .tiff"},
+       {"LSM", ".lsm"},
+       {"PNG", ".png"},
+       {"JPEG", ".jpg .jpeg"},
+       {"BMP", ".bmp"},
+       {"Gipl", ".gipl .gipl.gz"},
+       {"VTK", ".vtk"},
+       {"MRC", ".mrc"},
+       {"MINC", ".mnc .mnc2"},
+       {"HDF5", ".h5 .hdf5 .hdf .h4 .hdf4 .he4 .he5 .hd5"}}};
   for (const auto& [format, extensions] : kFormats) {
     if (HasExtension(path, extensions)) {
       return format;
@@ -207,7 +209,8 @@ std::string PlacementLoss(const Geometry& grid, const std::string& path, const D
     }
   } catch (const std::runtime_error&) {  // ITK refuses some of the sheared grids that it writes.
   }
-  return Concat("The format of '", name, "' cannot hold this image's position and axes, so it lies elsewhere; NRRD can.");
+  return Concat("The format of '", name,
+                "' cannot hold this image's position and axes, so it lies elsewhere; NRRD can.");
 }
 
 }  // namespace cudafilters::formats

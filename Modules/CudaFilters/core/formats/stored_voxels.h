@@ -17,7 +17,7 @@ struct StoredVoxels {
   std::vector<std::filesystem::path> files;
   std::int64_t offset = 0;  ///< The length of the header, if the voxels follow it.
   double expansion = 1;     ///< The most bytes of voxels for each stored byte.
-  Fields fields;  ///< The header's own, under keys in lower case.
+  Fields fields;            ///< The header's own, under keys in lower case.
 };
 
 }  // namespace cudafilters::formats

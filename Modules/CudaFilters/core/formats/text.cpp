@@ -31,12 +31,17 @@ std::optional<double> LengthOf(const std::string& unit, std::initializer_list<Un
 std::string Stripped(std::string_view text) {
   const auto isPrinted = [](unsigned char letter) { return letter > ' '; };
   const auto first = std::find_if(text.begin(), text.end(), isPrinted);
-  return first == text.end() ? std::string() : std::string(first, std::find_if(text.rbegin(), text.rend(), isPrinted).base());
+  return first == text.end() ? std::string()
+                             : std::string(first, std::find_if(text.rbegin(), text.rend(), isPrinted).base());
 }
 
 std::vector<double> NumbersIn(std::string text) {
   std::replace_if(
-      text.begin(), text.end(), [](char letter) { return letter == '\0' || Contains("\\,()", {&letter, 1}); }, ' ');
+      text.begin(), text.end(),
+      [](char letter) {
+        return letter == '\0' || Contains("\\,()", {&letter, 1});
+      },
+      ' ');
   std::istringstream stream(text);
   stream.imbue(std::locale::classic());
   std::vector<double> numbers;

@@ -89,7 +89,9 @@ class TiffPage {
   void RequireWhole(double fileBytes) const {
     for (const auto& [tag, entry] : entries_) {
       const double length = static_cast<double>(Whole(entry, 4, word_)) * static_cast<double>(Width(tag));
-      RequireRoom(length > static_cast<double>(word_) ? static_cast<double>(Whole(entry, 4 + word_, word_)) + length : 0, fileBytes);
+      RequireRoom(
+          length > static_cast<double>(word_) ? static_cast<double>(Whole(entry, 4 + word_, word_)) + length : 0,
+          fileBytes);
     }
     const std::vector<double> offsets = Numbers(Has(kTiffTileOffsets) ? kTiffTileOffsets : kTiffStripOffsets);
     const std::vector<double> lengths = Numbers(Has(kTiffTileOffsets) ? kTiffTileBytes : kTiffStripBytes);
@@ -190,7 +192,9 @@ void TiffStack::ReadImageJ(const std::string& description, const std::array<doub
     const std::string name(1, "xyz"[axis]);
     const std::string unit = text(text(name + "unit").empty() ? "unit" : name + "unit");
     // Without a unit here, TIFF's own holds across the page.
-    const double step = axis == 2 ? std::abs(number("spacing", 1)) : unit.empty() || resolution[axis] == 0 ? 0 : 1 / resolution[axis];
+    const double step = axis == 2                               ? std::abs(number("spacing", 1))
+                        : unit.empty() || resolution[axis] == 0 ? 0
+                                                                : 1 / resolution[axis];
     steps_[axis] = step * Millimetres(unit, subject_);
     originVoxel_[axis] = number(name + "origin", 0);
   }

@@ -20,9 +20,9 @@ class TiffStack {
 
   std::string subject_;
   double pages_ = 0;
-  std::string order_ = "CZT";           ///< From the axis that changes fastest.
-  std::map<char, double> counts_;       ///< Empty for a plain TIFF file.
-  std::array<double, 4> steps_{};       ///< Along x, y, z and time, or 0 where none is stated.
+  std::string order_ = "CZT";      ///< From the axis that changes fastest.
+  std::map<char, double> counts_;  ///< Empty for a plain TIFF file.
+  std::array<double, 4> steps_{};  ///< Along x, y, z and time, or 0 where none is stated.
   Vec3 originVoxel_;
 };
 

@@ -37,9 +37,11 @@ void RequireWholeBmp(const std::string& path, const ItkHeader& header, double fi
   const bool oldest = ValueAt<std::uint32_t>(opening, 14) == 12;
   const double bits = ValueAt<std::uint16_t>(opening, oldest ? 24 : 28);
   const std::uint32_t coding = oldest ? 0 : ValueAt<std::uint32_t>(opening, 30);
-  const double rows = 4 * std::ceil(static_cast<double>(header.size[0]) * bits / 32) * static_cast<double>(header.size[1]);
-  RequireRoom(ValueAt<std::uint32_t>(opening, 10) + (coding == 1 || coding == 2 ? ValueAt<std::uint32_t>(opening, 34) : rows),
-              fileBytes);
+  const double rows =
+      4 * std::ceil(static_cast<double>(header.size[0]) * bits / 32) * static_cast<double>(header.size[1]);
+  RequireRoom(
+      ValueAt<std::uint32_t>(opening, 10) + (coding == 1 || coding == 2 ? ValueAt<std::uint32_t>(opening, 34) : rows),
+      fileBytes);
 }
 
 // The values follow the line that names their kind, and that of a lookup table if there is one.

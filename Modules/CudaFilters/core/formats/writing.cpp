@@ -36,7 +36,8 @@ void RequireFormatHolds(const std::string& path, const ImageView& first, const L
   // The header names its data file on one line, where these stand for a pattern or a list, or are lost.
   if ((extension == ".nhdr" || extension == ".mhd") &&
       (name.find_first_of("%\n\r") != std::string::npos || StartsWith(name, "LIST") || StartsWith(name, " "))) {
-    throw InputError(Concat("'", name, "' could not be read again, since its header would mistake the name of its data ",
+    throw InputError(Concat("'", name,
+                            "' could not be read again, since its header would mistake the name of its data ",
                             "file for a pattern; leave out '%' and a leading 'LIST' or space, or use .nrrd or .mha."));
   }
 }

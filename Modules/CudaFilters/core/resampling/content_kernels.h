@@ -20,11 +20,11 @@ struct CountEdges {
       }
     }
 
-    std::int64_t others = 0;  ///< Values that no label has.
-    std::int64_t holes = 0;   ///< NaN.
-    std::int64_t edges = 0;   ///< Pairs of neighbours that differ.
-    std::int64_t slopes = 0;  ///< Those that go on as the pair before them went.
-    std::int64_t jumps = 0;   ///< Those that differ by more than 1, beside three equal voxels.
+    std::int64_t others = 0;              ///< Values that no label has.
+    std::int64_t holes = 0;               ///< NaN.
+    std::int64_t edges = 0;               ///< Pairs of neighbours that differ.
+    std::int64_t slopes = 0;              ///< Those that go on as the pair before them went.
+    std::int64_t jumps = 0;               ///< Those that differ by more than 1, beside three equal voxels.
     std::array<std::uint64_t, 2> seen{};  ///< A bit for each value, modulo 127.
   };
 

@@ -48,9 +48,8 @@ class TileSampler {
       case Interpolation::Texture:
         return SampleTexture();
       case Interpolation::BSpline:
-        return HasFloatCoefficients(tile_.job.input.type, settings.splineOrder)
-                   ? SampleSpline<float>(settings)
-                   : SampleSpline<double>(settings);
+        return HasFloatCoefficients(tile_.job.input.type, settings.splineOrder) ? SampleSpline<float>(settings)
+                                                                                : SampleSpline<double>(settings);
       case Interpolation::Sinc:
         return Sample(SincSampler{settings.sincWindow, settings.sincRadius});
       case Interpolation::Label:
