@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pydicom
+import SimpleITK as sitk
 from file_table import Read, Refused, row, rows
 from PIL import Image
 from pydicom import uid
@@ -133,6 +134,21 @@ def dicom_dose(folder: Path) -> Read:
     fields = {"Modality": "RTDOSE", "DoseGridScaling": 1e-3, "GridFrameOffsetVector": [0, -3, -6, -9], **plane(9)}
     path = write(folder / "a.dcm", STACK[::-1], SOPClassUID=uid.RTDoseStorage, **fields)
     return Read(path, (1e-3 * STACK).astype("f4"), AXIAL)
+
+
+@row
+def dicom_volume_as_itk_writes_it(folder: Path) -> Read:
+    image = sitk.GetImageFromArray(STACK)
+    image.SetSpacing((2, 2.5, 3))
+    image.SetOrigin((-40, -30, 0))
+    sitk.WriteImage(image, folder / "a.dcm")
+    return Read(folder / "a.dcm", STACK, AXIAL)
+
+
+@row
+def dicom_inverted(folder: Path) -> Read:
+    path = write(folder / "a.dcm", STACK[0], PhotometricInterpretation="MONOCHROME1", BitsStored=10, HighBit=9)
+    return Read(path, sitk.GetArrayFromImage(sitk.ReadImage(path)), np.eye(4))
 
 
 @row

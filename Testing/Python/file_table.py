@@ -15,6 +15,7 @@ from support import noise, rigid
 
 RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 OBLIQUE = rigid(14, (-40, -30, -20)) @ np.diag([2.0, 2.5, 3.0, 1.0])
+UNITS = "units that it states"
 VOLUME = noise((5, 6, 7), np.int16)
 
 
@@ -173,6 +174,12 @@ def nifti_that_fails_its_checksum(folder: Path) -> Refused:
     return Refused(folder / "a.nii.gz", "corrupt")
 
 
+@row
+def nifti_with_bytes_after_its_stream(folder: Path) -> Read:
+    (folder / "a.nii.gz").write_bytes(gzip.compress(nifti(folder / "b.nii").read_bytes()) + b"signed")
+    return Read(folder / "a.nii.gz", VOLUME, RAS @ OBLIQUE)
+
+
 def nrrd(path: Path, fields: str) -> Path:
     header = f"NRRD0005\ntype: short\ndimension: 3\nsizes: 7 6 5\nendian: little\nencoding: raw\n{fields}\n\n"
     path.write_bytes(header.encode() + VOLUME.tobytes())
@@ -188,12 +195,14 @@ IN_SPACE = (
 def nrrd_units(folder: Path, unit: str, mm: float) -> Read:
     path = nrrd(folder / "a.nrrd", IN_SPACE + "space units:" + 3 * f' "{unit}"')
     place = np.array([[0, -20, 0, 100], [25, 0, 0, 200], [0, 0, 50, 300], [0, 0, 0, 1]])
-    return Read(path, VOLUME, np.diag([mm, mm, mm, 1]) @ place)
+    return Read(path, VOLUME, np.diag([mm, mm, mm, 1]) @ place, UNITS)
 
 
 @row
 def nrrd_with_units_of_its_axes(folder: Path) -> Read:
-    return Read(nrrd(folder / "A.NRRD", 'spacings: 2 3 4\nunits: "cm" "cm" "mm"'), VOLUME, np.diag([20, 30, 4, 1]))
+    return Read(
+        nrrd(folder / "A.NRRD", 'spacings: 2 3 4\nunits: "cm" "cm" "mm"'), VOLUME, np.diag([20, 30, 4, 1]), UNITS
+    )
 
 
 @row
@@ -221,7 +230,7 @@ def minc_1(folder: Path) -> Refused:
 def imagej_stack(folder: Path, unit: str, mm: float) -> Read:
     stated = {"axes": "ZYX", "spacing": 2, "unit": unit}
     tifffile.imwrite(folder / "a.tif", VOLUME.astype("u2"), imagej=True, resolution=(2, 4), metadata=stated)
-    return Read(folder / "a.tif", VOLUME.astype("u2"), np.diag([0.5 * mm, 0.25 * mm, 2 * mm, 1]))
+    return Read(folder / "a.tif", VOLUME.astype("u2"), np.diag([0.5 * mm, 0.25 * mm, 2 * mm, 1]), UNITS)
 
 
 @row
@@ -229,7 +238,7 @@ def imagej_hyperstack(folder: Path) -> Read:
     stack = noise((3, 5, 2, 6, 7), np.uint16)
     stated = {"axes": "TZCYX", "spacing": 4, "unit": "um", "finterval": 1.5}
     tifffile.imwrite(folder / "a.tif", stack, imagej=True, resolution=(2, 2), metadata=stated)
-    return Read(folder / "a.tif", np.moveaxis(stack, 2, -1), np.diag([5e-4, 5e-4, 4e-3, 1]), seconds=1.5)
+    return Read(folder / "a.tif", np.moveaxis(stack, 2, -1), np.diag([5e-4, 5e-4, 4e-3, 1]), UNITS, 1.5)
 
 
 @rows(classic={}, big={"bigtiff": True, "byteorder": ">"})
@@ -237,7 +246,7 @@ def ome_stack(folder: Path, **options: Any) -> Read:
     stack = noise((2, 5, 6, 7), np.uint16)
     stated = {"axes": "CZYX", "PhysicalSizeX": 0.5, "PhysicalSizeY": 250, "PhysicalSizeYUnit": "nm", "PhysicalSizeZ": 2}
     tifffile.imwrite(folder / "a.ome.tif", stack, metadata=stated, **options)
-    return Read(folder / "a.ome.tif", np.moveaxis(stack, 0, -1), np.diag([5e-4, 2.5e-4, 2e-3, 1]))
+    return Read(folder / "a.ome.tif", np.moveaxis(stack, 0, -1), np.diag([5e-4, 2.5e-4, 2e-3, 1]), UNITS)
 
 
 @row
@@ -263,7 +272,26 @@ def cut_short(name: str, lost: int, packed: bool, folder: Path) -> Refused:
     return Refused(folder / name, "truncated")
 
 
-for _ending in ["nii", "nii.gz", "hdr", "nrrd", "nhdr", "mha", "mhd", "tif", "png", "jpg", "bmp", "dcm", "gipl", "gipl.gz", "vtk", "mrc", "mnc", "h5"]:
+for _ending in [
+    "nii",
+    "nii.gz",
+    "hdr",
+    "nrrd",
+    "nhdr",
+    "mha",
+    "mhd",
+    "tif",
+    "png",
+    "jpg",
+    "bmp",
+    "dcm",
+    "gipl",
+    "gipl.gz",
+    "vtk",
+    "mrc",
+    "mnc",
+    "h5",
+]:
     for _lost in (20, 900):
         TABLE[f"cut_short-{_ending}-{_lost}"] = partial(cut_short, f"a.{_ending}", _lost, False)
 for _ending in ("nrrd", "mha", "mhd", "tif"):

@@ -232,7 +232,8 @@ def test_gradients_turn_with_the_image(source: str, target: str, resample: Calla
         before = gradients_in_lps(source)
     sitk.WriteTransform(sitk.AffineTransform((1.1 * TURN).ravel().tolist(), (1, 2, 3)), "turn.tfm")
     reference = nifti(Path("grid.nii"), sform=np.diag([-2, 2, 2, 1]), qform_code=0)
-    resample(source, target, transform="turn.tfm", reference=reference)
+    resample(source, "turned.mha", transform="turn.tfm", reference=reference)
+    resample("turned.mha", target)
     # The transform takes the output's directions to the input's.
     np.testing.assert_allclose(gradients_in_lps(target) @ TURN.T, before, atol=1e-4)
 

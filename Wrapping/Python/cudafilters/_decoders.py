@@ -86,7 +86,9 @@ class _Gzip(gzip.GzipFile):
             return super().read(-1 if size is None else size)
         except EOFError:
             raise EOFError("it ends too soon") from None
-        except (gzip.BadGzipFile, zlib.error):
+        except (gzip.BadGzipFile, zlib.error) as error:
+            if str(error).startswith("Not a gzipped file"):  # Other bytes follow the stream, which zlib passes over.
+                return b""
             raise EOFError("its compressed data is corrupt") from None
 
 

@@ -244,12 +244,14 @@ class Nibabel(Kind):
         return step if step > 0 else 1.0, start
 
     def fields(self, image: Any) -> dict[str, str]:
+        from nibabel.spatialimages import HeaderDataError
+
         header = image.header
         if not hasattr(header, "get_intent"):
             return {}
         found = {key: str(header[key].item()) for key in (*_NIFTI_NUMBERS, "xyzt_units", "sform_code", "qform_code")}
         found |= {key: header[key].item().decode(errors="replace") for key in _NIFTI_TEXTS}
-        with suppress(ValueError):  # The quaternion may be no rotation.
+        with suppress(ValueError, HeaderDataError):  # The qform need not be valid.
             if header["sform_code"] and not np.allclose(header.get_qform(), header.get_sform(), atol=0.01):
                 del found["qform_code"]
         return _core.kept_fields(found)

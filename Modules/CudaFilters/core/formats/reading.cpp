@@ -15,6 +15,8 @@
 namespace cudafilters::formats {
 namespace {
 
+constexpr double kPlacementTolerance = 0.1;  // In voxels.
+
 bool HasExtension(const std::string& path, const char* extensions) {
   return Contains(Concat(" ", extensions, " "), " " + FullExtension(path) + " ");
 }
@@ -61,6 +63,7 @@ struct ItkFile {
     }
     RequireWithinLimit(values, subject);
     TakeAxes();
+    itkGrid = grid;
     if (format == "Nrrd") {
       const Fields own = StoredVoxels(path).fields;
       ApplyNrrdUnits(own, grid, layout, subject);
@@ -97,6 +100,7 @@ struct ItkFile {
   std::string format;
   ItkHeader header;
   double values;
+  Geometry itkGrid;
   Geometry grid;
   Layout layout;
 };
@@ -123,11 +127,16 @@ Image ReadOneFile(const std::string& path, const std::string& subject, const Dec
       format == "TIFF" || format == "LSM" ? std::optional(TiffStack(path, subject)) : std::nullopt;
   Image image(file.grid, file.header.type, file.layout);
   decoders.ReadVoxels(file.path, format, image);
-  if (format == "MINC") {
-    image.notes.push_back("'" + path + "' is placed in MINC's RAS, as in nibabel; ITK programs such as ANTs and " +
-                          "Slicer put it half a turn about the z axis from there.");
+  if (stack) {
+    image = stack->Arranged(std::move(image));
   }
-  return stack ? stack->Arranged(std::move(image)) : std::move(image);
+  if (GridMismatch(image.geometry, file.itkGrid) > kPlacementTolerance) {
+    image.notes.push_back(
+        Concat("'", path, "' is placed ",
+               format == "MINC" ? "in MINC's RAS, as in nibabel" : "by the sizes and units that it states",
+               "; ITK programs such as ANTs and Slicer put its voxels elsewhere."));
+  }
+  return image;
 }
 
 }  // namespace
@@ -191,7 +200,6 @@ Image ReadImageFile(const std::string& path, const std::string& subject, const D
 }
 
 std::string PlacementLoss(const Geometry& grid, const std::string& path, const Decoders& decoders) {
-  constexpr double kTolerance = 0.1;
   const std::string name = std::filesystem::path(path).filename().string();
   const std::string format = FormatOfName(path);
   if (format == "Nifti") {
@@ -204,7 +212,7 @@ std::string PlacementLoss(const Geometry& grid, const std::string& path, const D
   try {
     const Geometry found = format == "GDCM" ? ReadImageFile(path, name, decoders).geometry
                                             : ItkFile(path, ItkFormat(path, decoders), name, decoders).grid;
-    if (GridMismatch(grid, found) <= kTolerance) {
+    if (GridMismatch(grid, found) <= kPlacementTolerance) {
       return {};
     }
   } catch (const std::runtime_error&) {  // ITK refuses some of the sheared grids that it writes.
