@@ -1,4 +1,4 @@
-#include "core/base/cuda/reduce.cuh"
+#include "core/memory/cuda/reduce.cuh"
 #include "core/resampling/content_kernels.h"
 
 namespace cudafilters {
