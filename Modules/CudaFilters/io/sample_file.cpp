@@ -60,6 +60,7 @@ Image WithVolumesAsComponents(Image series) {
     }
   }
   image.name = series.name;
+  image.layout.fields = series.layout.fields;
   return image;
 }
 

@@ -4,7 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/formats/transform_claims.h"
-#include "io/stored_voxels.h"
+#include "io/itk_io.h"
 #include "itk_H5Cpp.h"
 
 namespace cudafilters::io {

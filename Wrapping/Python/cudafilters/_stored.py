@@ -10,7 +10,8 @@ from . import _core, _steps
 from ._arrays import is_instance
 from ._calls import Job
 from ._core import InputError
-from ._reading import HDF5_LOCK, cause_of, require_readable
+from ._decoders import HDF5_LOCK, cause_of
+from ._reading import require_readable
 from ._sources import Source, take
 from ._steps import Step, found_steps
 

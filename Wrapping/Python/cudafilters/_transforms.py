@@ -13,9 +13,10 @@ from . import _core, _steps, _stored
 from ._arrays import is_instance, take_array
 from ._calls import Job, Progress
 from ._core import InputError
+from ._decoders import HDF5_LOCK
 from ._grids import Grid, Image
 from ._kinds import PLACED, itk_class_name, kind_of
-from ._reading import HDF5_LOCK, FilePath, text_of
+from ._reading import FilePath, text_of
 from ._sources import Source, take, take_grid
 from ._steps import Step, found_steps
 from ._writing import require_room, staged_file

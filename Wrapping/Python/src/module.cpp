@@ -84,6 +84,11 @@ View::View(nb::ndarray<nb::ro> array, int dimension, bool vector, const std::opt
   }
 }
 
+void View::Annotate(std::vector<std::string> notes, bool hounsfield) {
+  series_.first.notes = std::move(notes);
+  series_.first.hounsfield = hounsfield;
+}
+
 MutableSeriesView View::outputs() const {
   const ImageView& first = series_.first;
   const Pixels& pixels = first.pixels;
@@ -142,7 +147,8 @@ void BindModule(nb::module_& module) {
 
   module.attr("VERSION") = Version();
   nb::class_<View>(module, "View")
-      .def(nb::init<nb::ndarray<nb::ro>, int, bool, const std::optional<GridFields>&, std::string>());
+      .def(nb::init<nb::ndarray<nb::ro>, int, bool, const std::optional<GridFields>&, std::string>())
+      .def("annotate", &View::Annotate);
   nb::class_<Deferred>(module, "Deferred").def("__call__", [](const Deferred& work, const nb::args& arguments) {
     return work.make(arguments);
   });
@@ -161,6 +167,7 @@ void BindModule(nb::module_& module) {
   BindFilters(module);
   BindAlignments(module);
   BindMeasures(module);
+  BindFiles(module);
 }
 
 }  // namespace cudafilters::python

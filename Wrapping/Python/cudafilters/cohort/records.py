@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import _core
-from .._dicom import split_folder
+from .._core import dicom_folder
 from .._writing import staged_file
 from .pairs import Outcome, Pair, Status
 
@@ -97,8 +97,8 @@ def _stamp(path: Path) -> str:
 
 def _parts(path: Path) -> list[Path]:
     """The files that hold an image."""
-    if dicom := split_folder(str(path)):
-        folder, _ = dicom
+    if dicom := dicom_folder(str(path)):
+        folder = Path(dicom)
         return sorted(
             part
             for part in folder.rglob("*")
