@@ -10,7 +10,6 @@
 namespace cudafilters::formats {
 namespace {
 
-constexpr const char* kNominalB = "DWMRI_b-value";
 // NRRD folds each b-value into the length of its gradient, which loses that of a volume without a direction.
 constexpr const char* kEveryB = "DWMRI_b-values";
 
@@ -77,7 +76,6 @@ void SetWeightings(Fields& fields, const std::vector<Weighting>& weightings) {
   if (!(nominal > 0)) {
     return;
   }
-  fields["modality"] = "DWMRI";
   fields[kNominalB] = Spelled({nominal});
   fields[kEveryB] = Spelled(every);
   fields[kMeasurementFrame] = FrameText({});

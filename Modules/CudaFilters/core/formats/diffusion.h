@@ -9,6 +9,9 @@ namespace cudafilters::formats {
 /// The field with the axes, in LPS, along which gradients and tensors are given.
 constexpr const char* kMeasurementFrame = "measurement frame";
 
+/// The field with the largest b-value, which every image with gradients has.
+constexpr const char* kNominalB = "DWMRI_b-value";
+
 struct Weighting {
   double b;
   Vec3 direction;  ///< In LPS.

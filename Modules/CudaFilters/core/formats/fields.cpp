@@ -44,8 +44,7 @@ void Adopt(Layout& layout, const Fields& header) {
   for (const auto& [key, value] : header) {
     if (StartsWith(key, "Segment")) {
       layout.segments[key] = value;
-    } else if (framed &&
-               (StartsWith(key, "DWMRI_") || key == kMeasurementFrame || (key == "modality" && value == "DWMRI"))) {
+    } else if (framed && (StartsWith(key, "DWMRI_") || key == kMeasurementFrame)) {
       layout.fields[key] = value;
     }
   }

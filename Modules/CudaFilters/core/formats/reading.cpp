@@ -68,7 +68,7 @@ struct ItkFile {
       const Fields own = StoredVoxels(path).fields;
       ApplyNrrdUnits(own, grid, layout, subject);
       if (own.count(kMeasurementFrame) + own.count("measurementframe") != 0 ||
-          header.fields.count("DWMRI_b-value") > header.fields.count(kMeasurementFrame)) {
+          header.fields.count(kNominalB) > header.fields.count(kMeasurementFrame)) {
         header.fields[kMeasurementFrame] = NrrdFrame(own);
       }
     }

@@ -29,7 +29,7 @@ void RequireFormatHolds(const std::string& path, const ImageView& first, const L
   refuseIf(is(" GDCM ") && volume, "a volume, which as a DICOM Secondary Capture has no patient or frame of reference");
   refuseIf(layout.Volumes() > 1 && !is(" Nifti Nrrd Meta HDF5 "), "a series of volumes");
   refuseIf(layout.components > 1 && is(" Gipl "), "several components");
-  refuseIf(layout.fields.count("DWMRI_b-value") != 0 && !is(" Nifti Nrrd Meta HDF5 "), "diffusion gradients");
+  refuseIf(layout.fields.count(kNominalB) != 0 && !is(" Nifti Nrrd Meta HDF5 "), "diffusion gradients");
   refuseIf(picture && type != PixelType::UInt8 && !(type == PixelType::UInt16 && is(" PNG ")), NameOf(type) + " pixels",
            "give " + typeOption + " uint8, or ");
   refuseIf(is(" GDCM ") && (type == PixelType::Float32 || SizeOf(type) > 4), NameOf(type) + " pixels");
@@ -44,11 +44,13 @@ void RequireFormatHolds(const std::string& path, const ImageView& first, const L
 
 Fields FieldsToWrite(const std::string& path, const Layout& layout) {
   Fields fields = layout.segments;
-  const bool nrrd = FormatOfName(path) == "Nrrd";
   for (const auto& [key, value] : layout.fields) {
-    if (StartsWith(key, "DWMRI_") || key == kMeasurementFrame || (nrrd && key == "modality")) {
+    if (StartsWith(key, "DWMRI_") || key == kMeasurementFrame) {
       fields[key] = value;
     }
+  }
+  if (fields.count(kNominalB) != 0 && FormatOfName(path) == "Nrrd") {
+    fields["modality"] = "DWMRI";
   }
   if (layout.segmentation && layout.segments.empty()) {
     fields["intent_code"] = std::to_string(kLabelIntent);
