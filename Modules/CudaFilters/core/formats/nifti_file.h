@@ -23,7 +23,7 @@ Image ReadNifti(const std::string& path, const std::string& subject, const Decod
 
 /// Writes dense volumes, of which `first` is the first, and their gradients. It is NIfTI-2 only if an axis is too long
 /// for NIfTI-1. Returns the files, one or a pair, that have yet to be compressed to the second name of each entry.
-std::vector<std::pair<std::string, std::string>> WriteNifti(const ImageView& first, const Layout& layout,
+std::vector<std::pair<std::string, std::string>> WriteNifti(const ImageView& first, const Layout& given,
                                                             const std::string& path);
 
 }  // namespace cudafilters::formats
