@@ -28,15 +28,14 @@ ExitStatus RunRegister(const RegisterOptions& options) {
   const RegisterOutputs outputs(options, *inputs);
   io::OutputFolder folder(options.output, outputs.Names(), inputs->Paths());
 
-  io::Image warped(inputs->fixed.geometry, inputs->moving.type());
+  io::Image warped = inputs->NewWarped();
   const RegistrationResult result = Register(inputs->Pair(), inputs->settings, warped.mutableView(), context);
   context.progress = {};
   std::string warning;
-  folder.Publish([&](const std::filesystem::path& staging) {
+  folder.PublishResult([&](const std::filesystem::path& staging) {
     const Silence silence;
     warning = outputs.Write(result, warped, staging, context);
   });
-  outputs.RemoveOutdated(options.output);
   Say(warning);
 
   ClearProgress();

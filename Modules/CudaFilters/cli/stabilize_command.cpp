@@ -4,10 +4,11 @@
 #include <iomanip>
 #include <iostream>
 
-#include "cli/result_names.h"
 #include "cli/terminal.h"
+#include "core/formats/fields.h"
 #include "core/motion/motion_report.h"
 #include "core/pictures/motion_plot.h"
+#include "core/report/outputs.h"
 #include "io/image_reader.h"
 #include "io/image_writer.h"
 #include "io/output_folder.h"
@@ -16,10 +17,6 @@ namespace cudafilters::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* kCorrected = "corrected.nii.gz";
-constexpr const char* kTable = "motion.tsv";
-constexpr const char* kPlot = "motion.png";
 
 std::optional<std::int64_t> WholeNumber(const std::string& text) {
   std::int64_t number = 0;
@@ -42,13 +39,13 @@ SeriesView VolumesOf(const io::Image& image) {
   return layout.components > 1 ? SeriesView{first, layout.components, 1} : SeriesOf(first, layout.Volumes());
 }
 
-io::Image NewCorrected(const io::Image& series, std::int64_t volumes, const Geometry& grid, PixelType type) {
+io::Image NewCorrected(const io::Image& series, std::int64_t volumes, const io::Image& onto, PixelType type) {
+  const Geometry& grid = onto.geometry;
   if (static_cast<double>(volumes) * static_cast<double>(grid.Voxels()) > kMostValues) {
     throw InputError(Concat("On the reference's grid the corrected series would have more than ", kMostValues,
                             " values; give --grid series, or a coarser reference."));
   }
-  io::Layout layout;
-  layout.series = series.layout.series;
+  io::Layout layout = formats::InSpaceOf(onto.layout, formats::Realigned(series.layout, &onto == &series));
   if (series.layout.components > 1) {
     layout.series = {{volumes, 1, 0}};
   }
@@ -61,12 +58,12 @@ io::Image NewCorrected(const io::Image& series, std::int64_t volumes, const Geom
 // Returns a warning, or nothing.
 std::string WriteOutputs(const io::Image& corrected, const StabilizeResult& result, const fs::path& folder) {
   const Silence silence;
-  io::WriteImage(corrected, folder / kCorrected);
+  io::WriteImage(corrected, folder / outputs::kCorrected);
   const Picture plot = Plot(result);
-  io::WritePng(plot.rgb, plot.width, folder / kPlot);
-  io::WriteText(MotionTable(result), folder / kTable);
-  io::WriteText(ReportJson(result), folder / kReport);
-  return io::GeometryLoss(corrected, folder / kCorrected);
+  io::WritePng(plot.rgb, plot.width, folder / outputs::kMotionPlot);
+  io::WriteText(MotionTable(result), folder / outputs::kMotionTable);
+  io::WriteText(ReportJson(result), folder / outputs::kReport);
+  return io::GeometryLoss(corrected, folder / outputs::kCorrected);
 }
 
 }  // namespace
@@ -85,17 +82,17 @@ ExitStatus RunStabilize(const StabilizeOptions& options) {
   };
   const Context context = StartWhileReading(options.backend, read, options.series);
   const SeriesView series = VolumesOf(*image);
-  io::OutputFolder folder(options.output, {kCorrected, kTable, kPlot, kReport},
+  io::OutputFolder folder(options.output, outputs::OfStabilization(),
                           {options.series, reference ? reference->name : ""});
 
-  const Geometry& grid = reference && options.grid == CorrectedGrid::Reference ? reference->geometry : image->geometry;
-  io::Image corrected = NewCorrected(*image, series.volumes, grid, options.outputType.value_or(image->type()));
+  const io::Image& onto = reference && options.grid == CorrectedGrid::Reference ? *reference : *image;
+  io::Image corrected = NewCorrected(*image, series.volumes, onto, options.outputType.value_or(image->type()));
   MutableImageView first = corrected.mutableView();
-  first.geometry = grid;
+  first.geometry = onto.geometry;
   const StabilizeResult result = Stabilize(series, settings, SeriesOf(first, series.volumes), context);
   image.reset();
   std::string warning;
-  folder.Publish([&](const fs::path& staging) { warning = WriteOutputs(corrected, result, staging); });
+  folder.PublishResult([&](const fs::path& staging) { warning = WriteOutputs(corrected, result, staging); });
   Say(warning);
 
   ClearProgress();

@@ -1,15 +1,16 @@
 #include "io/output_folder.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <random>
 
 #include "core/base/names.h"
-#include "io/dicom_folder.h"
-#include "io/dicom_length.h"
+#include "core/formats/dicom_folder.h"
+#include "core/formats/stored_voxels.h"
+#include "core/report/publishing.h"
 #include "io/itk_io.h"
-#include "io/stored_voxels.h"
 
 namespace cudafilters::io {
 
@@ -20,10 +21,10 @@ namespace {
 // Whether `output` is `input`, holds its voxels or its header, or is one of the DICOM files of that folder.
 bool IsPartOf(const fs::path& output, const fs::path& input) {
   std::error_code error;
-  if (const std::optional<DicomFolder> source = AsDicomFolder(input)) {
-    return IsDicom(output) && *fs::relative(output, source->folder).begin() != "..";
+  if (const std::optional<formats::DicomFolder> source = formats::AsDicomFolder(input)) {
+    return formats::IsDicom(output) && *fs::relative(output, source->folder).begin() != "..";
   }
-  std::vector<fs::path> parts = StoredVoxels(input).files;
+  std::vector<fs::path> parts = formats::StoredVoxels(input).files;
   parts.push_back(input);
   if (const std::string kind = FullExtension(input); kind.rfind(".hdr", 0) == 0 || kind.rfind(".img", 0) == 0) {
     for (const char* extension : {".hdr", ".img", ".img.gz", ".HDR", ".IMG", ".IMG.GZ"}) {
@@ -88,7 +89,11 @@ OutputFolder::OutputFolder(fs::path folder, const std::vector<std::string>& file
     created_.push_back(part);
   }
   staging_ = folder_ / Concat(".cudafilters-", std::hex, std::random_device()());
-  if (!fs::create_directories(staging_, error)) {
+  // Only we can look in, because an output may replace a private file.
+  if (fs::create_directories(folder_, error); !error && mkdir(staging_.c_str(), S_IRWXU) != 0) {
+    error.assign(errno, std::generic_category());
+  }
+  if (error) {
     staging_.clear();
     CleanUp();
     throw InputError(Concat("The output folder '", folder_.string(), "' cannot be written (", error.message(),
@@ -102,15 +107,17 @@ void OutputFolder::RequireReplaceable(const fs::path& output) const {
     throw InputError(Concat("The output '", output.string(), "' is a folder or a device, not a file; choose another ",
                             option_, "."));
   }
-  for (const std::string& input : inputs_) {
-    if (IsPartOf(output, input)) {
-      throw InputError(
-          Concat("The output '", output.string(), "' would replace an input; choose another ", option_, "."));
-    }
+  if (IsInput(output)) {
+    throw InputError(
+        Concat("The output '", output.string(), "' would replace an input; choose another ", option_, "."));
   }
 }
 
-void OutputFolder::Publish(const std::function<void(const fs::path&)>& write) {
+bool OutputFolder::IsInput(const fs::path& file) const {
+  return std::any_of(inputs_.begin(), inputs_.end(), [&](const std::string& input) { return IsPartOf(file, input); });
+}
+
+void OutputFolder::Deliver(const Writer& write, bool result) {
   try {
     write(staging_);
     const std::vector<fs::path> files(fs::directory_iterator(staging_), {});
@@ -118,8 +125,10 @@ void OutputFolder::Publish(const std::function<void(const fs::path&)>& write) {
       RequireReplaceable(folder_ / file.filename());
       RequireRoomToSpare(file);
     }
-    for (const fs::path& file : files) {
-      fs::rename(file, folder_ / file.filename());
+    if (result) {
+      outputs::PublishResult(staging_, [this](const fs::path& file) { return IsInput(file); });
+    } else {
+      outputs::PublishFiles(staging_);
     }
   } catch (const Error&) {
     throw;
