@@ -2,7 +2,7 @@ find_package(GTest 1.11 REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
 
-add_library(CudaFiltersTestSupport STATIC Support/scenes.cpp Support/shell.cpp Support/warps.cpp)
+add_library(CudaFiltersTestSupport STATIC Support/insults.cpp Support/scenes.cpp Support/shell.cpp Support/warps.cpp)
 cudafilters_configure_target(CudaFiltersTestSupport)
 target_link_libraries(CudaFiltersTestSupport PUBLIC CudaFiltersPhantom nlohmann_json::nlohmann_json)
 

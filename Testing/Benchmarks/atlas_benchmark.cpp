@@ -9,7 +9,6 @@
 namespace cudafilters::atlas_benchmark {
 namespace {
 
-constexpr int kRegions = 116;
 
 void BenchmarkAtlas(Table& table) {
   const io::Image colin = io::ReadImage({TemplatePath("ch2.nii.gz"), "Colin27, from the package mricron-data,"});
@@ -23,7 +22,7 @@ void BenchmarkAtlas(Table& table) {
       Resample(regions.view(), labels.mutableView(), {chain, Interpolation::Label});
       return labels;
     };
-    return MeanDice(carried(visits[0], first).view(), carried(visits[1], second).view(), between, kRegions);
+    return MeanDice(carried(visits[0], first).view(), carried(visits[1], second).view(), between);
   };
   const auto ours = [&](const io::Image& visit) {
     RegistrationSettings settings;

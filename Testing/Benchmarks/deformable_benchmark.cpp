@@ -47,8 +47,8 @@ void BenchmarkSubjects(Table& table) {
     std::string moving;
     double dice;
   };
-  const auto dice = [](const Row& row, const RegistrationResult& result, int labels) {
-    return MeanDice(Scan(row.fixed + "_labels").view(), Scan(row.moving + "_labels").view(), result.chain, labels);
+  const auto dice = [](const Row& row, const RegistrationResult& result) {
+    return MeanDice(Scan(row.fixed + "_labels").view(), Scan(row.moving + "_labels").view(), result.chain);
   };
   for (const Row& row : {Row{"brains/01", "brains/03", 0.840}, Row{"brains/01", "brains/04", 0.837},
                          Row{"brains/03", "brains/04", 0.812}}) {
@@ -58,7 +58,7 @@ void BenchmarkSubjects(Table& table) {
                  run.result.backend == Backend::Cuda
                      ? std::optional(UploadFloor(Scan(row.fixed).view(), Scan(row.moving).view()))
                      : std::nullopt);
-    table.AtLeast("  Dice", dice(row, run.result, 3), "", row.dice);
+    table.AtLeast("  Dice", dice(row, run.result), "", row.dice);
     CheckSound(table, run.result);
     table.AtMost("  peak device memory", run.gigabytes, "GB", 0.8);
     for (const auto& [phase, seconds] : run.result.seconds) {
@@ -66,13 +66,13 @@ void BenchmarkSubjects(Table& table) {
     }
     const Timed spline(Scan(row.fixed), Scan(row.moving), 1, TransformModel::BSpline);
     table.Note("  as a B-spline", spline.milliseconds, "ms");
-    table.Note("    Dice", dice(row, spline.result, 3), "");
+    table.Note("    Dice", dice(row, spline.result), "");
     table.Note("    least Jacobian", spline.result.deformation->leastJacobian, "");
   }
   double mean = 0;
   for (const auto& [fixed, moving] : {std::pair("1", "3"), std::pair("1", "4"), std::pair("3", "4")}) {
     const Row row{Concat("hippocampus/00", fixed), Concat("hippocampus/00", moving), 0};
-    const double overlap = dice(row, Timed(Scan(row.fixed), Scan(row.moving), 1).result, 2);
+    const double overlap = dice(row, Timed(Scan(row.fixed), Scan(row.moving), 1).result);
     table.Note("Dice, " + row.moving + " onto " + row.fixed, overlap, "");
     mean += overlap / 3;
   }

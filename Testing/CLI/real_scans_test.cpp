@@ -1,7 +1,7 @@
 #include "Testing/CLI/stock_files.h"
 #include "Testing/Support/backend_test.h"
-#include "Testing/Support/shell.h"
-#include "Testing/Support/warps.h"
+#include "Testing/Support/insults.h"
+#include "Testing/Support/real_pairs.h"
 #include "core/registration/report.h"
 #include "core/resampling/transform_points.h"
 
@@ -29,8 +29,7 @@ class RealScans : public BackendTest {
   }
 
   double Dice(const TestImage& fixed, const TestImage& moving, const TransformChain& transform) const {
-    const auto labels = static_cast<int>(*std::max_element(fixed.voxels.begin(), fixed.voxels.end()));
-    return MeanDice(fixed.view(), moving.view(), transform, labels, context);
+    return MeanDice(fixed.view(), moving.view(), transform, context);
   }
 
   // Subjects have no true pose. Each start has to lead to one answer, which overlaps the experts' labels well.
@@ -132,6 +131,39 @@ TEST_P(RealScans, ABrainDeformsOntoAnother) {
   EXPECT_LT(result.deformation->meanInverseErrorInVoxels, 0.1);
 }
 
+// One pair of each kind. A floor lies between what the affine map gives and what the deformation does.
+TEST_P(RealScans, APairOfEachKindDeforms) {
+  const std::map<std::string, double> floors{{"liver_s19_1_6", 1.8}, {"lung_elastix", 1.55},     {"btcv_27_09", 0.6},
+                                             {"chaos_34_36", 0.8},   {"openkbp_54_59", 0.68},    {"acdc_p041", 0.84},
+                                             {"mscmr_p2", 0.79},     {"oasis_0456_0455", 0.815}, {"histo_kidney", 6}};
+  settings.transform = TransformModel::Deformable;
+  std::size_t tried = 0;
+  for (const RealPair& pair : RealPair::All()) {
+    if (const auto floor = floors.find(pair.name); floor != floors.end()) {
+      const RegistrationResult result =
+          Register({RealPair::Read(pair.fixed).view(), RealPair::Read(pair.moving).view()}, settings, {}, context);
+      const double score = pair.Score(result.chain, context);
+      EXPECT_TRUE(pair.HasLabels() ? score > floor->second : score < floor->second) << pair.name << ": " << score;
+      EXPECT_EQ(result.deformation->foldedShare, 0) << pair.name;
+      EXPECT_FALSE(result.verdict.Doubtful()) << pair.name << ": " << Describe(result.verdict);
+      ++tried;
+    }
+  }
+  EXPECT_EQ(tried, floors.size());
+}
+
+TEST_P(RealScans, AHeadAlignsUnderEachInsult) {
+  const TestImage t1 = RealScan("head/t1.nii.gz", 2.5);
+  const TestImage flair = RealScan("head/flair.nii.gz", 2.5);
+  for (const Insult insult : {Insult::Shading, Insult::Wedges, Insult::Cylinder, Insult::Stripping, Insult::Mask}) {
+    InsultedPair pair(t1, flair, false, static_cast<unsigned>(insult));
+    pair.Add(insult, 1);
+    const RegistrationResult result = Register(pair.images(), settings, {}, context);
+    EXPECT_LT(pair.VoxelsApart(TransformPoints(result.chain, pair.Points()), pair.Truth(pair.Points())), 0.5) << insult;
+    EXPECT_FALSE(result.verdict.Doubtful()) << insult << ": " << Describe(result.verdict);
+  }
+}
+
 TEST_P(RealScans, WarpedFlairDeformsBackOntoT1) {
   settings.transform = TransformModel::Deformable;
   const TestImage t1 = Scan("head/t1");
@@ -139,7 +171,7 @@ TEST_P(RealScans, WarpedFlairDeformsBackOntoT1) {
   const RegistrationResult result =
       Register({t1.view(), Rescan(Scan("head/flair").view(), waves, 0, 0, random).view()}, settings, {}, context);
   const std::vector<Vec3> points = BrightPoints(t1.view(), 41);
-  EXPECT_EQ(result.settings.metric, Metric::GradientFields);
+  EXPECT_EQ(result.settings.metric, Metric::SelfSimilarity);
   EXPECT_GT(Distances(TransformPoints(result.transform, points), waves.Origins(points)).mean, 3);
   EXPECT_LT(Distances(TransformPoints(result.chain, points), waves.Origins(points)).mean, 1.5);
   EXPECT_FALSE(result.verdict.Doubtful()) << Describe(result.verdict);

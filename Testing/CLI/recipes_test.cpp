@@ -62,10 +62,10 @@ TEST_P(Recipes, AnAtlasLabelsBothVisits) {
 
   ASSERT_EQ(RunRecipe("recipes.md", "## Labelling by an atlas").size(), 3);
   const TestImage truth = Generate(wide, [&](auto, const Vec3& point) { return region(anatomy(point)); });
-  const double unmoved = MeanDice(truth.view(), StockRead(folder / "regions.nii.gz").view(), {}, 2, context);
+  const double unmoved = MeanDice(truth.view(), StockRead(folder / "regions.nii.gz").view(), {}, context);
   const double bound = (1 + unmoved) / 2;
-  EXPECT_GT(MeanDice(truth.view(), StockRead(folder / "labelled/warped_regions.nii.gz").view(), {}, 2, context), bound);
-  EXPECT_GT(MeanDice(truth.view(), StockRead(folder / "regions_later.nii.gz").view(), visit, 2, context), bound);
+  EXPECT_GT(MeanDice(truth.view(), StockRead(folder / "labelled/warped_regions.nii.gz").view(), {}, context), bound);
+  EXPECT_GT(MeanDice(truth.view(), StockRead(folder / "regions_later.nii.gz").view(), visit, context), bound);
 }
 
 TEST_P(Recipes, TheCommandsOfTheImagePagesRun) {

@@ -78,7 +78,7 @@ TEST_P(Deformable, BothModelsWorkWithinAndAcrossContrasts) {
     for (const TransformModel model : {TransformModel::Deformable, TransformModel::BSpline}) {
       settings.transform = model;
       const RegistrationResult result = ExpectRecovered(subject, subject.pair());
-      EXPECT_EQ(result.settings.metric, alike ? Metric::LocalCorrelation : Metric::GradientFields);
+      EXPECT_EQ(result.settings.metric, alike ? Metric::LocalCorrelation : Metric::SelfSimilarity);
       EXPECT_EQ(result.chain.steps().front().kind,
                 model == TransformModel::BSpline ? TransformStep::Kind::BSpline : TransformStep::Kind::Displacement);
     }
@@ -88,11 +88,56 @@ TEST_P(Deformable, BothModelsWorkWithinAndAcrossContrasts) {
 TEST_P(Deformable, EveryMetricDeforms) {
   // With no bias field, which the last two metrics would take for motion.
   const Subject subject(SliceGrid(), SliceGrid(), true, random, 0);
-  for (const Metric metric : {Metric::MutualInformation, Metric::NormalizedMutualInformation, Metric::LocalCorrelation,
-                              Metric::GradientFields, Metric::Correlation, Metric::MeanSquares}) {
+  for (const Metric metric :
+       {Metric::MutualInformation, Metric::NormalizedMutualInformation, Metric::LocalCorrelation,
+        Metric::GradientFields, Metric::Correlation, Metric::MeanSquares, Metric::SelfSimilarity}) {
     settings.metric = metric;
     EXPECT_EQ(ExpectRecovered(subject, subject.pair(), 0.25).settings.metric, metric);
   }
+}
+
+TEST_P(Deformable, AnExplicitMetricIsObeyedAndThePlanSaysSo) {
+  settings.metric = Metric::LocalCorrelation;
+  const RegistrationResult result = Run(Slice(false).pair());
+  EXPECT_EQ(result.plan.back().stage, "flow");
+  EXPECT_THAT(result.plan.back().metrics, testing::ElementsAre(Metric::LocalCorrelation));
+}
+
+// The inner part of a texture slides along its wall by more than any of its details is wide.
+TEST_P(Deformable, FollowsAnOrganThatSlidesFar) {
+  constexpr double kSlide = 30;
+  std::vector<std::pair<Vec3, double>> waves;
+  for (int wave = 0; wave < 40; ++wave) {
+    const Vec3 frequency = random.Uniform(0.1, 0.5) * random.Direction(2);
+    waves.emplace_back(frequency, random.Uniform(0, 2 * kPi));
+  }
+  const auto scan = [&](double slide) {
+    return Generate(SliceGrid(), [&](auto, const Vec3& point) {
+      const Vec3 at{{point[0], point[1] - (std::abs(point[0]) < 45 ? slide : 0), 0}};
+      double value = 0;
+      for (const auto& [frequency, phase] : waves) {
+        value += std::sin(Dot(frequency, at) + phase);
+      }
+      return value;
+    });
+  };
+  settings.linear = LinearStage::None;
+  const RegistrationResult result = Run({scan(0).view(), scan(kSlide).view()});
+  const std::vector<Vec3> found =
+      TransformPoints(result.chain, {{{0, 0, 0}}, {{-30, -30, 0}}, {{65, 0, 0}}, {{-90, 40, 0}}});
+  EXPECT_LT(Distances(found, {{{0, kSlide, 0}}, {{-30, kSlide - 30, 0}}, {{65, 0, 0}}, {{-90, 40, 0}}}).largest, 1);
+  EXPECT_EQ(Norm(result.transform.offset), 0);
+  EXPECT_EQ(result.deformation->foldedShare, 0);
+}
+
+TEST_P(Deformable, CanFollowARigidMap) {
+  settings.linear = LinearStage::Rigid;
+  const Subject subject = Slice();
+  const Mat3 linear = ExpectRecovered(subject, subject.pair()).transform.linear;
+  const Mat3 strain = linear * Transposed(linear) - Mat3{};
+  EXPECT_LT(Trace(strain * strain), 1e-24);
+  settings.transform = TransformModel::Affine;
+  EXPECT_THAT([&] { Run(subject.pair()); }, RefusesWith("The linear stage has no effect"));
 }
 
 TEST_P(Deformable, AVolumeOfOneSliceDeformsInItsPlane) {
@@ -287,9 +332,9 @@ TEST_P(Deformable, LocalMetricsServeTheLinearStages) {
   settings.transform = TransformModel::Rigid;
   const Affine pose = random.Pose(70, 15);
   const TestImage fixed = Head(FixedGrid(), Contrast::T1);
-  for (const Metric metric : {Metric::LocalCorrelation, Metric::GradientFields}) {
+  for (const Metric metric : {Metric::LocalCorrelation, Metric::GradientFields, Metric::SelfSimilarity}) {
     settings.metric = metric;
-    const TestImage moving = Head(MovingGrid(), metric == Metric::GradientFields ? Contrast::T2 : Contrast::T1, pose);
+    const TestImage moving = Head(MovingGrid(), metric == Metric::LocalCorrelation ? Contrast::T1 : Contrast::T2, pose);
     EXPECT_EQ(ExpectAligned({fixed.view(), moving.view()}, pose).stages.back().metric, metric);
   }
 }

@@ -39,14 +39,16 @@ TEST_P(Report, StatesWhatRanAndWhatItFound) {
   const auto report = nlohmann::json::parse(ReportJson(Run(pair)));
   EXPECT_EQ(report.at("version"), 1);
   EXPECT_EQ(report.at("backend"), NameOf(GetParam()));
-  EXPECT_EQ(report.at("settings").at("metric"), "mi");
+  EXPECT_EQ(report.at("settings").at("metric"), "ngf");
+  EXPECT_EQ(report.at("plan").at(0),
+            nlohmann::json({{"stage", "tournament"}, {"transform", "rigid"}, {"metrics", {"mi"}}}));
   EXPECT_EQ(report.at("verdict").at("status"), "aligned");
   EXPECT_THAT(report.at("fixed").at("name").get<std::string>(), testing::StartsWith("a \"quoted\" name"));
   EXPECT_EQ(report.at("motion").at("centre_mm"), nlohmann::json({0, 0}));
   EXPECT_NEAR(report.at("motion").at("distance_mm"), 5, 0.1);
   EXPECT_NEAR(report.at("motion").at("rotation_degrees"), 30, 0.1);
   EXPECT_GT(report.at("seconds").at("search"), 0);
-  EXPECT_LT(report.at("stages").back().at("metric_history").back(), -0.5);
+  EXPECT_LT(report.at("stages").back().at("metric_history").back(), -0.1);
 }
 
 }  // namespace

@@ -41,6 +41,23 @@ class MotionCorrection : public BackendTest {
 };
 ON_BOTH_BACKENDS(MotionCorrection);
 
+// As with diffusion weighting or a contrast agent: the volumes correlate well, yet least squares would be pulled aside.
+TEST_P(MotionCorrection, AContrastThatChangesThroughTheSeriesMovesNothing) {
+  AddSmallMotions(3);
+  for (const std::int64_t volume : {0, 2}) {
+    const TestImage gain = Generate(series.geometry, [&](auto, const Vec3& point) {
+      return std::exp(Inverse(series.poses[volume])(point)[2] / 150);
+    });
+    const TestImage other = Head(series.geometry, Contrast::T1, series.poses[volume]);
+    for (std::int64_t i = 0; i < series.geometry.Voxels(); ++i) {
+      series.volume(volume)[i] = gain.voxels[i] * (series.volume(volume)[i] + 0.5F * other.voxels[i]);
+    }
+  }
+  const StabilizeResult result = Run();
+  ExpectEveryPose(result, 2 * kMostError);
+  EXPECT_EQ(result.volumes[0].source, PoseSource::Structure);
+}
+
 TEST_P(MotionCorrection, FindsSmallMotionsAndAJumpThroughDriftSpikesAndNaN) {
   AddSmallMotions(5);
   series.AddHead(random.Pose(10, 10));
@@ -152,7 +169,7 @@ TEST_P(MotionCorrection, SearchesForAVolumeThatIsFarAwayOrOfAnotherContrast) {
   const StabilizeResult result = Run();
   ExpectEveryPose(result, 0.4);
   EXPECT_LT(series.Error(result, 0), kMostError);
-  EXPECT_EQ(result.volumes[2].source, PoseSource::MutualInformation);
+  EXPECT_EQ(result.volumes[2].source, PoseSource::Structure);
 }
 
 TEST_P(MotionCorrection, TakesAReferenceImageOfAnyGridAndContrast) {
@@ -164,7 +181,7 @@ TEST_P(MotionCorrection, TakesAReferenceImageOfAnyGridAndContrast) {
     const StabilizeResult result = Stabilize(series.view(), settings, {}, context);
     EXPECT_FALSE(result.Doubtful()) << Describe(result);
     const bool alike = contrast == Contrast::T2;
-    EXPECT_EQ(result.referenceImage->source, alike ? PoseSource::LeastSquares : PoseSource::MutualInformation);
+    EXPECT_EQ(result.referenceImage->source, alike ? PoseSource::LeastSquares : PoseSource::Structure);
     for (int volume = 0; volume < 3; ++volume) {
       EXPECT_LT(MeanDistance(reference.view(), result.volumes[volume].transform, series.poses[volume] * Inverse(pose)),
                 alike ? 2 * kMostError : 0.4);  // Two poses are composed.

@@ -60,6 +60,16 @@ TEST_P(Doubt, StripesDoNotFixThePoseAlongThem) {
   ExpectDoubt(stripes, stripes, "do not fix the pose");
 }
 
+TEST_P(Doubt, AMirroredHeaderAndAWrongSpacingAreNamed) {
+  const TestImage fixed = Head(FixedGrid(), Contrast::T1);
+  TestImage moving = Head(FixedGrid(), Contrast::T2);
+  moving.geometry.direction = Diagonal({{1, 1, -1}});
+  ExpectDoubt(fixed, moving, "mirror image");
+  moving.geometry = FixedGrid();
+  moving.geometry.spacing[2] *= 0.8;
+  ExpectDoubt(fixed, moving, "a change of scale by 25%");
+}
+
 TEST_P(Doubt, AnImplausibleStretch) {
   settings.transform = TransformModel::Affine;
   ExpectDoubt(Head(SliceGrid(), Contrast::T1), Head(SliceGrid(), Contrast::T1, {Diagonal({{1.3, 0.75, 1}}), {}}),

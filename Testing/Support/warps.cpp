@@ -85,22 +85,31 @@ TestImage Rescan(const ImageView& image, const Waves& waves, double bias, double
   });
 }
 
-double MeanDice(const ImageView& fixed, const ImageView& moving, const TransformChain& chain, int labels,
-                const Context& context) {
+double MeanDice(const ImageView& fixed, const ImageView& moving, const TransformChain& chain, const Context& context) {
   const Geometry& grid = fixed.geometry;
   std::vector<std::uint8_t> own(grid.Voxels());
   std::vector<std::uint8_t> carried(grid.Voxels());
   Resample(fixed, MutableViewOf(own.data(), grid), {{}, Interpolation::Nearest}, context);
   Resample(moving, MutableViewOf(carried.data(), grid), {chain, Interpolation::Nearest}, context);
+  std::vector<std::uint8_t> all(moving.geometry.Voxels());
+  Resample(moving, MutableViewOf(all.data(), moving.geometry), {{}, Interpolation::Nearest}, context);
+  std::array<bool, 256> inMoving{};
+  for (const std::uint8_t label : all) {
+    inMoving[label] = true;
+  }
+  std::array<std::array<double, 3>, 256> counts{};  // In the first, in the second, and in both.
+  for (std::size_t voxel = 0; voxel < own.size(); ++voxel) {
+    ++counts[own[voxel]][0];
+    ++counts[carried[voxel]][1];
+    counts[own[voxel]][2] += own[voxel] == carried[voxel] ? 1 : 0;
+  }
   double sum = 0;
-  for (int label = 1; label <= labels; ++label) {
-    int both = 0;
-    int sizes = 0;
-    for (std::size_t voxel = 0; voxel < own.size(); ++voxel) {
-      both += (own[voxel] == label) & (carried[voxel] == label);
-      sizes += (own[voxel] == label) + (carried[voxel] == label);
+  int labels = 0;
+  for (std::size_t label = 1; label < counts.size(); ++label) {
+    if (inMoving[label] && counts[label][0] > 0) {
+      sum += 2 * counts[label][2] / (counts[label][0] + counts[label][1]);
+      ++labels;
     }
-    sum += 2.0 * both / sizes;
   }
   return sum / labels;
 }

@@ -34,8 +34,9 @@ class Waves {
 /// standard deviation.
 TestImage Rescan(const ImageView& image, const Waves& waves, double bias, double noise, Random& random);
 
-/// The mean Dice coefficient of the labels 1 to `labels`, once the moving ones are on the fixed grid by nearest voxel.
-double MeanDice(const ImageView& fixed, const ImageView& moving, const TransformChain& chain, int labels,
+/// The mean Dice coefficient of the labels that both maps have, once the moving ones are on the fixed grid by nearest
+/// voxel.
+double MeanDice(const ImageView& fixed, const ImageView& moving, const TransformChain& chain,
                 const Context& context = {});
 
 /// The physical points of every `step`th voxel that is brighter than the image's mean.

@@ -81,6 +81,7 @@ def register(
     moving: Any,
     *,
     transform: str = "rigid",
+    linear: str = "affine",
     metric: str = "auto",
     fixed_mask: Any = None,
     moving_mask: Any = None,
@@ -98,7 +99,8 @@ def register(
     Args:
         fixed, moving: 2D or 3D images. NaN and infinite voxels are left out.
         transform: "translation", "rigid", "similarity", "affine", "bspline" or "deformable".
-        metric: "auto", "mi", "nmi", "lncc", "ngf", "correlation" or "mse".
+        linear: What to find before a deformation: "none", "rigid", "similarity" or "affine".
+        metric: "auto", "mi", "nmi", "lncc", "ngf", "ssc", "correlation" or "mse".
         fixed_mask, moving_mask: Use the image only where this one is not zero.
         initial: "search" tries all poses. "header" starts only from where the images lie, and a linear transform
             only from there.
@@ -118,6 +120,7 @@ def register(
     inputs = [first, second, *filter(None, masks), *(source for channel in further for source in channel[:2])]
     options = {
         "transform": transform,
+        "linear": linear,
         "metric": metric,
         "fill": fill,
         "iterations": iterations,

@@ -14,7 +14,7 @@ import cudafilters
 from .pairs import STARTS
 
 _COMMAND = "python -m cudafilters.cohort"
-_SETTINGS = ("transform", "metric", "initial", "fill", "iterations", "smoothness")
+_SETTINGS = ("transform", "linear", "metric", "initial", "fill", "iterations", "smoothness")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -49,10 +49,11 @@ def parse_arguments(words: list[str] | None) -> argparse.Namespace:
 
     add = parser.add_argument_group("registration, as in 'cudafilters register'").add_argument
     add("--transform", type=str.lower, help="translation, rigid, similarity, affine, bspline or deformable")
-    add("--metric", type=str.lower, help="auto, mi, nmi, lncc, ngf, correlation or mse")
+    add("--metric", type=str.lower, help="auto, mi, nmi, lncc, ngf, ssc, correlation or mse")
     add("--initial", metavar="search|header|FILE", help="where to start")
     add("--fill", type=float, metavar="VALUE", help="for warped voxels outside the moving image")
     add("--iterations", type=int, metavar="N", help="the most on each fine level")
+    add("--linear", type=str.lower, help="before a deformation: none, rigid, similarity or affine")
     add("--smoothness", type=float, metavar="S", help="of a deformation")
     add("--backend", type=str.lower, choices=("auto", "cuda", "host"))
     defaults = inspect.signature(cudafilters.register).parameters

@@ -1,0 +1,83 @@
+#include <nlohmann/json.hpp>
+
+#include "Testing/Core/registration_fixture.h"
+#include "Testing/Support/insults.h"
+#include "core/resampling/transform_points.h"
+
+namespace cudafilters::unclean_test {
+namespace {
+
+class UncleanScans : public RegistrationFixture {
+ protected:
+  static Geometry CoarseGrid() { return CentredGrid({60, 72, 56}, {{3, 3, 3.2}}); }
+
+  // Expects a trusted result within `voxels` of the truth.
+  RegistrationResult ExpectRight(const InsultedPair& pair, double voxels) const {
+    RegistrationResult result = Run(pair.images());
+    const std::vector<Vec3> points = pair.Points();
+    EXPECT_LT(pair.VoxelsApart(TransformPoints(result.chain, points), pair.Truth(points)), voxels);
+    EXPECT_FALSE(result.verdict.Doubtful()) << Describe(result.verdict);
+    return result;
+  }
+
+  static InsultedPair Pair(const Geometry& grid, Contrast contrast, bool warped, Insult insult) {
+    InsultedPair pair(Head(grid, Contrast::T1), Head(grid, contrast), warped, 3);
+    pair.Add(insult, 1);
+    return pair;
+  }
+};
+ON_BOTH_BACKENDS(UncleanScans);
+
+constexpr std::array kInsults{Insult::Shading, Insult::Wedges, Insult::Cylinder, Insult::Stripping, Insult::Mask};
+
+TEST_P(UncleanScans, NoInsultMovesAPoseAcrossContrasts) {
+  for (const Insult insult : kInsults) {
+    SCOPED_TRACE(insult);
+    ExpectRight(Pair(CoarseGrid(), Contrast::T2, false, insult), 0.33);
+  }
+}
+
+TEST_P(UncleanScans, NoInsultInventsAWarp) {
+  settings.transform = TransformModel::Deformable;
+  for (const Insult insult : kInsults) {
+    SCOPED_TRACE(insult);
+    ExpectRight(Pair(SliceGrid(), Contrast::T1, true, insult), 1);
+  }
+}
+
+TEST_P(UncleanScans, AStrippedBrainIsNotStretchedOverAHeadAndTheReportSaysWhatWasLeftOut) {
+  settings.transform = TransformModel::Affine;
+  const RegistrationResult result = ExpectRight(Pair(CoarseGrid(), Contrast::T1, false, Insult::Stripping), 0.25);
+  const auto report = nlohmann::json::parse(ReportJson(result));
+  const bool fixedIsStripped = result.fixed.missingVoxels > 0;
+  const auto& leftOut = report.at(fixedIsStripped ? "fixed" : "moving").at("left_out");
+  EXPECT_EQ(leftOut.at("kind"), "stripped");
+  EXPECT_GT(leftOut.at("voxels"), CoarseGrid().Voxels() / 2);
+  EXPECT_TRUE(report.at(fixedIsStripped ? "moving" : "fixed").at("left_out").is_null());
+}
+
+TEST_P(UncleanScans, AnOutlineThatBothHaveCountsWhateverTheirSizes) {
+  settings.transform = TransformModel::Similarity;
+  const Affine shrink{Diagonal({{0.8, 0.8, 0.8}}), {}};
+  const RegistrationResult result =
+      ExpectAligned({Head(CoarseGrid(), Contrast::T1).view(), Head(CoarseGrid(), Contrast::T1, shrink).view()}, shrink,
+                    2 * kTolerance);
+  EXPECT_EQ(result.fixed.missingVoxels + result.moving.missingVoxels, 0);
+}
+
+TEST_P(UncleanScans, APlaneThatCutsAHeadIsFoundThoughItsAirIsBlankToo) {
+  const Vec3 normal = Normalized({{0.2, -0.3, 1}});
+  const TestImage whole = Head(CoarseGrid(), Contrast::T1);
+  std::int64_t beyond = 0;
+  const TestImage cut = Generate(CoarseGrid(), [&](const Index3& voxel, const Vec3& point) {
+    beyond += Dot(normal, point) > 30 ? 1 : 0;
+    return Dot(normal, point) > 30 ? 0 : whole.voxels[Offset(voxel, DenseStrides(CoarseGrid().size))];
+  });
+  const RegistrationResult result = ExpectAligned({cut.view(), whole.view()}, {});
+  EXPECT_EQ(result.fixed.blank.kind, Blank::Kind::Cut);
+  const std::int64_t slice = CoarseGrid().size[0] * CoarseGrid().size[1];
+  EXPECT_NEAR(result.fixed.missingVoxels, beyond + slice, slice);
+}
+
+}  // namespace
+}  // namespace cudafilters::unclean_test
