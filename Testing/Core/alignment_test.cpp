@@ -38,7 +38,7 @@ TEST_P(Alignment, FindsEachLinearModelFromAnyPoseAmongOutliers) {
                                Mat3{{Vec3{{1.15, 0.1, 0}}, Vec3{{0, 0.9, 0}}, Mat3{}[2]}}};
     for (int variant = 0; variant < 6; ++variant) {
       settings.method = static_cast<AlignmentMethod>(variant % 2);
-      settings.transform = static_cast<PointMotion>(variant / 2);
+      settings.transform = static_cast<TransformModel>(1 + variant / 2);
       const Affine truth =
           random.Pose(random.Uniform(60, 180), 200, {}, dimension) * Affine{stretches[variant / 2], {}};
       EXPECT_LT(ErrorOnPart(points, truth, dimension), 1e-3)
@@ -64,7 +64,7 @@ TEST_P(Alignment, GivesOneAnswerInMetresAndFarFromTheOrigin) {
 }
 
 TEST_P(Alignment, SimilarityCrossesFromMetresToMillimetres) {
-  settings.transform = PointMotion::Similarity;
+  settings.transform = TransformModel::Similarity;
   const Points points = Pebble(random, 300);
   const Affine truth = random.Pose(100, 500) * Affine{1000 * Mat3{}, {}};
   EXPECT_LT(MeanDistance(points, Run(points, Mapped(points, truth)).linear, truth), 1);
@@ -125,7 +125,7 @@ TEST_P(Alignment, EstimatedCovariancesLetDifferentSamplesOfASurfaceSlide) {
 }
 
 TEST_P(Alignment, DeformsAndTheInverseUndoesIt) {
-  settings.transform = PointMotion::Deformable;
+  settings.transform = TransformModel::Deformable;
   for (const int dimension : {2, 3}) {
     settings.method = dimension == 2 ? AlignmentMethod::Softassign : AlignmentMethod::EmIcp;
     const Points points = Pebble(random, 400, dimension);
@@ -144,9 +144,9 @@ TEST_P(Alignment, PairsGiveEachLinearModelExactlyFromTheFewestPoints) {
   settings.paired = true;
   for (int variant = 0; variant < 24; ++variant) {
     const int dimension = 2 + variant % 2;
-    settings.transform = static_cast<PointMotion>(variant / 2 % 3);
-    const bool affine = settings.transform == PointMotion::Affine;
-    const double scale = settings.transform == PointMotion::Rigid ? 1 : 2.5;
+    settings.transform = static_cast<TransformModel>(1 + variant / 2 % 3);
+    const bool affine = settings.transform == TransformModel::Affine;
+    const double scale = settings.transform == TransformModel::Rigid ? 1 : 2.5;
     const Mat3 stretch = Diagonal({{scale, affine ? 1.5 : scale, dimension == 3 ? scale : 1}});
     const Affine truth =
         random.Pose(variant < 6 ? 180 : random.Uniform(0, 180), 1e6, {}, dimension) * Affine{stretch, {}};
@@ -186,7 +186,7 @@ TEST_P(Alignment, PairsMinimiseTheirMahalanobisDistanceAndNeverMirror) {
 
 TEST_P(Alignment, PairsDeformThroughTheirLandmarksUnlessStiff) {
   settings.paired = true;
-  settings.transform = PointMotion::Deformable;
+  settings.transform = TransformModel::Deformable;
   const Points points = Pebble(random, 40, 2);
   const Points moved = Mapped(points, Bent);
   result = Run(points, moved, 2);
@@ -250,7 +250,7 @@ TEST_P(Alignment, ReportsProgressAndCanBeCancelled) {
   const Points points = Pebble(random, 60, 2);
   std::vector<double> fractions;
   context.progress = [&](double fraction, const std::string&) { fractions.push_back(fraction); };
-  settings.transform = PointMotion::Similarity;
+  settings.transform = TransformModel::Similarity;
   result =
       Align(ViewOf(points, 2, "a.csv"),
             ViewOf(Mapped(points, Affine{Rotation({{0, 0, 1}}, 1) * Diagonal({{2, 2, 1}}), {}}), 2), settings, context);
@@ -289,7 +289,7 @@ TEST_P(Alignment, NamesWhatIsWrong) {
   }
   view.covariances.assign(3, 0.0009 * Mat3{});
   refuses(view, "20 points but 3 covariances");
-  settings.transform = PointMotion::Affine;
+  settings.transform = TransformModel::Affine;
   refuses(ViewOf(Pebble(random, 20, 2)), "are coplanar; an affine transform in 3D needs points off that plane");
   settings.paired = true;
   refuses(ViewOf(Pebble(random, 19)), "paired sets need the same number");
@@ -301,6 +301,10 @@ TEST_P(Alignment, NamesWhatIsWrong) {
   refuses(ViewOf(good), "choose 3 to 64");
   settings.initial.linear[0] = {};
   refuses(ViewOf(good), "The initial transform is singular");
+  for (const TransformModel model : {TransformModel::Translation, TransformModel::BSpline}) {
+    settings.transform = model;
+    refuses(ViewOf(good), Concat("cannot be '", model, "'; choose one of rigid|similarity|affine|deformable."));
+  }
 }
 
 }  // namespace

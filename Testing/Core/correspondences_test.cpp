@@ -40,7 +40,7 @@ class PointPasses : public BackendTest {
     return wide;
   }
 
-  static PlainAlignment PlainOf(const Cloud& probe, const Cloud& target, int dimension, PointMotion model,
+  static PlainAlignment PlainOf(const Cloud& probe, const Cloud& target, int dimension, TransformModel model,
                                 const Rule& rule) {
     return {Wide(probe.Whole().points()),
             Wide(target.Whole().points()),
@@ -68,7 +68,7 @@ TEST_P(PointPasses, IterationsMatchAPlainDenseImplementation) {
     const int dimension = 2 + variant % 2;
     const Rule rule{variant / 2 % 3 == 2 ? AlignmentMethod::Softassign : AlignmentMethod::EmIcp, variant / 6 % 2 == 1,
                     variant / 2 % 3 == 1};
-    const auto model = static_cast<PointMotion>(variant / 12);
+    const auto model = static_cast<TransformModel>(1 + variant / 12);
     const Cloud probe = CloudOf(executor, Pebble(random, 131, dimension), dimension, rule.mahalanobis);
     const Cloud target =
         CloudOf(executor, Pebble(random, variant % 4 < 2 ? 173 : 97, dimension), dimension, rule.mahalanobis);
@@ -95,13 +95,13 @@ TEST_P(PointPasses, ALargeSetAtAWideScaleMatchesThemToo) {
   for (const AlignmentMethod method : {AlignmentMethod::EmIcp, AlignmentMethod::Softassign}) {
     const matching::Temperature wide{0.5, probe.Whole().Density(0.5), target.Whole().Density(0.5)};
     ASSERT_GT(wide.targetDensity, 8203 / 16);  // Which makes the pass dense.
-    PlainAlignment plain = PlainOf(probe, target, 3, PointMotion::Affine, {method});
+    PlainAlignment plain = PlainOf(probe, target, 3, TransformModel::Affine, {method});
     plain.Iterate(wide.scale, wide.probeDensity, wide.targetDensity);
     Correspondences shared(executor, probe.Whole(), target.Whole(), 1, {method});
     shared.Place({Affine{}});
     shared.Share(wide);
     EXPECT_GT(MeanDistance(plain.probe, plain.pose, {}), 0.05);
-    EXPECT_LT(MeanDistance(plain.probe, matching::BestStep(shared.Sum(3)[0], PointMotion::Affine, 3), plain.pose),
+    EXPECT_LT(MeanDistance(plain.probe, matching::BestStep(shared.Sum(3)[0], TransformModel::Affine, 3), plain.pose),
               1e-4);
 
     // The pose does not depend on the spread, which sets the next scale.
@@ -122,9 +122,9 @@ TEST_P(PointPasses, MomentumEndsWherePlainIterationsDo) {
   const Cloud target = CloudOf(executor, Pebble(random, 120));
   for (const AlignmentMethod method : {AlignmentMethod::EmIcp, AlignmentMethod::Softassign}) {
     int iterations = 0;
-    const matching::Problem problem{executor, probe, target, 3, PointMotion::Rigid, {method}, 0, 0, iterations};
-    PlainAlignment plain = PlainOf(probe, target, 3, PointMotion::Rigid, {method});
-    matching::Annealer annealer(problem, PointMotion::Rigid, {method}, {Affine{}});
+    const matching::Problem problem{executor, probe, target, 3, TransformModel::Rigid, {method}, 0, 0, iterations};
+    PlainAlignment plain = PlainOf(probe, target, 3, TransformModel::Rigid, {method});
+    matching::Annealer annealer(problem, TransformModel::Rigid, {method}, {Affine{}});
     for (int iteration = 0; iteration < 200; ++iteration) {
       plain.Iterate(0.15, probe.Whole().Density(0.15), target.Whole().Density(0.15));
       if (iteration < 70) {

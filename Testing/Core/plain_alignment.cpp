@@ -21,12 +21,12 @@ Values Normalisers(const Table& table, bool ofRows, const Values& factors, doubl
 }
 
 // Three shifts and then three turns and a scale, or nine matrix entries.
-Affine MapOf(const Values& p, PointMotion model, int dimension) {
+Affine MapOf(const Values& p, TransformModel model, int dimension) {
   const Vec3 shift{{p[0], p[1], p[2]}};
-  if (model == PointMotion::Affine) {
+  if (model == TransformModel::Affine) {
     return {Mat3{} + Mat3{{Vec3{{p[3], p[4], p[5]}}, Vec3{{p[6], p[7], p[8]}}, Vec3{{p[9], p[10], p[11]}}}}, shift};
   }
-  const double scale = model == PointMotion::Similarity ? 1 + p[6] : 1;
+  const double scale = model == TransformModel::Similarity ? 1 + p[6] : 1;
   return {Diagonal({{scale, scale, dimension == 3 ? scale : 1}}) * Rotation({{1, 0, 0}}, p[3]) *
               Rotation({{0, 1, 0}}, p[4]) * Rotation({{0, 0, 1}}, p[5]),
           shift};

@@ -11,7 +11,7 @@ struct PlainAlignment {
   std::vector<Mat3> probeCovariances;  ///< Both empty for the Euclidean distance.
   std::vector<Mat3> targetCovariances;
   int dimension = 3;
-  PointMotion model = PointMotion::Rigid;
+  TransformModel model = TransformModel::Rigid;
   AlignmentMethod method = AlignmentMethod::EmIcp;
   bool twoWay = false;
 

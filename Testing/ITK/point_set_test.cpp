@@ -95,7 +95,7 @@ TEST_P(PointSets, AMeshAlignsToAPointSetAndKeepsItsCellsAndData) {
 TEST_P(PointSets, StockItkAppliesADeformationAsTheFilterDid) {
   const Points bent = Mapped(outline, [&](const Vec3& p) { return truth(p + Vec3{{5 * std::sin(p[1] / 20), 0, 0}}); });
   filter->SetMovingPointSet(SetOf<Outline>(bent));
-  filter->SetTransformModel(PointMotion::Deformable);
+  filter->SetTransformModel(TransformModel::Deformable);
   filter->PairedOn();
   filter->Update();
   const Points aligned = bridge::PointsOf(*filter->GetOutput());

@@ -73,7 +73,7 @@ inline PointCase LiverPatch(Random& random, const Points& liver) {
 class Lung {
  public:
   AlignmentResult Run(AlignmentSettings settings, const Context& context) const {
-    settings.transform = PointMotion::Deformable;
+    settings.transform = TransformModel::Deformable;
     Random random(1);
     const Points moving = Shuffled(random, Read("inhale_keypoints"));
     return Align(ViewOf(exhale_), ViewOf(moving), settings, context);

@@ -28,7 +28,6 @@ CUDAFILTERS_NAMES(Interpolation, "The interpolation")
 CUDAFILTERS_NAMES(IntersectionMethod, "The method")
 CUDAFILTERS_NAMES(Metric, "The metric")
 CUDAFILTERS_NAMES(PointDistance, "The distance")
-CUDAFILTERS_NAMES(PointMotion, "The transform model")
 CUDAFILTERS_NAMES(SetMeasure, "The measure")
 CUDAFILTERS_NAMES(TransformModel, "The transform model")
 

@@ -11,7 +11,11 @@ void AddAlign(CLI::App& command, AlignOptions& options) {
   command.add_option("MOVING", options.moving, "The points to move, in the same unit")->required();
   command.add_option("-o,--output", options.output, "The folder for the results")->type_name("DIR")->required();
   AddChoice(command, "--method", options.settings.method, "softassign also limits what each point may receive");
-  AddChoice(command, "--transform", options.settings.transform, "The kind of motion to find");
+  TransformModel& model = options.settings.transform;
+  const auto setModel = [&model](const std::string& text) { model = ParsePointModel(text, "--transform"); };
+  command.add_option_function<std::string>("--transform", setModel, "The kind of motion to find")
+      ->type_name(kPointModels)
+      ->default_str(NameOf(model));
   AddNamed<PointDistance>(command, "--distance", options.distance,
                           "By default euclidean. Without a covariance, mahalanobis estimates them from neighbours");
   command

@@ -44,7 +44,7 @@ class ITK_TEMPLATE_EXPORT CudaPointSetRegistrationFilter : public ProcessObject,
   using CovarianceType = Matrix<double, PointDimension, PointDimension>;
   using CovarianceListType = std::vector<CovarianceType>;
   using MethodEnum = cudafilters::AlignmentMethod;
-  using TransformModelEnum = cudafilters::PointMotion;
+  using TransformModelEnum = cudafilters::TransformModel;
   using DistanceEnum = cudafilters::PointDistance;
 
   itkSetInputMacro(FixedPointSet, FixedPointSetType);

@@ -26,9 +26,9 @@ class vtkCudaAlignmentTransform : public vtkLinearTransform {
   vtkDataSet* GetTarget() const { return this->Target; }
 
   /** Rigid by default. */
-  void SetModeToRigidBody() { this->Change(this->Settings.transform, cudafilters::PointMotion::Rigid); }
-  void SetModeToSimilarity() { this->Change(this->Settings.transform, cudafilters::PointMotion::Similarity); }
-  void SetModeToAffine() { this->Change(this->Settings.transform, cudafilters::PointMotion::Affine); }
+  void SetModeToRigidBody() { this->Change(this->Settings.transform, cudafilters::TransformModel::Rigid); }
+  void SetModeToSimilarity() { this->Change(this->Settings.transform, cudafilters::TransformModel::Similarity); }
+  void SetModeToAffine() { this->Change(this->Settings.transform, cudafilters::TransformModel::Affine); }
 
   void SetMethod(cudafilters::AlignmentMethod method) { this->Change(this->Settings.method, method); }
   /** Mahalanobis estimates each point's covariance from its neighbours. */

@@ -116,7 +116,7 @@ nb::tuple AlignPoints(const Call& call, const nb::tuple& fixedInput, const nb::t
   const PointInput moving(movingInput, dimension);
   AlignmentSettings settings;
   settings.method = Named<AlignmentMethod>(options["method"], "method");
-  settings.transform = Named<PointMotion>(options["transform"], "transform");
+  settings.transform = ParsePointModel(Word(options["transform"]), "transform");
   settings.distance = Named<PointDistance>(options["distance"], "distance");
   settings.search = nb::cast<bool>(options["search"]);
   settings.initial = ToAffine(nb::cast<MatrixRows>(options["initial"]));

@@ -22,8 +22,8 @@ AlignOptions OptionsOf(const Parameters& parameters, bool landmarks) {
     options.distance = parameters.Choice<PointDistance>("distance");
   }
   options.settings.method = parameters.Choice<AlignmentMethod>("method");
-  options.settings.transform = parameters.Choice<PointMotion>("transformType");
-  if (options.settings.transform == PointMotion::Deformable) {
+  options.settings.transform = ParsePointModel(parameters.Text("transformType"), "--transformType");
+  if (options.settings.transform == TransformModel::Deformable) {
     RequireHoldsDeformation(parameters, "outputTransform");
   }
   options.settings.stiffness = parameters.Number("stiffness");

@@ -2,7 +2,6 @@
 
 #include "core/base/eigenvalues.h"
 #include "core/base/launch.h"
-#include "core/base/stopwatch.h"
 #include "core/image/backend_choice.h"
 #include "core/points/alignment_verdict.h"
 #include "core/points/landmarks.h"
@@ -29,6 +28,7 @@ void CheckStart(const Affine& start, int dimension, const std::string& subject) 
 }
 
 void CheckSettings(const AlignmentSettings& settings, int dimension) {
+  ParsePointModel(NameOf(settings.transform), "The transform of points");
   CheckStart(settings.initial, dimension, "The initial transform");
   for (std::size_t k = 0; k < settings.moreStarts.size(); ++k) {
     CheckStart(settings.moreStarts[k], dimension, Concat("Starting transform ", k + 1));
@@ -53,8 +53,8 @@ void CheckInputs(const PointInput& fixed, const PointInput& moving, const Alignm
     throw InputError(Concat(moving.subject, " has ", moving.points.size(), " points and the fixed one ",
                             fixed.points.size(), "; paired sets need the same number, in the same order."));
   }
-  const int span = settings.transform >= PointMotion::Affine ? fixed.dimension : fixed.dimension - 1;
-  const std::string purpose = Concat(settings.transform == PointMotion::Affine ? "an " : "a ", settings.transform,
+  const int span = settings.transform >= TransformModel::Affine ? fixed.dimension : fixed.dimension - 1;
+  const std::string purpose = Concat(settings.transform == TransformModel::Affine ? "an " : "a ", settings.transform,
                                      " transform in ", fixed.dimension, "D");
   fixed.RequireSpan(span, purpose);
   moving.RequireSpan(span, purpose);
@@ -63,29 +63,29 @@ void CheckInputs(const PointInput& fixed, const PointInput& moving, const Alignm
 class Aligner {
  public:
   Aligner(const Context& context, const Executor& executor, const PointInput& fixed, const PointInput& moving,
-          AlignmentResult& result, Stopwatch& stopwatch)
+          AlignmentResult& result, PhaseTimer& timer)
       : context_(context),
         executor_(executor),
         fixed_(fixed),
         moving_(moving),
         settings_(result.settings),
         result_(result),
-        stopwatch_(stopwatch) {}
+        timer_(timer) {}
 
   void SolvePairs() {
     const Scene scene(executor_, fixed_, moving_, {}, settings_);
     const Landmarks landmarks(scene.fixedProbes() ? fixed_ : moving_, scene.probe(),
                               scene.fixedProbes() ? moving_ : fixed_, scene.target());
-    EndPhase("preparation");
+    timer_.Finish("preparation");
     const Affine pose = landmarks.BestPose(settings_.transform);
     if (!IsInvertible(pose)) {
       throw InputError(moving_.subject + " gives a singular transform when paired; check the order of its points.");
     }
     std::optional<Deformation> deformation;
-    if (settings_.transform == PointMotion::Deformable) {
+    if (settings_.transform == TransformModel::Deformable) {
       landmarks.Deform(pose, settings_.stiffness, deformation.emplace(executor_, scene.probe(), kPairedCentres));
     }
-    EndPhase("solution");
+    timer_.Finish("solution");
     const std::vector<float> squares = landmarks.SquaredDistances(pose, DisplacementsOf(scene, deformation));
     const double distance = 3 * std::max<double>(std::sqrt(Quantile(squares, 0.5)), kResolution);
     result_.residual = scene.unit() * Inliers(squares, kInfinity).residual;
@@ -96,11 +96,11 @@ class Aligner {
 
   void Register() {
     auto scene = std::make_unique<Scene>(executor_, fixed_, moving_, settings_.initial, settings_);
-    EndPhase("preparation");
+    timer_.Finish("preparation");
     ContestResult contest = Contest(*scene, settings_.search ? 1 : 0);
     // Sets of different radii are a part and a whole, or else the same thing at two sizes.
     const double growth = scene->moving().radius() / scene->fixed().radius();
-    if (settings_.transform != PointMotion::Rigid && std::max(growth, 1 / growth) > 1.15) {
+    if (settings_.transform != TransformModel::Rigid && std::max(growth, 1 / growth) > 1.15) {
       const Mat3 resize = Diagonal({{growth, growth, result_.dimension == 3 ? growth : 1}});
       const Affine resized = AboutCentre(resize, settings_.initial(result_.centre)) * settings_.initial;
       auto other = std::make_unique<Scene>(executor_, fixed_, moving_, resized, settings_);
@@ -109,21 +109,21 @@ class Aligner {
         contest = rival;
       }
     }
-    if (settings_.search && settings_.transform != PointMotion::Deformable && contest.rivalRatio > kSafeRivalRatio) {
+    if (settings_.search && settings_.transform != TransformModel::Deformable && contest.rivalRatio > kSafeRivalRatio) {
       contest = Contest(*scene, kSecondSearchEffort, contest.pose);
     }
-    EndPhase("search");
+    timer_.Finish("search");
 
     const Problem problem = ProblemOf(*scene);
     Refined refined{contest.pose};
     std::optional<Deformation> deformation;
-    if (settings_.transform == PointMotion::Deformable) {
+    if (settings_.transform == TransformModel::Deformable) {
       deformation.emplace(executor_, scene->probe(), kCentres);
       refined.scale = Deform(problem, contest.pose, settings_.stiffness, *deformation);
     } else {
       refined = Refine(problem, contest.pose, contest.scale);
     }
-    EndPhase("refinement");
+    timer_.Finish("refinement");
 
     const double misfit = Measure(*scene, refined.pose, DisplacementsOf(*scene, deformation));
     result_.finalScale = scene->unit() * refined.scale;
@@ -136,15 +136,13 @@ class Aligner {
   }
 
  private:
-  void EndPhase(const std::string& name) { result_.seconds.emplace_back(name, stopwatch_.Lap()); }
-
   static std::vector<Point> DisplacementsOf(const Scene& scene, const std::optional<Deformation>& deformation) {
     return deformation ? deformation->At(scene.probe().Whole().points()) : std::vector<Point>{};
   }
 
   Problem ProblemOf(const Scene& scene) const {
     const Rule rule{settings_.method, settings_.distance == PointDistance::Mahalanobis,
-                    settings_.transform != PointMotion::Rigid && scene.comparable()};
+                    settings_.transform != TransformModel::Rigid && scene.comparable()};
     return {executor_,
             scene.probe(),
             scene.target(),
@@ -210,7 +208,7 @@ class Aligner {
                      scene.fixedProbes() ? result_.inverse : result_.transform);
     }
     result_.verdict.doubts = DoubtsAbout(result_);
-    EndPhase("verdict");
+    timer_.Finish("verdict");
   }
 
   void AddDeformation(const TransformChain& spline, TransformChain& fromProbe, TransformChain& toProbe) const {
@@ -231,7 +229,7 @@ class Aligner {
   const PointInput& moving_;
   const AlignmentSettings& settings_;
   AlignmentResult& result_;
-  Stopwatch& stopwatch_;
+  PhaseTimer& timer_;
 };
 
 PointSetSummary Summarize(const PointSetView& view, const PointInput& input) {
@@ -246,7 +244,7 @@ JobCost CostOf(const PointSetView& fixed, const PointSetView& moving, const Alig
   if (!settings.paired) {
     cost = {std::min(1.3, 1.3e-3 * points) + 1.6e-5 * points, 45e-3};
   }
-  if (settings.transform == PointMotion::Deformable) {
+  if (settings.transform == TransformModel::Deformable) {
     cost.work += 1e-3 * points;
   }
   return cost.With(fixed.location, 0).With(moving.location, 0);
@@ -255,9 +253,19 @@ JobCost CostOf(const PointSetView& fixed, const PointSetView& moving, const Alig
 }  // namespace
 }  // namespace matching
 
+TransformModel ParsePointModel(const std::string& text, const std::string& source) {
+  for (const TransformModel model :
+       {TransformModel::Rigid, TransformModel::Similarity, TransformModel::Affine, TransformModel::Deformable}) {
+    if (NameOf(model) == LowerCase(text)) {
+      return model;
+    }
+  }
+  throw InputError(Concat(source, " cannot be '", text, "'; choose one of ", kPointModels, "."));
+}
+
 AlignmentResult Align(const PointSetView& fixed, const PointSetView& moving, const AlignmentSettings& settings,
                       const Context& context) {
-  Stopwatch stopwatch;
+  PhaseTimer timer;
   Context settled = Settle(context, matching::CostOf(fixed, moving, settings));
   // A second search starts its count again, and callers expect a fraction that never falls.
   if (context.progress) {
@@ -288,13 +296,14 @@ AlignmentResult Align(const PointSetView& fixed, const PointSetView& moving, con
   result.centre = result.fixed.centre;
   result.backend = executor.backend();
   result.device = executor.DeviceName();
-  matching::Aligner aligner(settled, executor, inputs[0], inputs[1], result, stopwatch);
+  matching::Aligner aligner(settled, executor, inputs[0], inputs[1], result, timer);
   if (settings.paired) {
     aligner.SolvePairs();
   } else {
     aligner.Register();
   }
   executor.Progress(1, "done");
+  result.seconds = timer.seconds();
   return result;
 }
 

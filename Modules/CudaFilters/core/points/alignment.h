@@ -5,6 +5,7 @@
 
 #include "core/base/context.h"
 #include "core/points/point_set.h"
+#include "core/pose/model.h"
 #include "core/report/phases.h"
 #include "core/report/verdict.h"
 #include "core/resampling/transform_chain.h"
@@ -17,11 +18,10 @@ inline std::vector<std::string> NamesOf(AlignmentMethod /*tag*/) {
   return {"em-icp", "softassign"};
 }
 
-/// Each model includes those before it.
-enum class PointMotion { Rigid, Similarity, Affine, Deformable };
-inline std::vector<std::string> NamesOf(PointMotion /*tag*/) {
-  return {"rigid", "similarity", "affine", "deformable"};
-}
+constexpr const char* kPointModels = "rigid|similarity|affine|deformable";
+
+/// The model called `text`. Throws `InputError`, which `source` opens, unless it is one of `kPointModels`.
+TransformModel ParsePointModel(const std::string& text, const std::string& source);
 
 /// Mahalanobis uses the covariances in the two views. If neither has any, they are estimated from neighbours.
 enum class PointDistance { Euclidean, Mahalanobis };
@@ -32,7 +32,7 @@ inline std::vector<std::string> NamesOf(PointDistance /*tag*/) {
 /// Lengths are in the points' unit, and a length of 0 is chosen from the data.
 struct AlignmentSettings {
   AlignmentMethod method = AlignmentMethod::EmIcp;
-  PointMotion transform = PointMotion::Rigid;
+  TransformModel transform = TransformModel::Rigid;  ///< One of `kPointModels`.
   PointDistance distance = PointDistance::Euclidean;
   /// Where to start, fixed to moving. The result keeps any scale or shear in it that the model cannot change.
   Affine initial;

@@ -32,7 +32,7 @@ double Problem::Distance(const Affine& a, const Affine& b) const {
 Temperature Problem::TemperatureOf(double scale, const Rule& under, const Level& probeLevel,
                                    const Level& targetLevel) const {
   const double width = under.mahalanobis ? std::sqrt(scale * scale + probe.variance() + target.variance()) : scale;
-  const bool oneWay = under.method == AlignmentMethod::EmIcp && !under.twoWay && model != PointMotion::Deformable;
+  const bool oneWay = under.method == AlignmentMethod::EmIcp && !under.twoWay && model != TransformModel::Deformable;
   return {scale, oneWay ? 1 : probeLevel.Density(width), targetLevel.Density(width)};
 }
 
@@ -71,7 +71,7 @@ double ScaleChange(const Moments& moments) {
   return trace > 0 ? std::clamp(std::sqrt(moments.values[Moments::kSpread] / trace), 0.6, 1.2) : 1;
 }
 
-Annealer::Annealer(const Problem& problem, PointMotion model, const Rule& rule, const std::vector<Affine>& poses)
+Annealer::Annealer(const Problem& problem, TransformModel model, const Rule& rule, const std::vector<Affine>& poses)
     : problem_(problem), model_(model), cache_(problem, rule), poses_(poses), ahead_(poses), streaks_(poses.size()) {}
 
 Annealer::Outcome Annealer::Iterate(double scale, const Level& probe, const Level& target) {

@@ -13,7 +13,7 @@ struct Problem {
   const Cloud& probe;
   const Cloud& target;
   int dimension;
-  PointMotion model;
+  TransformModel model;
   Rule rule;
   double initialScale;  ///< 0 where the caller set none.
   double finalScale;
@@ -57,7 +57,7 @@ double ScaleChange(const Moments& moments);
 /// slide along each other, so each starts from a little ahead of the last result (Nesterov's momentum).
 class Annealer {
  public:
-  Annealer(const Problem& problem, PointMotion model, const Rule& rule, const std::vector<Affine>& poses);
+  Annealer(const Problem& problem, TransformModel model, const Rule& rule, const std::vector<Affine>& poses);
 
   struct Outcome {
     double moved = 0;        ///< The longest update of any pose.
@@ -71,7 +71,7 @@ class Annealer {
 
  private:
   const Problem& problem_;
-  PointMotion model_;
+  TransformModel model_;
   CorrespondenceCache cache_;
   std::vector<Affine> poses_;
   std::vector<Affine> ahead_;

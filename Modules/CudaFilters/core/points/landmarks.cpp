@@ -30,7 +30,7 @@ Mat3 Landmarks::Precision(std::size_t i, const Affine& pose) const {
   return Inverse(sum);
 }
 
-Affine Landmarks::ClosedForm(PointMotion model) const {
+Affine Landmarks::ClosedForm(TransformModel model) const {
   const double share = 1 / static_cast<double>(from_.size());
   Vec3 fromMean;
   Vec3 toMean;
@@ -45,9 +45,9 @@ Affine Landmarks::ClosedForm(PointMotion model) const {
     scatter = scatter + Outer(from_[i] - fromMean, from_[i] - fromMean);
   }
   Mat3 linear = BestRotation(cross, dimension_);
-  if (model == PointMotion::Similarity) {
+  if (model == TransformModel::Similarity) {
     linear = (Trace(Transposed(linear) * cross) / Trace(scatter)) * linear;
-  } else if (model >= PointMotion::Affine) {
+  } else if (model >= TransformModel::Affine) {
     scatter[2][2] += dimension_ == 2 ? 1 : 0;
     linear = cross * Inverse(scatter);
   }
@@ -55,7 +55,7 @@ Affine Landmarks::ClosedForm(PointMotion model) const {
   return {linear, toMean - linear * fromMean};
 }
 
-Affine Landmarks::BestPose(PointMotion model) const {
+Affine Landmarks::BestPose(TransformModel model) const {
   Affine pose = ClosedForm(model);
   // The probe's covariances turn with the pose, so the weights are renewed until it settles.
   for (int round = 0; round < 30 && !toCovariances_.empty() && IsInvertible(pose); ++round) {

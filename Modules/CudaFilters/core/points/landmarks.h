@@ -10,13 +10,13 @@ class Landmarks {
   Landmarks(const PointInput& probe, const Cloud& probeCloud, const PointInput& target, const Cloud& targetCloud);
 
   /// The pose that minimises the sum of squared distances: Mahalanobis ones if the clouds have covariances.
-  Affine BestPose(PointMotion model) const;
+  Affine BestPose(TransformModel model) const;
   /// Fits the deformation to what the pose leaves over.
   void Deform(const Affine& pose, double stiffness, Deformation& deformation) const;
   std::vector<float> SquaredDistances(const Affine& pose, const std::vector<Point>& displacements) const;
 
  private:
-  Affine ClosedForm(PointMotion model) const;
+  Affine ClosedForm(TransformModel model) const;
   Mat3 Precision(std::size_t i, const Affine& pose) const;
 
   const Cloud& cloud_;

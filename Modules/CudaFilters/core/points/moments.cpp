@@ -17,34 +17,34 @@ AffineEntries Times(const Square& matrix, const AffineEntries& vector) {
 }
 
 // The velocity fields that span a model.
-std::vector<Affine> Generators(PointMotion model, int dimension) {
+std::vector<Affine> Generators(TransformModel model, int dimension) {
   const Mat3 identity;
   std::vector<Affine> generators;
   for (int a = 0; a < dimension; ++a) {
     generators.push_back({Diagonal({}), identity[a]});
     for (int b = 0; b < dimension; ++b) {
       const Mat3 unit = Outer(identity[a], identity[b]);
-      if (model >= PointMotion::Affine) {
+      if (model >= TransformModel::Affine) {
         generators.push_back({unit, {}});
       } else if (b < a) {
         generators.push_back({unit - Transposed(unit), {}});
       }
     }
   }
-  if (model == PointMotion::Similarity) {
+  if (model == TransformModel::Similarity) {
     generators.push_back({Diagonal({{1, 1, dimension == 3 ? 1.0 : 0.0}}), {}});
   }
   return generators;
 }
 
 // The map of the model that is the identity plus `change` to first order.
-Mat3 Integrated(const Mat3& change, PointMotion model) {
-  if (model >= PointMotion::Affine) {
+Mat3 Integrated(const Mat3& change, TransformModel model) {
+  if (model >= TransformModel::Affine) {
     return Mat3{} + change;
   }
   const Vec3 turn = 0.5 * Vec3{{change[2][1] - change[1][2], change[0][2] - change[2][0], change[1][0] - change[0][1]}};
   const Mat3 rotation = Norm(turn) > 0 ? Rotation(turn, Norm(turn)) : Mat3{};
-  if (model == PointMotion::Rigid) {
+  if (model == TransformModel::Rigid) {
     return rotation;
   }
   const bool planar = change[2][2] == 0;
@@ -72,7 +72,7 @@ AffineEntries Solve(const Square& matrix, AffineEntries right, int n) {
 
 }  // namespace
 
-Affine BestStep(const Moments& moments, PointMotion model, int dimension, int rounds) {
+Affine BestStep(const Moments& moments, TransformModel model, int dimension, int rounds) {
   Square hessian{};
   for (int i = 0; i < 12; ++i) {
     for (int j = 0; j < 12; ++j) {
@@ -115,7 +115,7 @@ Affine BestStep(const Moments& moments, PointMotion model, int dimension, int ro
   return step;
 }
 
-Affine PartOfStep(const Affine& step, double share, PointMotion model) {
+Affine PartOfStep(const Affine& step, double share, TransformModel model) {
   return {Integrated(share * (step.linear - Mat3{}), model), share * step.offset};
 }
 

@@ -42,9 +42,9 @@ struct Moments {
 
 /// The map of the model that lowers the quadratic most, by at most `rounds` Gauss-Newton steps from the identity.
 /// Directions that the points do not constrain stay as they are.
-Affine BestStep(const Moments& moments, PointMotion model, int dimension, int rounds = 30);
+Affine BestStep(const Moments& moments, TransformModel model, int dimension, int rounds = 30);
 
 /// `share` of a small step of the model.
-Affine PartOfStep(const Affine& step, double share, PointMotion model);
+Affine PartOfStep(const Affine& step, double share, TransformModel model);
 
 }  // namespace cudafilters::matching

@@ -19,7 +19,7 @@ struct Entrant {
 };
 
 struct Round {
-  PointMotion model;
+  TransformModel model;
   Rule rule;
   double from;
   double to;
@@ -105,8 +105,8 @@ void NoteRival(const Problem& problem, const std::vector<Entrant>& entrants, Con
 ContestResult HoldContest(const Problem& problem, const Affine& start, const std::vector<Affine>& others,
                           int searchEffort) {
   const bool solid = problem.dimension == 3;
-  const bool rigid = problem.model == PointMotion::Rigid;
-  const double handicap = problem.model == PointMotion::Deformable ? kDeformableSearchHandicap : kSearchHandicap;
+  const bool rigid = problem.model == TransformModel::Rigid;
+  const double handicap = problem.model == TransformModel::Deformable ? kDeformableSearchHandicap : kSearchHandicap;
   const auto effort = static_cast<std::size_t>(std::max(searchEffort, 1));
   ContestResult result;
   std::vector<Entrant> entrants;
@@ -124,7 +124,7 @@ ContestResult HoldContest(const Problem& problem, const Affine& start, const std
   for (int k = 0; k < centred; ++k) {
     entrants.push_back({{SpreadRotation(k, centred, problem.dimension), {}}, handicap, false});
   }
-  Play(problem, {PointMotion::Rigid, {}, std::max(0.4, problem.initialScale), 0.15, 16, 128}, entrants);
+  Play(problem, {TransformModel::Rigid, {}, std::max(0.4, problem.initialScale), 0.15, 16, 128}, entrants);
   problem.executor.Progress(0.15, "searching");
 
   if (searchEffort > 0) {
@@ -135,7 +135,7 @@ ContestResult HoldContest(const Problem& problem, const Affine& start, const std
   AddNeighbours(start, problem.dimension, entrants);
   result.starts = static_cast<int>(entrants.size());
   enterGivenStarts();
-  Play(problem, {PointMotion::Rigid, {}, 0.12, 0.06, 10, 128}, entrants);
+  Play(problem, {TransformModel::Rigid, {}, 0.12, 0.06, 10, 128}, entrants);
   Cull(problem, effort * (rigid ? 64 : 24), rigid ? 0.05 : 0.15, entrants);
   problem.executor.Progress(0.35, "searching");
 
@@ -143,7 +143,7 @@ ContestResult HoldContest(const Problem& problem, const Affine& start, const std
   if (plain.twoWay) {
     Play(problem, {problem.model, plain, 0.2, 0.06, 30, 512}, entrants);
   } else {
-    Play(problem, {PointMotion::Rigid, plain, 0.06, 0.03, 15, 256}, entrants);
+    Play(problem, {TransformModel::Rigid, plain, 0.06, 0.03, 15, 256}, entrants);
   }
   Cull(problem, effort * 6, kDistinctPoses / 2, entrants);
   problem.executor.Progress(0.5, "comparing");
@@ -161,7 +161,7 @@ ContestResult HoldContest(const Problem& problem, const Affine& start, const std
   // Where the shapes can slide on each other, a pose that is pushed aside does not come back and fits as well.
   entrants = {{result.pose}};
   AddNeighbours(result.pose, problem.dimension, entrants);
-  Play(problem, {PointMotion::Rigid, {}, 0.1, 0.02, 24, 256}, entrants);
+  Play(problem, {TransformModel::Rigid, {}, 0.1, 0.02, 24, 256}, entrants);
   NoteRival(problem, entrants, result);
   problem.executor.Progress(0.65, "comparing");
   return result;

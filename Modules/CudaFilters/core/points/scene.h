@@ -16,7 +16,7 @@ class Scene {
     comparable_ = std::min(fixedRadius, movingRadius) > kComparableRadii * std::max(fixedRadius, movingRadius);
     // A part probes the whole, and a much sparser set a denser one. Otherwise it is the moving set that deforms.
     if (settings.paired) {
-      fixedProbes_ = settings.transform != PointMotion::Deformable;
+      fixedProbes_ = settings.transform != TransformModel::Deformable;
     } else {
       fixedProbes_ = comparable_ ? 3 * fixed.points.size() < 2 * moving.points.size() : fixedRadius < movingRadius;
     }
