@@ -22,6 +22,7 @@ std::string Summary(const RegistrationResult& result) {
 }
 
 ExitStatus RunRegister(const RegisterOptions& options) {
+  Validate(options.settings);
   std::optional<RegisterInputs> inputs;
   Context context = StartWhileReading(
       options.backend, [&] { inputs.emplace(options); }, options.fixed.path);

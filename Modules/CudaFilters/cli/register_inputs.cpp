@@ -22,10 +22,6 @@ RegisterInputs::RegisterInputs(const RegisterOptions& options)
       fixedMask(ReadMask(options.fixedMask, "The fixed mask")),
       movingMask(ReadMask(options.movingMask, "The moving mask")),
       settings(options.settings) {
-  if (!Deforms(settings.transform) && settings.smoothness != RegistrationSettings{}.smoothness) {
-    throw InputError(
-        Concat("--smoothness has no effect on a ", settings.transform, " transform; choose bspline or deformable."));
-  }
   const int dimension = fixed.geometry.dimension;
   settings.search = LowerCase(options.initial) == "search";
   if (!settings.search && LowerCase(options.initial) != "header") {

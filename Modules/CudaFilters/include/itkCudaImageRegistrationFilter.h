@@ -66,33 +66,33 @@ class ITK_TEMPLATE_EXPORT CudaImageRegistrationFilter : public ImageToImageFilte
   itkSetGetDecoratedObjectInputMacro(InitialTransform, TransformType);
 
   /** Rigid by default. BSpline and Deformable give a CompositeTransform, and an inverse with a displacement field. */
-  itkSetMacro(TransformModel, TransformModelEnum);
-  itkGetConstMacro(TransformModel, TransformModelEnum);
+  void SetTransformModel(TransformModelEnum model) { this->Change(m_Settings.transform, model); }
+  TransformModelEnum GetTransformModel() const { return m_Settings.transform; }
 
   /** By default mutual information, and for a deformation the local metric that suits the contrasts. */
-  itkSetMacro(Metric, MetricEnum);
-  itkGetConstMacro(Metric, MetricEnum);
+  void SetMetric(MetricEnum metric) { this->Change(m_Settings.metric, metric); }
+  MetricEnum GetMetric() const { return m_Settings.metric; }
 
   /** Whether a clearly better pose, found anywhere, replaces the start. On by default. */
-  itkSetMacro(PoseSearch, bool);
-  itkGetConstMacro(PoseSearch, bool);
+  void SetPoseSearch(bool search) { this->Change(m_Settings.search, search); }
+  bool GetPoseSearch() const { return m_Settings.search; }
   itkBooleanMacro(PoseSearch);
 
   /** The most iterations on each of the fine levels. With 0 the start is kept as it is, and only judged. */
-  itkSetMacro(NumberOfIterations, int);
-  itkGetConstMacro(NumberOfIterations, int);
+  void SetNumberOfIterations(int iterations) { this->Change(m_Settings.iterations, iterations); }
+  int GetNumberOfIterations() const { return m_Settings.iterations; }
 
   /** Of a deformation, from 0.5 to 16. Twice as much doubles the size of its finest detail. */
-  itkSetMacro(Smoothness, double);
-  itkGetConstMacro(Smoothness, double);
+  void SetSmoothness(double smoothness) { this->Change(m_Settings.smoothness, smoothness); }
+  double GetSmoothness() const { return m_Settings.smoothness; }
 
   /** For output voxels that fall outside the moving image. Until it is set they are air for a CT, and otherwise 0. */
   void SetDefaultPixelValue(typename OutputImageType::PixelType value) {
-    if (std::exchange(m_DefaultPixelValue, value) != value) {
-      this->Modified();
-    }
+    this->Change(m_Settings.fill, std::optional<double>(value));
   }
-  typename OutputImageType::PixelType GetDefaultPixelValue() const { return m_DefaultPixelValue.value_or(0); }
+  typename OutputImageType::PixelType GetDefaultPixelValue() const {
+    return static_cast<typename OutputImageType::PixelType>(m_Settings.fill.value_or(0));
+  }
 
   itkSetMacro(Backend, BackendEnum);
   itkGetConstMacro(Backend, BackendEnum);
@@ -137,12 +137,14 @@ class ITK_TEMPLATE_EXPORT CudaImageRegistrationFilter : public ImageToImageFilte
   void SetTransformOutput(unsigned int index, const cudafilters::TransformChain& chain,
                           const cudafilters::Vec3& centre);
 
-  TransformModelEnum m_TransformModel{cudafilters::RegistrationSettings{}.transform};
-  MetricEnum m_Metric{cudafilters::RegistrationSettings{}.metric};
-  bool m_PoseSearch{cudafilters::RegistrationSettings{}.search};
-  int m_NumberOfIterations{cudafilters::RegistrationSettings{}.iterations};
-  double m_Smoothness{cudafilters::RegistrationSettings{}.smoothness};
-  std::optional<typename OutputImageType::PixelType> m_DefaultPixelValue;
+  template <typename TValue>
+  void Change(TValue& setting, const TValue& value) {
+    if (std::exchange(setting, value) != value) {
+      this->Modified();
+    }
+  }
+
+  cudafilters::RegistrationSettings m_Settings;
   std::vector<double> m_ChannelWeights;
   BackendEnum m_Backend{BackendEnum::Auto};
   std::optional<cudafilters::RegistrationResult> m_Result;

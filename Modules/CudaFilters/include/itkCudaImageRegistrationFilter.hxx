@@ -78,13 +78,7 @@ void CudaImageRegistrationFilter<TFixedImage, TMovingImage, TOutputImage>::Gener
   output->Allocate();
 
   CudaFiltersBridge::Run(*this, m_Backend, [&](const cudafilters::Context& context) {
-    cudafilters::RegistrationSettings settings;
-    settings.transform = m_TransformModel;
-    settings.metric = m_Metric;
-    settings.search = m_PoseSearch;
-    settings.iterations = m_NumberOfIterations;
-    settings.smoothness = m_Smoothness;
-    settings.fill = m_DefaultPixelValue;
+    cudafilters::RegistrationSettings settings = m_Settings;
     if (const TransformType* initial = this->GetInitialTransform()) {
       settings.initial = CudaFiltersBridge::ToAffine(*initial, "The initial transform");
     }
@@ -126,14 +120,13 @@ template <typename TFixedImage, typename TMovingImage, typename TOutputImage>
 void CudaImageRegistrationFilter<TFixedImage, TMovingImage, TOutputImage>::PrintSelf(std::ostream& os,
                                                                                      Indent indent) const {
   Superclass::PrintSelf(os, indent);
-  os << indent << "TransformModel: " << m_TransformModel << '\n';
-  os << indent << "Metric: " << m_Metric << '\n';
-  os << indent << "PoseSearch: " << (m_PoseSearch ? "On" : "Off") << '\n';
-  os << indent << "NumberOfIterations: " << m_NumberOfIterations << '\n';
-  os << indent << "Smoothness: " << m_Smoothness << '\n';
+  os << indent << "TransformModel: " << m_Settings.transform << '\n';
+  os << indent << "Metric: " << m_Settings.metric << '\n';
+  os << indent << "PoseSearch: " << (m_Settings.search ? "On" : "Off") << '\n';
+  os << indent << "NumberOfIterations: " << m_Settings.iterations << '\n';
+  os << indent << "Smoothness: " << m_Settings.smoothness << '\n';
   os << indent << "Further channels: " << m_ChannelWeights.size() << '\n';
-  os << indent
-     << "DefaultPixelValue: " << (m_DefaultPixelValue ? cudafilters::Concat(+*m_DefaultPixelValue) : "automatic")
+  os << indent << "DefaultPixelValue: " << (m_Settings.fill ? cudafilters::Concat(*m_Settings.fill) : "automatic")
      << '\n';
   os << indent << "Backend: " << m_Backend << '\n';
   if (m_Result) {

@@ -193,6 +193,7 @@ void RunRegisterModule(const Parameters& parameters) {
   const RegisterOptions options = OptionsOf(parameters);
   const PixelType type = OutputType(parameters);
   RequireAnOutput(parameters);
+  Validate(options.settings);
   Run run(parameters);
   std::optional<RegisterInputs> read;
   run.Start([&] { read.emplace(options); }, parameters.Integer("numberOfThreads"));
