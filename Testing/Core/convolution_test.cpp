@@ -153,9 +153,6 @@ TEST_P(Convolution, AnEvenKernelIsFlippedAboutHalfItsSize) {
     Convolve(impulse.view(), kernel.view(), out.target(), {method, Edge::Zero, 0, false, true}, context);
     EXPECT_THAT(out.values, testing::ElementsAre(0, 1, 2, 3, 4, 0, 0)) << method;
   }
-  const Geometry valid = ValidGeometry(impulse.grid, kernel.grid.size);
-  EXPECT_EQ(valid.start, (Index3{1, 0, 0}));
-  EXPECT_EQ(valid.size, (Index3{4, 1, 1}));
 }
 
 TEST_P(Convolution, IntegersAreRoundedOrTruncatedAndAlwaysClamped) {
@@ -301,7 +298,6 @@ TEST_P(Convolution, BadInputIsRefusedByName) {
   ImageView huge = image.view();
   huge.geometry.size = {513, 512, 512};
   EXPECT_THAT([&] { Convolve(image.view(), huge, out.target(), {}, context); }, RefusesWith("the limit is 134217728"));
-  EXPECT_THAT([&] { ValidGeometry(image.grid, {1, 6, 1}); }, RefusesWith("longer than the image along axis 1"));
   EXPECT_THAT([&] { SmoothGaussian(image.view(), out.target(), -1, context); }, RefusesWith("sigma is -1"));
   EXPECT_THAT([&] { SmoothGaussian(image.view(), image.target(), 1, context); }, RefusesWith("in place"));
   EXPECT_THAT(

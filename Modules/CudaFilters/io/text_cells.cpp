@@ -6,6 +6,7 @@
 #include <codecvt>
 #include <filesystem>
 #include <fstream>
+#include <iomanip>
 #include <locale>
 #include <map>
 
@@ -114,15 +115,8 @@ std::string Dialect::Join(const Cells& cells) const {
   std::string line;
   for (const std::string& cell : cells) {
     const bool opensComment = line.empty() && cell.rfind('#', 0) == 0;
-    if (cell.find_first_of(special) == kNowhere && !(cell.empty() && separator == ' ') && !opensComment) {
-      line += cell;
-    } else {
-      line += '"';
-      for (const char letter : cell) {
-        line.append(letter == '"' ? 2 : 1, letter);
-      }
-      line += '"';
-    }
+    const bool plain = cell.find_first_of(special) == kNowhere && !(cell.empty() && separator == ' ') && !opensComment;
+    line += plain ? cell : Concat(std::quoted(cell, '"', '"'));
     line += &cell == &cells.back() ? '\n' : separator;
   }
   return line;

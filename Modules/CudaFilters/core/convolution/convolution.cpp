@@ -115,19 +115,6 @@ ConvolutionResult Convolve(const ImageView& input, const ImageView& kernel, cons
   return {executor.backend(), method};
 }
 
-Geometry ValidGeometry(const Geometry& input, const Index3& kernelSize) {
-  Geometry valid = input;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (kernelSize[axis] > input.size[axis]) {
-      throw InputError(Concat("The kernel is longer than the image along axis ", axis,
-                              ", so no voxel is valid; use a smaller kernel or the whole image."));
-    }
-    valid.start[axis] += (kernelSize[axis] - 1) / 2;
-    valid.size[axis] -= kernelSize[axis] - 1;
-  }
-  return valid;
-}
-
 Backend ConvolveAxes(const ImageView& input, const MutableImageView& output, const AxisConvolutionSettings& settings,
                      const Context& context) {
   CheckImages(input, output);

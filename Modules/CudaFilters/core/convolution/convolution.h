@@ -39,13 +39,10 @@ struct ConvolutionResult {
 };
 
 /// Convolves as ITK does: the kernel is flipped, its centre is at size / 2, and its spacing is ignored. An output with
-/// the input's geometry gives ITK's SAME, and one with `ValidGeometry` its VALID. A voxel that is not finite spoils the
-/// kernel's footprint, or whole slices if `Fft` is demanded.
+/// the input's geometry gives ITK's SAME, and one with an inner part of it its VALID. A voxel that is not finite spoils
+/// the kernel's footprint, or whole slices if `Fft` is demanded.
 ConvolutionResult Convolve(const ImageView& input, const ImageView& kernel, const MutableImageView& output,
                            const ConvolutionSettings& settings = {}, const Context& context = {});
-
-/// The voxels of `input` that no boundary value reaches.
-Geometry ValidGeometry(const Geometry& input, const Index3& kernelSize);
 
 struct AxisConvolutionSettings {
   std::array<std::vector<double>, 3> kernels{{{1}, {1}, {1}}};  ///< For x, y and z.
