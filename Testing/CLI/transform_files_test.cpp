@@ -1,4 +1,5 @@
 #include "Testing/CLI/files_fixture.h"
+#include "Testing/CLI/stock_files.h"
 #include "core/resampling/transform_points.h"
 #include "io/transform_file.h"
 
@@ -114,6 +115,31 @@ TEST_P(TransformFiles, NoCutOfAFileIsTakenForAnotherTransform) {
     for (std::size_t length = 0; length < whole.size(); length += name == "a.h5" ? 500 : 1) {
       EXPECT_THAT(Reading(Put("cut" + name, whole.substr(0, length))), RefusesWith("cut" + name)) << length;
     }
+  }
+}
+
+// The larger field fills three chunks and part of a fourth.
+TEST_P(TransformFiles, StockItkReadsCompressedFieldsToTheBit) {
+  std::vector<TransformChain> fields;
+  for (const Geometry& grid : {random.Grid({70, 66, 62}, 1), random.Grid({5, 6, 7}, 20)}) {
+    const auto vectors = std::make_shared<std::vector<float>>(3 * grid.Voxels());
+    std::generate(vectors->begin(), vectors->end(), [&] { return std::round(random.Uniform(-8, 8)) / 4; });
+    const Pixels pixels{vectors->data(), PixelType::Float32, DenseStrides(grid.size, 3), 3};
+    fields.push_back(TransformChain::Displacement({pixels, grid}, vectors));
+  }
+  const TransformChain chain = fields[0].Then(fields[1]).Then(kMotion);
+  io::WriteTransform(chain, {}, 3, folder / "warp.h5");
+  EXPECT_LT(std::filesystem::file_size(folder / "warp.h5"), 2 * 3 * 70 * 66 * 62);
+
+  const Geometry& grid = fields[0].steps()[0].field.geometry;
+  std::vector<Vec3> points;
+  for (std::int64_t at = grid.Voxels() - 1; at >= 0; at -= 101) {
+    points.push_back(grid.IndexToPhysical()(ToVec3(IndexAt(at, grid.size))));
+  }
+  const std::vector<Vec3> expected = TransformPoints(chain, points);
+  const std::vector<Vec3> stock = StockTransformPoints(folder / "warp.h5", points);
+  for (std::size_t at = 0; at < points.size(); ++at) {
+    ASSERT_LT(Norm(stock[at] - expected[at]), 1e-9) << at;
   }
 }
 

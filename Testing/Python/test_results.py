@@ -46,6 +46,18 @@ def test_the_overlay_shows_the_inputs_as_they_were() -> None:
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(result)).picture, expected)
 
 
+@pytest.mark.parametrize("shape", [(62, 66, 70, 3), (9, 8, 2)])
+def test_simpleitk_reads_a_compressed_field_to_the_bit(tmp_path: Path, shape: tuple[int, ...]) -> None:
+    vectors = np.random.default_rng(3).integers(-8, 8, shape).astype(np.float32) / 4
+    image = sitk.GetImageFromArray(vectors, isVector=True)
+    image.SetOrigin((3, -2, 1)[: shape[-1]])
+    cf.Transform([image, np.eye(len(shape))]).save(tmp_path / "warp.h5")
+    assert (tmp_path / "warp.h5").stat().st_size < vectors.nbytes / 2 + 30000
+    stored = sitk.CompositeTransform(sitk.ReadTransform(tmp_path / "warp.h5")).GetNthTransform(1)
+    assert stored.GetDisplacementField().GetOrigin() == image.GetOrigin()
+    np.testing.assert_array_equal(sitk.GetArrayFromImage(stored.GetDisplacementField()), vectors)
+
+
 def field(vectors: Any, **header: Any) -> Any:
     affine = np.diag([12.0, 12, 12, 1])
     affine[:3, 3] = -60

@@ -9,6 +9,7 @@
 #include "io/output_folder.h"
 #include "io/transform_claims.h"
 #include "io/transform_field.h"
+#include "io/transform_hdf5.h"
 #include "io/writers_lock.h"
 #include "itkBSplineDeformableTransform.h"
 #include "itkCudaChainBridge.h"
@@ -124,19 +125,21 @@ TransformChain ReadTransforms(const std::vector<TransformFile>& files, int dimen
 
 void WriteTransform(const TransformChain& chain, const Vec3& centre, int dimension, const std::string& path) {
   formats::RequireTransformName(std::filesystem::path(path).filename(), chain.IsLinear());
+  const PackedFields fields(chain, path);
   const std::unique_lock turn = LockWriters();
   const auto writer = itk::TransformFileWriterTemplate<double>::New();
   if (dimension == 2) {
-    writer->SetInput(itk::CudaFiltersBridge::ToTransform<2>(chain, centre));
+    writer->SetInput(itk::CudaFiltersBridge::ToTransform<2>(fields.outline(), centre));
   } else {
-    writer->SetInput(itk::CudaFiltersBridge::ToTransform<3>(chain, centre));
+    writer->SetInput(itk::CudaFiltersBridge::ToTransform<3>(fields.outline(), centre));
   }
   const std::string lower = WithLowerCaseExtension(path);
   // The writers of text and MATLAB files do not notice a full disk, and HDF5 does not recover from one.
   const std::size_t bytesEach = FullExtension(path) == ".tfm" || FullExtension(path) == ".txt" ? 25 : sizeof(double);
-  RequireDiskSpace(path, bytesEach * writer->GetInput()->GetNumberOfParameters());
+  RequireDiskSpace(path, bytesEach * writer->GetInput()->GetNumberOfParameters() + fields.Bytes());
   writer->SetFileName(lower);
   writer->Update();
+  fields.Complete(lower);
   std::filesystem::rename(lower, path);
 }
 

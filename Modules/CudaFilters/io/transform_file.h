@@ -24,7 +24,7 @@ struct TransformFile {
 TransformChain ReadTransforms(const std::vector<TransformFile>& files, int dimension, Backend backend = Backend::Auto);
 
 /// Writes an `itk::AffineTransform` whose parameters are stated about `centre`, or a composite if the chain is not
-/// linear.
+/// linear. In an HDF5 file, a single-precision field stays so, and is compressed.
 void WriteTransform(const TransformChain& chain, const Vec3& centre, int dimension, const std::string& path);
 
 }  // namespace cudafilters::io

@@ -15,6 +15,7 @@ from ._calls import Job, Progress
 from ._core import InputError
 from ._decoders import HDF5_LOCK
 from ._grids import Grid, Image
+from ._hdf5 import PackedFields
 from ._kinds import PLACED, itk_class_name, kind_of
 from ._reading import FilePath, text_of
 from ._sources import Source, take, take_grid
@@ -139,11 +140,14 @@ def made_of(steps: list[Step], centre: list[float], inverse: tuple[list[Step], l
 def write_transform(transform: Transform, path: Path) -> None:
     import SimpleITK as sitk
 
+    packed = PackedFields(transform._steps, path)
     bytes_each = 8 if path.suffix in (".h5", ".hdf5") else 25
-    require_room(path, bytes_each * sum(int(np.prod(field.array.shape)) for field in fields_of(transform._steps)))
-    converted = transform.to_simpleitk()
+    values = sum(int(np.prod(field.array.shape)) for field in fields_of(packed.outline))
+    require_room(path, bytes_each * values + packed.size)
+    converted = made_of(packed.outline, transform._centre).to_simpleitk()
     with HDF5_LOCK:
         sitk.WriteTransform(converted, str(path))
+    packed.complete(path)
 
 
 def steps_of(transform: Any, argument: str) -> list[Step]:

@@ -68,7 +68,7 @@ def require_room(path: Path, size: int) -> None:
 
 
 def _compress(plain: Path, packed: Path) -> None:
-    with plain.open("rb") as source, packed.open("wb") as target, ThreadPoolExecutor() as pool:
+    with plain.open("rb") as source, packed.open("wb") as target, ThreadPoolExecutor(_core.default_threads()) as pool:
         blocks = iter(lambda: source.read(_GZIP_BLOCK), b"")
         target.writelines(pool.map(lambda block: gzip.compress(block, 1, mtime=0), blocks))
     plain.unlink()

@@ -192,6 +192,7 @@ void BindCalls(nb::module_& module) {
   module.def("devices", ListDevices, Released());
   module.def(
       "default_backend", [] { return NameOf(ResolveBackend(Backend::Auto)); }, Released());
+  module.def("default_threads", [] { return ResolveThreads(0); });
   module.def("release_device_memory", ReleaseDeviceMemory, Released());
   module.def("bus_traffic", [] {
     const BusTraffic traffic = QueryBusTraffic();

@@ -4,6 +4,41 @@
 #include "core/resampling/field_kernels.h"
 
 namespace cudafilters {
+namespace {
+
+// The largest power of two, in millimetres, to whose multiples the components of a vector may be rounded. Such numbers
+// end in zero bits. The error is longest at a corner of the cube of half a step.
+float RoundingStep(const Geometry& grid) {
+  const double z = grid.dimension == 3 ? 0.5 : 0;
+  double longest = 0;
+  for (const double x : {-0.5, 0.5}) {
+    for (const double y : {-0.5, 0.5}) {
+      longest = std::max(longest, Norm(grid.PhysicalToIndex().linear * Vec3{{x, y, z}}));
+    }
+  }
+  return static_cast<float>(std::exp2(std::floor(std::log2(kMostRounding / longest))));
+}
+
+Buffer<float> PhysicalVectors(const Executor& executor, const Field& field) {
+  const Geometry& grid = field.grid;
+  Buffer<float> vectors(executor, grid.dimension * grid.Voxels());
+  ForEachVoxel(executor, grid.size,
+               InterleaveVoxel{field.view(), grid.IndexToPhysical().linear, grid.dimension, vectors.data()});
+  return vectors;
+}
+
+TransformChain ChainOnHost(const Executor& executor, Buffer<float> vectors, const Geometry& grid) {
+  if (executor.backend() != Backend::Host) {
+    Buffer<float> copy(executor.host(), vectors.size());
+    vectors.CopyTo(copy.data());
+    vectors = std::move(copy);
+  }
+  const auto owner = std::make_shared<Buffer<float>>(std::move(vectors));
+  const Pixels pixels{owner->data(), PixelType::Float32, DenseStrides(grid.size, grid.dimension), grid.dimension};
+  return TransformChain::Displacement({pixels, grid}, owner);
+}
+
+}  // namespace
 
 Field::Field(const Executor& executor, const Geometry& geometry) : grid(geometry) {
   if (grid.Voxels() > VolumeView::kMaxVoxels) {
@@ -55,17 +90,23 @@ Field Padded(const Executor& executor, const Field& field) {
 }
 
 TransformChain ToChain(const Executor& executor, const Field& field) {
+  return ChainOnHost(executor, PhysicalVectors(executor, field), field.grid);
+}
+
+TransformChain RoundToChain(const Executor& executor, Field& field, const Geometry& image) {
   const Geometry& grid = field.grid;
-  const auto vectors = std::make_shared<Buffer<float>>(executor, grid.dimension * grid.Voxels());
+  Buffer<std::uint8_t> fragile(executor, grid.Voxels());
+  ForEachVoxel(executor, grid.size, MarkFragileCorners{field.view(), fragile.data()});
+  Buffer<float> vectors = PhysicalVectors(executor, field);
+  const Mat3 toVoxels = grid.PhysicalToIndex().linear;
   ForEachVoxel(executor, grid.size,
-               InterleaveVoxel{field.view(), grid.IndexToPhysical().linear, grid.dimension, vectors->data()});
-  if (executor.backend() != Backend::Host) {
-    Buffer<float> copy(executor.host(), vectors->size());
-    vectors->CopyTo(copy.data());
-    *vectors = std::move(copy);
-  }
-  const Pixels pixels{vectors->data(), PixelType::Float32, DenseStrides(grid.size, grid.dimension), grid.dimension};
-  return TransformChain::Displacement({pixels, grid}, vectors);
+               RoundVoxel{fragile.data(),
+                          std::min(RoundingStep(grid), RoundingStep(image)),
+                          grid.dimension,
+                          {ToFloat3(toVoxels[0]), ToFloat3(toVoxels[1]), ToFloat3(toVoxels[2])},
+                          vectors.data(),
+                          field.mutableView()});
+  return ChainOnHost(executor, std::move(vectors), grid);
 }
 
 }  // namespace cudafilters

@@ -97,4 +97,8 @@ Field Padded(const Executor& executor, const Field& field);
 /// The field as a transform of physical points, in host memory that the chain owns.
 TransformChain ToChain(const Executor& executor, const Field& field);
 
+/// The same, after rounding the field so that its file compresses well. A vector moves by at most a hundredth of a
+/// voxel, of the field or of `image`. Those whose rounding might fold a cell stay as they are.
+TransformChain RoundToChain(const Executor& executor, Field& field, const Geometry& image);
+
 }  // namespace cudafilters

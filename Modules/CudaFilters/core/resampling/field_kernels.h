@@ -131,6 +131,69 @@ struct InterleaveVoxel {
   }
 };
 
+/// In voxels, the most by which `RoundToChain` moves a vector.
+constexpr double kMostRounding = 0.01;
+
+/// Marks the voxels at which rounding might turn the Jacobian of a cell negative. If edges of lengths a, b and c each
+/// change by e, their determinant changes by at most (a + e)(b + e)(c + e) - abc, by Hadamard's inequality.
+struct MarkFragileCorners {
+  FieldView field;
+  std::uint8_t* fragile;
+
+  CUDAFILTERS_HD void operator()(const Index3& voxel) const {
+    constexpr auto kChange = static_cast<float>(2 * kMostRounding);
+    const std::int32_t offset = DenseOffset(ToInt3(voxel), field.size);
+    const Float3 here = field.At(offset);
+    float box = 1;
+    float widened = 1;
+    const auto edges = [&](int axis, std::int32_t stride, const Float3& unit) {
+      const Float3 low = unit + (here - field.At(offset - (voxel[axis] > 0 ? stride : 0)));
+      const Float3 high = unit + (field.At(offset + (voxel[axis] + 1 < field.size[axis] ? stride : 0)) - here);
+      const float length = std::sqrt(std::max(Dot(low, low), Dot(high, high)));
+      box *= length;
+      widened *= length + kChange;
+      return std::array<Float3, 2>{low, high};
+    };
+    const std::array<Float3, 2> xs = edges(0, 1, {1, 0, 0});
+    const std::array<Float3, 2> ys = edges(1, field.size[0], {0, 1, 0});
+    const std::array<Float3, 2> zs = edges(2, field.size[0] * field.size[1], {0, 0, 1});
+    float least = std::numeric_limits<float>::infinity();
+    for (int pair = 0; pair < 4; ++pair) {
+      const Float3 face = Cross(ys[pair % 2], zs[pair / 2]);
+      least = std::min(least, std::min(Dot(xs[0], face), Dot(xs[1], face)));
+    }
+    fragile[offset] = least > widened - box ? 0 : 1;
+  }
+};
+
+/// Rounds a physical vector to multiples of `step`, and gives the field the same value, unless the voxel ends an edge
+/// of a fragile corner.
+struct RoundVoxel {
+  const std::uint8_t* fragile;
+  float step;
+  int components;
+  std::array<Float3, 3> toVoxels;  ///< Row by row.
+  float* vectors;
+  MutableFieldView field;
+
+  CUDAFILTERS_HD void operator()(const Index3& voxel) const {
+    const std::int32_t offset = DenseOffset(ToInt3(voxel), field.size);
+    const Int3 strides{1, field.size[0], field.size[0] * field.size[1]};
+    int marks = fragile[offset];
+    for (int axis = 0; axis < 3; ++axis) {
+      marks += fragile[offset - (voxel[axis] > 0 ? strides[axis] : 0)] +
+               fragile[offset + (voxel[axis] + 1 < field.size[axis] ? strides[axis] : 0)];
+    }
+    if (marks > 0) {
+      return;
+    }
+    float* const vector = vectors + std::int64_t{offset} * components;
+    const auto round = [&](int axis) { return vector[axis] = step * std::floor(vector[axis] / step + 0.5F); };
+    const Float3 rounded{round(0), round(1), components == 3 ? round(2) : 0};
+    field.Set(ToInt3(voxel), {Dot(toVoxels[0], rounded), Dot(toVoxels[1], rounded), Dot(toVoxels[2], rounded)});
+  }
+};
+
 /// Finds the point that the field sends to each voxel, by Newton's method with backtracking.
 struct InvertVoxel {
   static constexpr int kMostSteps = 200;

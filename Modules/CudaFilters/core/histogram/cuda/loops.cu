@@ -1,4 +1,6 @@
+#include "core/base/cuda/launch.cuh"
 #include "core/histogram/counting.h"
+#include "core/histogram/samples_kernels.h"
 #include "core/memory/cuda/reduce.cuh"
 
 namespace cudafilters {
@@ -21,5 +23,7 @@ struct WidenExtremes {
 Extremes FindExtremes(const Cuda& cuda, const VoxelTile& tile, int image) {
   return ReduceVoxels(cuda, tile.size, WidenExtremes{tile, tile.values[image]});
 }
+
+template void ForEach(const Cuda&, std::int64_t, const SampleRun&);
 
 }  // namespace cudafilters

@@ -1,6 +1,8 @@
 #include "core/itk_v4/field_loops.h"
+#include "core/itk_v4/force_loops.h"
 #include "core/itk_v4/mattes.h"
 #include "core/itk_v4/neighborhood_loops.h"
+#include "core/itk_v4/spline_loops.h"
 #include "core/itk_v4/value_loops.h"
 #include "core/memory/cuda/reduce.cuh"
 
@@ -24,5 +26,13 @@ template Lengths ReduceVoxels(const Cuda&, const Index3&, const FinishSmoothing&
 template Lengths ReduceVoxels(const Cuda&, const Index3&, const FindResiduals&);
 template void ForEachVoxel(const Cuda&, const Index3&, const ScaleVectors&);
 template void ForEachVoxel(const Cuda&, const Index3&, const ImproveInverse&);
+
+template void ForEach(const Cuda&, std::int64_t, const DifferentiateLine&);
+template void ForEach(const Cuda&, std::int64_t, const DivideBySpacing&);
+template void ForEach(const Cuda&, std::int64_t, const StoreForces<SmoothedGradient>&);
+template void ForEach(const Cuda&, std::int64_t, const StoreForces<CentralGradient<float>>&);
+template void ForEach(const Cuda&, std::int64_t, const StoreForces<CentralGradient<double>>&);
+template SumForces::Result ReduceVoxels(const Cuda&, const Index3&, const SumForces&);
+template void ForEach(const Cuda&, std::int64_t, const SpreadForces&);
 
 }  // namespace cudafilters
