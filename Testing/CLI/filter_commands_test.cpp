@@ -72,6 +72,40 @@ TEST_P(FilterCommands, ResampleAppliesTransformsInTheOrderListed) {
   EXPECT_THAT(StockRead(out).voxels, Pointwise(FloatNear(1e-3F), expected.voxels));
 }
 
+TEST_P(FilterCommands, ResampleNeedsOnlyTheHeaderOfAReference) {
+  const Geometry grid = random.Grid({29, 28, 27}, 2);
+  StockWrite(Generate(random.Grid({9, 8, 7}, 2), [](auto...) { return 1; }), folder / "ones.nii");
+  for (const std::string name : {"reference.nii", "reference.nrrd", "reference.mha"}) {
+    StockWrite(Generate(grid, [&](auto...) { return random.Uniform(0, 1); }), folder / name);
+    std::filesystem::resize_file(folder / name, 2000);
+    Succeed({"resample", folder / "ones.nii", "-o", out, "--reference", folder / name});
+    EXPECT_TRUE(IsSameGrid(StockRead(out).geometry, grid)) << name;
+  }
+}
+
+TEST_P(FilterCommands, ThreadsFollowTheOptionAndThenTheVariables) {
+  const auto threads = [](Words words, const Words& options = {}) {
+    words.insert(words.begin(),
+                 {"CUDAFILTERS_THREADS=", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS=", "OMP_NUM_THREADS=37,2"});
+    words.insert(words.end(), {CommandPath(), "info"});
+    words.insert(words.end(), options.begin(), options.end());
+    return Execute(words).out;
+  };
+  EXPECT_THAT(threads({}), testing::HasSubstr("37 threads"));
+  EXPECT_THAT(threads({"ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS=35"}), testing::HasSubstr("35 threads"));
+  EXPECT_THAT(threads({"ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS=35", "CUDAFILTERS_THREADS=33"}),
+              testing::HasSubstr("33 threads"));
+  EXPECT_THAT(threads({"CUDAFILTERS_THREADS=33"}, {"--threads", "31"}), testing::HasSubstr("31 threads"));
+  ExpectRefusal(Run({"smooth", "a.nii", "-o", out, "--sigma", "1", "--threads", "0"}), 2, "--threads cannot be 0");
+}
+
+TEST_P(FilterCommands, BadSettingsAreRefusedBeforeAnyFileIsRead) {
+  const std::string absent = folder / "absent.nii";
+  ExpectRefusal(Run({"register", absent, absent, "-o", folder / "new", "--smoothness", "2"}), 2, "has no effect");
+  ExpectRefusal(Run({"align", absent, absent, "-o", folder / "new", "--transform", "bspline"}), 2,
+                "--transform cannot be 'bspline'; choose one of rigid|similarity|affine|deformable.");
+}
+
 TEST_P(FilterCommands, ResampleKeepsTheFieldOfViewAndRoundsToThePixelType) {
   const std::string row = Rows("row.nrrd", {0, 7}, true);
   Succeed({"resample", row, "-o", out, "--spacing", "0.5,1"});

@@ -1,5 +1,7 @@
 #include "cli/arguments.h"
 
+#include <cstdlib>
+
 #include "cli/commands.h"
 #include "io/text_cells.h"
 
@@ -17,6 +19,22 @@ CLI::Validator PlainNumber() {
     return std::string();
   };
   return {check, ""};
+}
+
+// Readers and writers have no `Context`, so the number goes where every call looks for its default.
+void AddThreads(CLI::App& command) {
+  const auto set = [](int threads) {
+    if (threads < 1) {
+      throw InputError(Concat("--threads cannot be ", threads, "; give a whole number above zero."));
+    }
+    setenv("CUDAFILTERS_THREADS", std::to_string(threads).c_str(), 1);
+  };
+  command
+      .add_option_function<int>("--threads", set,
+                                "Host threads; by default CUDAFILTERS_THREADS, ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS, "
+                                "OMP_NUM_THREADS, or every core")
+      ->type_name("N")
+      ->transform(PlainNumber());
 }
 
 ExitStatus RunCommandLine(int argc, char** argv) {

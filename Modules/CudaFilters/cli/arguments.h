@@ -10,6 +10,8 @@
 
 namespace cudafilters::cli {
 
+void AddThreads(CLI::App& command);
+
 /// The program's commands, and the one that the arguments chose.
 struct CommandTable {
   CLI::App& app;
@@ -20,6 +22,7 @@ struct CommandTable {
     const auto options = std::make_shared<Options>();
     CLI::App& command = *app.add_subcommand(name, help);
     addOptions(command, *options);
+    AddThreads(command);
     command.callback([this, options, run] { chosen = [options, run] { return run(*options); }; });
   }
 };

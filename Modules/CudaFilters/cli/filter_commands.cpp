@@ -52,7 +52,7 @@ Geometry OutputGrid(io::Image& input, const ResampleOptions& options) {
     const std::int64_t values = input.layout.Volumes() * input.layout.components;
     return options.spacing.empty() ? input.geometry : WithSpacing(input.geometry, options.spacing, values, "--spacing");
   }
-  const io::Image reference = io::ReadWholeImage(*options.reference, "The reference image");
+  const formats::ImageSpace reference = io::ReadSpace(*options.reference, "The reference image");
   const Geometry& grid = reference.geometry;
   input.layout = formats::InSpaceOf(reference.layout, input.layout);
   if (grid.dimension != input.geometry.dimension) {
@@ -65,7 +65,9 @@ Geometry OutputGrid(io::Image& input, const ResampleOptions& options) {
 }  // namespace
 
 InterpolationChoice DefaultInterpolation(const io::Image& input) {
-  return cudafilters::DefaultInterpolation(AllVolumes(input), input.layout.segmentation);
+  std::vector<ImageView> volumes(input.layout.Volumes());
+  std::generate(volumes.begin(), volumes.end(), [&, volume = 0]() mutable { return input.view(volume++); });
+  return cudafilters::DefaultInterpolation(volumes, input.layout.segmentation);
 }
 
 io::Image Resampled(const io::Image& input, const Geometry& grid, const ResampleSettings& settings, PixelType type,

@@ -6,13 +6,23 @@
 #include "core/base/error.h"
 #include "core/formats/dicom_file.h"
 #include "core/formats/fields.h"
-#include "core/formats/reading.h"
 #include "io/itk_decoders.h"
 
 namespace cudafilters::io {
 namespace {
 
 thread_local ReadingNotes* gatheringNotes = nullptr;
+
+void GatherNotes(const std::vector<std::string>& notes) {
+  if (gatheringNotes != nullptr) {
+    std::vector<std::string>& known = gatheringNotes->sentences;
+    for (const std::string& note : notes) {
+      if (std::find(known.begin(), known.end(), note) == known.end()) {
+        known.push_back(note);
+      }
+    }
+  }
+}
 
 std::int64_t ChooseVolume(const ImageSource& source, const std::string& subject, std::int64_t volumes) {
   if (volumes > 1 && !source.volume) {
@@ -44,15 +54,14 @@ bool NamesImage(const std::string& path) {
 
 Image ReadWholeImage(const std::string& path, const std::string& role) {
   Image image(formats::ReadImageFile(path, role + " '" + path + "'", ItkDecoders()));
-  if (gatheringNotes != nullptr) {
-    std::vector<std::string>& known = gatheringNotes->sentences;
-    for (const std::string& note : image.notes) {
-      if (std::find(known.begin(), known.end(), note) == known.end()) {
-        known.push_back(note);
-      }
-    }
-  }
+  GatherNotes(image.notes);
   return image;
+}
+
+formats::ImageSpace ReadSpace(const std::string& path, const std::string& role) {
+  formats::ImageSpace space = formats::ReadImageSpace(path, role + " '" + path + "'", ItkDecoders());
+  GatherNotes(space.notes);
+  return space;
 }
 
 void RefuseOtherDicomObject(const std::string& path, const std::string& subject) {

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "core/formats/reading.h"
 #include "io/image.h"
 
 namespace cudafilters::io {
@@ -33,6 +34,9 @@ bool NamesImage(const std::string& path);
 
 /// Reads all of a file, in its stored pixel type, with every volume and component. Throws `InputError`.
 Image ReadWholeImage(const std::string& path, const std::string& role = "The image");
+
+/// Where that image lies, for the most part from its header alone.
+formats::ImageSpace ReadSpace(const std::string& path, const std::string& role);
 
 /// Throws `InputError`, with the name of the object, if `path` is a DICOM file that is neither an image nor a dose.
 void RefuseOtherDicomObject(const std::string& path, const std::string& subject);

@@ -6,7 +6,7 @@ and transforms are x first, in ITK's LPS coordinates, and a transform maps fixed
 
 They all take these keywords:
     backend: "auto", "cuda" or "host". "auto" follows CUDAFILTERS_BACKEND, or else takes whichever should finish first.
-    threads: The number of host threads; 0 takes CUDAFILTERS_THREADS, or else every core.
+    threads: The number of host threads; 0 takes CUDAFILTERS_THREADS, ITK's or OpenMP's variable, or else every core.
     progress: A function of the fraction done and the stage, or True or False to show a line on stderr or not. By
         default a terminal or a notebook shows it for calls that take over half a second.
 """

@@ -35,7 +35,7 @@ Geometry InOtherSpace(const Parameters& parameters, Geometry grid) {
 Geometry OutputGrid(const Parameters& parameters, io::Image& input) {
   Geometry grid = input.geometry;
   if (const std::optional<std::string> path = parameters.File("referenceVolume")) {
-    const io::Image reference = io::ReadWholeImage(*path, "The reference image");
+    const formats::ImageSpace reference = io::ReadSpace(*path, "The reference image");
     grid = InOtherSpace(parameters, reference.geometry);
     input.layout = formats::InSpaceOf(reference.layout, input.layout);
   }

@@ -80,6 +80,13 @@ int ResolveThreads(int requested) {
       throw InputError(Concat("CUDAFILTERS_THREADS cannot be '", text, "'; give a whole number above zero."));
     }
   }
+  // These belong to other libraries, which may accept more. OpenMP's is a list, whose first number is the outer
+  // level's.
+  for (const char* name : {"ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS", "OMP_NUM_THREADS"}) {
+    if (const std::string text = Environment(name); requested <= 0) {
+      std::from_chars(text.data(), text.data() + text.size(), requested);
+    }
+  }
   return std::clamp(requested > 0 ? requested : UsableCores(), 1, kMaxThreads);
 }
 

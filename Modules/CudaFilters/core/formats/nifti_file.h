@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/formats/nifti_placement.h"
+#include "core/formats/reading.h"
 
 // NIfTI and Analyze files, without ITK. Its reader pads a truncated file, turns NaN into 0, scales only part of a
 // vector image and lacks NIfTI-2, and its writer holds neither a sheared grid nor a space code.
@@ -17,7 +18,7 @@ bool IsNifti(const std::string& path, const Decoders& decoders);
 bool HasVectorsInRas(double intent, int components);
 
 /// Reads only the header.
-NiftiPlacement PlaceNifti(const std::string& path, const std::string& subject, const Decoders& decoders);
+ImageSpace ReadNiftiSpace(const std::string& path, const std::string& subject, const Decoders& decoders);
 
 Image ReadNifti(const std::string& path, const std::string& subject, const Decoders& decoders);
 

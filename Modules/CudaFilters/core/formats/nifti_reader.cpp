@@ -40,6 +40,10 @@ struct NiftiContents {
       throw InputError(subject + " is a CIFTI file, which has no grid; take its volume out with 'wb_command " +
                        "-cifti-separate'.");
     }
+    if (header.version == NiftiHeader::Version::Analyze && std::filesystem::exists(WithExtension(path, ".mat"))) {
+      throw InputError(subject + " is an Analyze file that SPM places by the .mat file beside it, which is not read; " +
+                       "convert it to NIfTI with SPM or nibabel.");
+    }
     const std::array<std::int64_t, 8> dim = Dimensions(header, subject);
     planar = dim[5] > 1 && stored.components == 1 && HasComponents(intent);
     layout.components = planar ? static_cast<int>(dim[5]) : stored.components;
@@ -161,9 +165,14 @@ bool HasVectorsInRas(double intent, int components) {
   return intent == kDisplacementIntent && (components == 2 || components == 3);
 }
 
-NiftiPlacement PlaceNifti(const std::string& path, const std::string& subject, const Decoders& decoders) {
+ImageSpace ReadNiftiSpace(const std::string& path, const std::string& subject, const Decoders& decoders) {
   Unpacked file(IsSingleFileName(path) ? path : PartOfPair(path, ".hdr"), decoders);
-  return NiftiContents(HeaderOf(file), path, subject).placed;
+  const NiftiContents contents(HeaderOf(file), path, subject);
+  ImageSpace space{contents.placed.grid, contents.layout, {}};
+  if (!contents.placed.note.empty()) {
+    space.notes.push_back(contents.placed.note);
+  }
+  return space;
 }
 
 Image ReadNifti(const std::string& path, const std::string& subject, const Decoders& decoders) {
@@ -171,10 +180,6 @@ Image ReadNifti(const std::string& path, const std::string& subject, const Decod
   Unpacked file(single ? path : PartOfPair(path, ".hdr"), decoders);
   const NiftiHeader header = HeaderOf(file);
   const NiftiContents contents(header, path, subject);
-  if (header.version == NiftiHeader::Version::Analyze && std::filesystem::exists(WithExtension(path, ".mat"))) {
-    throw InputError(subject + " is an Analyze file that SPM places by the .mat file beside it, which is not read; " +
-                     "convert it to NIfTI with SPM or nibabel.");
-  }
   if (!single) {
     const std::string voxels = PartOfPair(path, ".img");
     if (voxels.empty()) {

@@ -45,6 +45,10 @@ std::string ItkFormat(const std::string& path, const Decoders& decoders) {
   throw InputError(Concat(subject, why, "; give a NIfTI, NRRD, MetaImage or DICOM image, for example."));
 }
 
+bool IsTiffFormat(const std::string& format) {
+  return format == "TIFF" || format == "LSM";
+}
+
 // A file that ITK decodes, with its header put right.
 struct ItkFile {
   ItkFile(const std::string& given, std::string itkFormat, const std::string& subject, const Decoders& decoders)
@@ -95,6 +99,15 @@ struct ItkFile {
     }
   }
 
+  std::vector<std::string> NotesOn(const Geometry& placed, const std::string& name) const {
+    if (GridMismatch(placed, itkGrid) <= kPlacementTolerance) {
+      return {};
+    }
+    return {Concat("'", name, "' is placed ",
+                   format == "MINC" ? "in MINC's RAS, as in nibabel" : "by the sizes and units that it states",
+                   "; ITK programs such as ANTs and Slicer put its voxels elsewhere.")};
+  }
+
   std::optional<ScratchFolder> link;
   std::string path;
   std::string format;
@@ -123,20 +136,31 @@ Image ReadOneFile(const std::string& path, const std::string& subject, const Dec
   }
   const ItkFile file(path, format, subject, decoders);
   RequireWhole(file.path, format, file.header, file.values, decoders);
-  const std::optional<TiffStack> stack =
-      format == "TIFF" || format == "LSM" ? std::optional(TiffStack(path, subject)) : std::nullopt;
+  const std::optional<TiffStack> stack = IsTiffFormat(format) ? std::optional(TiffStack(path, subject)) : std::nullopt;
   Image image(file.grid, file.header.type, file.layout);
   decoders.ReadVoxels(file.path, format, image);
   if (stack) {
     image = stack->Arranged(std::move(image));
   }
-  if (GridMismatch(image.geometry, file.itkGrid) > kPlacementTolerance) {
-    image.notes.push_back(
-        Concat("'", path, "' is placed ",
-               format == "MINC" ? "in MINC's RAS, as in nibabel" : "by the sizes and units that it states",
-               "; ITK programs such as ANTs and Slicer put its voxels elsewhere."));
-  }
+  image.notes = file.NotesOn(image.geometry, path);
   return image;
+}
+
+// Calls `read`, and turns what the decoders throw into an `InputError`.
+template <class Read>
+auto NamingFailures(const std::string& subject, const Read& read) {
+  try {
+    return read();
+  } catch (const Error&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    throw InputError(subject + " does not fit in memory; crop or shrink it, or check its header.");
+  } catch (const Damage& damage) {
+    throw InputError(Concat(subject, " is truncated or damaged (", damage.what(), "); copy or export it again."));
+  } catch (const std::runtime_error& error) {
+    throw InputError(Concat(subject, " could not be decoded (", error.what(),
+                            "); copy it again if it is truncated, or else export it in another format."));
+  }
 }
 
 }  // namespace
@@ -182,29 +206,38 @@ bool IsImagePath(const std::string& path, const Decoders& decoders) {
 Image ReadImageFile(const std::string& path, const std::string& subject, const Decoders& decoders) {
   const std::optional<DicomFolder> folder = AsDicomFolder(path);
   RequireReadable(folder ? folder->folder.string() : path, subject);
-  try {
-    Image image = folder ? dicom::Stack(ChosenSeries(*folder, subject, decoders), subject, decoders)
-                         : ReadOneFile(path, subject, decoders);
-    image.name = path;
-    return image;
-  } catch (const Error&) {
-    throw;
-  } catch (const std::bad_alloc&) {
-    throw InputError(subject + " does not fit in memory; crop or shrink it, or check its header.");
-  } catch (const Damage& damage) {
-    throw InputError(Concat(subject, " is truncated or damaged (", damage.what(), "); copy or export it again."));
-  } catch (const std::runtime_error& error) {
-    throw InputError(Concat(subject, " could not be decoded (", error.what(),
-                            "); copy it again if it is truncated, or else export it in another format."));
-  }
+  Image image = NamingFailures(subject, [&] {
+    return folder ? dicom::Stack(ChosenSeries(*folder, subject, decoders), subject, decoders)
+                  : ReadOneFile(path, subject, decoders);
+  });
+  image.name = path;
+  return image;
+}
+
+ImageSpace ReadImageSpace(const std::string& path, const std::string& subject, const Decoders& decoders) {
+  return NamingFailures(subject, [&]() -> ImageSpace {
+    if (std::error_code error; std::filesystem::is_regular_file(path, error)) {
+      RequireReadable(path, subject);
+      if (!IsDicom(path) && IsNifti(path, decoders)) {
+        return ReadNiftiSpace(path, subject, decoders);
+      }
+      if (const std::string format = IsDicom(path) ? "" : ItkFormat(path, decoders);
+          !format.empty() && !IsTiffFormat(format)) {
+        const ItkFile file(path, format, subject, decoders);
+        return {file.grid, file.layout, file.NotesOn(file.grid, path)};
+      }
+    }
+    const Image image = ReadImageFile(path, subject, decoders);
+    return {image.geometry, image.layout, image.notes};
+  });
 }
 
 std::string PlacementLoss(const Geometry& grid, const std::string& path, const Decoders& decoders) {
   const std::string name = std::filesystem::path(path).filename().string();
   const std::string format = FormatOfName(path);
   if (format == "Nifti") {
-    const std::string note = PlaceNifti(path, "The output", decoders).note;
-    return note.empty() ? note : "'" + name + note.substr(1 + path.size());
+    const std::vector<std::string> notes = ReadNiftiSpace(path, "The output", decoders).notes;
+    return notes.empty() ? "" : "'" + name + notes[0].substr(1 + path.size());
   }
   if (grid.dimension == 2 && Contains(" PNG JPEG BMP TIFF ", " " + format + " ")) {
     return {};

@@ -13,6 +13,17 @@ bool IsImagePath(const std::string& path, const Decoders& decoders);
 /// which `subject` opens.
 Image ReadImageFile(const std::string& path, const std::string& subject, const Decoders& decoders);
 
+/// Where an image lies, without its voxels.
+struct ImageSpace {
+  Geometry geometry;
+  Layout layout;
+  std::vector<std::string> notes;
+};
+
+/// What `ReadImageFile` would say of a file. Only the header is read, except of DICOM and TIFF, whose grid follows from
+/// all of their frames.
+ImageSpace ReadImageSpace(const std::string& path, const std::string& subject, const Decoders& decoders);
+
 /// A sentence if the file that an image on `grid` was just written to puts it elsewhere, for us or for ITK.
 std::string PlacementLoss(const Geometry& grid, const std::string& path, const Decoders& decoders);
 

@@ -40,28 +40,30 @@ std::string InterpolationChoice::Sentence(const std::string& subject, const std:
                           interpolation, " interpolation.");
 }
 
-InterpolationChoice DefaultInterpolation(const SeriesView& image, bool segmentation, const Context& context) {
+InterpolationChoice DefaultInterpolation(const std::vector<ImageView>& volumes, bool segmentation,
+                                         const Context& context) {
+  const ImageView& first = volumes.front();
   const InterpolationChoice byHeader{segmentation ? Interpolation::Label : Interpolation::Linear, false};
-  if (segmentation || image.first.hounsfield || image.first.pixels.components != 1) {
+  if (segmentation || first.hounsfield || first.pixels.components != 1) {
     return byHeader;
   }
   Context where = context;
-  where.backend = image.first.location == Location::Host ? Backend::Host : context.backend;
+  where.backend = first.location == Location::Host ? Backend::Host : context.backend;
   const Executor executor(where);
   // A few rows settle it for most scans. A small structure is found only by looking at all of them.
   constexpr std::int64_t kFewRows = 64;
   constexpr std::int64_t kEnoughEdges = 1000;
-  if (const EdgeCounts few = EdgesOf(executor, image[image.volumes / 2], kFewRows);
+  if (const EdgeCounts few = EdgesOf(executor, volumes[volumes.size() / 2], kFewRows);
       few.others > 0 || (few.edges > kEnoughEdges && DistinctValues(few) > 32 && 10 * few.jumps < few.edges)) {
     return byHeader;
   }
   EdgeCounts all;
-  for (std::int64_t volume = 0; volume < image.volumes && all.others == 0; ++volume) {
+  for (std::size_t volume = 0; volume < volumes.size() && all.others == 0; ++volume) {
     executor.ThrowIfCancelled();
-    all.Merge(EdgesOf(executor, image[volume], INT64_MAX));
+    all.Merge(EdgesOf(executor, volumes[volume], INT64_MAX));
   }
   constexpr int kLeastVoxelsForEachValue = 16;
-  if (!ChangesAsLabelsDo(all) || image.first.geometry.Voxels() < kLeastVoxelsForEachValue * DistinctValues(all)) {
+  if (!ChangesAsLabelsDo(all) || first.geometry.Voxels() < kLeastVoxelsForEachValue * DistinctValues(all)) {
     return byHeader;
   }
   return {all.holes > 0 ? Interpolation::Nearest : Interpolation::Label, true};

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/motion/series.h"
 #include "core/resampling/resample.h"
 
 namespace cudafilters {
@@ -18,6 +17,7 @@ struct InterpolationChoice {
 /// Labels are whole numbers from -1 up, of any pixel type, that are constant over regions. With up to eight values it
 /// is enough that they form no slopes. With more, they have to meet in jumps, which neither the noise of a scan nor the
 /// steps of a smooth image do. Labels amid NaN get `Nearest`, since they would grow into it.
-InterpolationChoice DefaultInterpolation(const SeriesView& image, bool segmentation, const Context& context = {});
+InterpolationChoice DefaultInterpolation(const std::vector<ImageView>& volumes, bool segmentation,
+                                         const Context& context = {});
 
 }  // namespace cudafilters
