@@ -1,6 +1,35 @@
-# Installs the ITK and VTK classes' headers, and below them core's.
+# Installs the ITK and VTK classes' headers, those of core that the manual names, and all that these include. The
+# architecture page does not count, since it describes what is internal.
+
 function(cudafilters_install_headers destination)
-  install(DIRECTORY "${CudaFilters_MODULE_DIR}/include/" "${CudaFilters_MODULE_DIR}/core"
-    DESTINATION "${destination}" COMPONENT Development
-    FILES_MATCHING PATTERN "*.h" PATTERN "*.hxx" PATTERN cuda EXCLUDE)
+  # At the time of installing, because CMake does not run again when an include changes.
+  install(CODE "include(\"${CMAKE_CURRENT_FUNCTION_LIST_FILE}\")
+    cudafilters_copy_headers(\"${destination}\")" COMPONENT Development)
+endfunction()
+
+function(cudafilters_copy_headers destination)
+  cmake_path(ABSOLUTE_PATH destination BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}")
+  cmake_path(GET CMAKE_CURRENT_FUNCTION_LIST_DIR PARENT_PATH module)
+  file(GLOB classes "${module}/include/*.h" "${module}/include/*.hxx")
+  file(INSTALL ${classes} DESTINATION "${destination}")
+
+  file(GLOB unread "${module}/../../Documentation/*.md")
+  list(FILTER unread EXCLUDE REGEX "/architecture\\.md$")
+  list(APPEND unread ${classes})
+  set(copied "")
+  while(unread)
+    list(POP_FRONT unread file)
+    file(READ "${file}" text)
+    string(REGEX MATCHALL "[`\"]core/[a-z0-9_/]+\\.h[`\"]" headers "${text}")
+    list(TRANSFORM headers REPLACE "[`\"]" "")
+    list(REMOVE_DUPLICATES headers)
+    list(REMOVE_ITEM headers "" ${copied})
+    foreach(header IN LISTS headers)
+      cmake_path(GET header PARENT_PATH folder)
+      file(INSTALL "${module}/${header}" DESTINATION "${destination}/${folder}")
+      list(APPEND copied ${header})
+      list(APPEND unread "${module}/${header}")
+    endforeach()
+  endwhile()
+  set(CMAKE_INSTALL_MANIFEST_FILES "${CMAKE_INSTALL_MANIFEST_FILES}" PARENT_SCOPE)
 endfunction()

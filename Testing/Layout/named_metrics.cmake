@@ -1,0 +1,21 @@
+# Fails if knowledge of particular metrics spreads. Other code asks a measure for its traits.
+cmake_minimum_required(VERSION 3.22)
+
+file(GLOB_RECURSE files RELATIVE "${MODULE}" "${MODULE}/*.h" "${MODULE}/*.?xx" "${MODULE}/*.cpp" "${MODULE}/*.cu*")
+list(FILTER files EXCLUDE REGEX "^core/(similarity|itk_v4)/")
+set(naming "")
+foreach(file IN LISTS files)
+  file(READ "${MODULE}/${file}" text)
+  string(REGEX MATCHALL "[A-Za-z0-9_]*Metric(Enum)?::[A-Za-z0-9]+" names "${text}")
+  list(FILTER names INCLUDE REGEX "^Metric(Enum)?::")
+  list(FILTER names EXCLUDE REGEX "::Auto$")
+  if(names)
+    list(APPEND naming "${file}")
+  endif()
+endforeach()
+
+list(LENGTH naming count)
+list(JOIN naming ", " naming)
+if(count EQUAL 0 OR count GREATER 3)
+  message(FATAL_ERROR "The plan and at most two more files may name a particular metric, but ${count} do: ${naming}")
+endif()
