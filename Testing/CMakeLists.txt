@@ -54,8 +54,7 @@ endif()
 
 if(CudaFilters_BUILD_CLI)
   cudafilters_add_tests(cudafilters_cli_tests CLI CudaFiltersFiles)
-  target_compile_definitions(cudafilters_cli_tests PRIVATE "CUDAFILTERS_WITH_VTK=$<IF:$<BOOL:${VTK_FOUND}>,true,false>"
-    "CUDAFILTERS_MANUAL=\"${CudaFilters_SOURCE_DIR}/Documentation\"")
+  target_compile_definitions(cudafilters_cli_tests PRIVATE "CUDAFILTERS_MANUAL=\"${CudaFilters_SOURCE_DIR}/Documentation\"")
   cudafilters_add_program(cudafilters_benchmarks Benchmarks CudaFiltersFiles ${ITK_LIBRARIES})
   if(CudaFilters_USE_CUDA)
     set(kernels Benchmarks/cub_histogram.cu Benchmarks/cuda_rates.cu)
@@ -75,6 +74,7 @@ if(CudaFilters_BUILD_CLI)
   endif()
 endif()
 
+add_subdirectory(Layout)
 add_subdirectory(Slicer)
 add_subdirectory(Manual)
 add_subdirectory(Pipelines)

@@ -152,7 +152,7 @@ TEST_P(PointCommands, AlignWritesOutputsThatAgree) {
   const Points points = Sheet(400);
   const Affine pose = random.Pose(120, 60);
   for (const std::string method : {"em-icp", "softassign"}) {
-    const std::string extension = method == "em-icp" && CUDAFILTERS_WITH_VTK ? ".vtp" : ".mrk.json";
+    const std::string extension = method == "em-icp" && HasSurfaces() ? ".vtp" : ".mrk.json";
     const std::string out = folder / method;
     Succeed(
         {"align", Save("fixed.csv", points), Save("moving" + extension, points, pose), "--method", method, "-o", out});

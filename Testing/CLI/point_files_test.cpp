@@ -198,7 +198,7 @@ TEST(PointPairs, LabelsDecideWhereTheyMatchAndAreRefusedWhereTheyConflict) {
 class SurfaceFiles : public PointFiles {
  protected:
   void SetUp() override {
-    if (!CUDAFILTERS_WITH_VTK) {
+    if (!HasSurfaces()) {
       EXPECT_THAT([&] { Read("a.ply", kTetrahedron); }, RefusesWith("install VTK 9 and build again"));
       GTEST_SKIP() << "This build has no VTK";
     }

@@ -55,6 +55,10 @@ std::string CommandPath() {
   return fs::read_symlink("/proc/self/exe").replace_filename("cudafilters");
 }
 
+bool HasSurfaces() {
+  return fs::exists(fs::path(CommandPath()).replace_filename("libcudafilters_surfaces.so"));
+}
+
 std::string ReadText(const std::string& path) {
   std::ostringstream text;
   text << std::ifstream(path, std::ios::binary).rdbuf();

@@ -32,6 +32,8 @@ Outcome Execute(std::vector<std::string> words);
 
 /// The `cudafilters` that lies beside the running program.
 std::string CommandPath();
+/// Whether the command has its library for surface files, which a build without VTK lacks, and perhaps a pack.
+bool HasSurfaces();
 
 std::string ReadText(const std::string& path);
 
