@@ -6,10 +6,8 @@ import json
 import os
 import socket
 from collections.abc import Callable, Iterator
-from html.parser import HTMLParser
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import pytest
 
@@ -24,6 +22,7 @@ from cohort_support import SIDE, check_whole, shift_of, statuses_of, summary_of,
 from cudafilters.cohort import cluster, command
 from distributed import Security, rpc
 from PIL import Image
+from review_support import entries_of
 
 Run = Callable[..., int]
 
@@ -147,7 +146,7 @@ def test_failed_rerun_keeps_nothing_of_the_earlier_result(run: Run, tmp_path: Pa
     (tmp_path / "out/p0/notes.txt").write_text("mine")
     assert run() == 1
     assert statuses_of(tmp_path / "out") == {"p0": "failed"}
-    assert "<img" not in (tmp_path / "out/contact-sheet.html").read_text(encoding="utf-8")
+    assert not entries_of(tmp_path / "out/contact-sheet.html")["p0"]["planes"]
     assert os.listdir(tmp_path / "out/p0") == ["notes.txt"]
 
 
@@ -186,25 +185,6 @@ def test_local_cluster_answers_nobody_without_its_key() -> None:
                     client.sync(identity, port, scheme, security)
 
 
-class Sheet(HTMLParser):
-    def __init__(self, path: Path) -> None:
-        super().__init__()
-        self.names: list[str] = []
-        self.links: list[Path] = []
-        self._folder, self._in_name = path.parent, False
-        self.feed(path.read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        assert tag != "script"
-        self._in_name = tag == "b"
-        self.links += [self._folder / unquote(value or "") for name, value in attrs if name in ("href", "src")]
-
-    def handle_data(self, data: str) -> None:
-        if self._in_name:
-            self.names.append(data)
-            self._in_name = False
-
-
 def test_doubtful_pairs_come_first_and_bad_ones_fail_alone(
     run: Run, tmp_path: Path, capsys: pytest.CaptureFixture[str]
 ) -> None:
@@ -223,7 +203,10 @@ def test_doubtful_pairs_come_first_and_bad_ones_fail_alone(
     order = ["noise", "gone", "blank", "blocked", "p0", "p1"]
     with (out / "summary.csv").open(encoding="utf-8-sig", newline="") as file:
         table = list(csv.DictReader(file))
-    assert [row["name"] for row in table] == Sheet(out / "contact-sheet.html").names == order
+    assert [row["name"] for row in table] == order
+    sheet = entries_of(out / "contact-sheet.html")
+    assert list(sheet)[:4] == order[:4] and set(sheet) == set(order)
+    assert sheet["gone"]["message"] == table[1]["message"]
     assert [row["status"] for row in table] == ["doubtful", *3 * ["failed"], *2 * ["aligned"]]
     causes = ["is doubtful: ", "gone.nii' cannot be opened", "Line 3 names no moving", "blocked"]
     assert all(cause in row["message"] for cause, row in zip(causes, table, strict=False))
@@ -243,10 +226,20 @@ def test_names_stay_text(run: Run, tmp_path: Path) -> None:
     assert run() == 0
     with (tmp_path / "out/summary.csv").open(encoding="utf-8-sig", newline="") as file:
         assert [row["name"] for row in csv.DictReader(file)] == list(cells.values())
-    sheet = Sheet(tmp_path / "out/contact-sheet.html")
-    assert sheet.names == list(summary_of(tmp_path / "out")) == list(cells)
-    assert len(sheet.links) == 9
-    assert all(link.is_file() for link in sheet.links)
+    assert list(entries_of(tmp_path / "out/contact-sheet.html")) == list(summary_of(tmp_path / "out")) == list(cells)
+
+
+def test_the_page_shows_pairs_whose_entries_are_missing_or_damaged(run: Run, tmp_path: Path) -> None:
+    write_cohort(tmp_path, 2)
+    run()
+    before = entries_of(tmp_path / "out/contact-sheet.html")
+    (tmp_path / "out/p0/review.json").unlink()
+    (tmp_path / "out/p1/review.json").write_text('{"version": 1')
+    assert (run(), redone(tmp_path)) == (0, set())
+    after = entries_of(tmp_path / "out/contact-sheet.html")
+    for name in ("p0", "p1"):
+        assert {"fixed", "warped"} <= set(before[name]["planes"][0]["slices"][0])
+        assert after[name]["planes"] == before[name]["planes"]
 
 
 def test_thumbnail_shows_the_pair_after_registration(run: Run, tmp_path: Path) -> None:

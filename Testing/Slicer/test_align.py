@@ -1,4 +1,6 @@
 import json
+import os
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -122,6 +124,16 @@ def test_unrelated_points_are_doubtful_and_loaded(slicer: Driver, tmp_path: Path
     outcome = slicer.run("CudaAlignLandmarks", movingLandmarks=fiducials(tmp_path / "b.fcsv", second), **given)
     assert outcome.returned["verdict"] == "doubtful" and outcome.returned["reasons"] in outcome.err
     assert outcome.files["outputTransform"].exists()
+
+
+@pytest.mark.parametrize(("related", "status"), [(True, 0), (False, 3)])
+def test_a_script_learns_of_doubt_from_the_status(slicer: Driver, tmp_path: Path, related: bool, status: int) -> None:
+    first, second = np.random.default_rng(4).normal(0, 30, (2, 40, 3))
+    words = [slicer.folder / "CudaAlignLandmarks", "--outputTransform", tmp_path / "found.h5"]
+    words += ["--fixedLandmarks", fiducials(tmp_path / "a.fcsv", first)]
+    words += ["--movingLandmarks", fiducials(tmp_path / "b.fcsv", first + 5 if related else second)]
+    assert subprocess.run(words, env=os.environ | slicer.env, check=False).returncode == status
+    assert (tmp_path / "found.h5").exists()
 
 
 def test_contradictions_are_refused(slicer: Driver, tmp_path: Path) -> None:

@@ -6,6 +6,7 @@
 #include "cli/terminal.h"
 #include "io/image_writer.h"
 #include "io/output_folder.h"
+#include "io/pictures.h"
 
 namespace cudafilters::cli {
 namespace {
@@ -56,7 +57,7 @@ ExitStatus RunHistogram(const HistogramOptions& options) {
       io::WriteText(HistogramJson(histogram), path);
       if (plot) {
         const Picture picture = Plot(histogram);
-        plot->Publish([&](const std::filesystem::path& file) { io::WritePng(picture.rgb, picture.width, file); });
+        plot->Publish([&](const std::filesystem::path& file) { io::WritePicture(picture, file); });
       }
     });
   };

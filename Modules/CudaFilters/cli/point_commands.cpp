@@ -12,6 +12,7 @@
 #include "io/covariance_file.h"
 #include "io/image_writer.h"
 #include "io/output_folder.h"
+#include "io/pictures.h"
 #include "io/point_file.h"
 #include "io/point_pairs.h"
 
@@ -89,7 +90,7 @@ ExitStatus RunAlign(const AlignOptions& options) {
     io::WritePoints(aligned, staging / (outputs::kAlignedStem + extension));
     const Picture overlay =
         DrawPointOverlay(inputs->fixed.set.points, inputs->moving.set.points, aligned.points, result);
-    io::WritePng(overlay.rgb, overlay.width, staging / outputs::kOverlay);
+    io::WritePicture(overlay, staging / outputs::kOverlay);
     io::WriteTransform(result.transform, result.centre, result.dimension, staging / outputs::kTransform);
     io::WriteTransform(result.inverse, result.linear(result.centre), result.dimension, staging / outputs::kInverse);
     io::WriteText(ReportJson(result), staging / outputs::kReport);

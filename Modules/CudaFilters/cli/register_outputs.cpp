@@ -9,6 +9,7 @@
 #include "core/report/outputs.h"
 #include "core/resampling/transform_points.h"
 #include "io/image_writer.h"
+#include "io/pictures.h"
 #include "io/point_file.h"
 
 namespace cudafilters::cli {
@@ -119,7 +120,7 @@ std::string RegisterOutputs::Write(const RegistrationResult& result, const io::I
   }
   auto overlay = std::async(std::launch::async, [&] {
     const Picture picture = DrawOverlay(inputs_.fixed.view(), inputs_.moving.view(), result);
-    io::WritePng(picture.rgb, picture.width, folder / outputs::kOverlay);
+    io::WritePicture(picture, folder / outputs::kOverlay);
   });
 
   const int dimension = warped.geometry.dimension;

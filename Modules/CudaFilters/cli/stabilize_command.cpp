@@ -12,6 +12,7 @@
 #include "io/image_reader.h"
 #include "io/image_writer.h"
 #include "io/output_folder.h"
+#include "io/pictures.h"
 
 namespace cudafilters::cli {
 namespace {
@@ -60,7 +61,7 @@ std::string WriteOutputs(const io::Image& corrected, const StabilizeResult& resu
   const Silence silence;
   io::WriteImage(corrected, folder / outputs::kCorrected);
   const Picture plot = Plot(result);
-  io::WritePng(plot.rgb, plot.width, folder / outputs::kMotionPlot);
+  io::WritePicture(plot, folder / outputs::kMotionPlot);
   io::WriteText(MotionTable(result), folder / outputs::kMotionTable);
   io::WriteText(ReportJson(result), folder / outputs::kReport);
   return io::GeometryLoss(corrected, folder / outputs::kCorrected);

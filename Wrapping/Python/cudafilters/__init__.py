@@ -21,6 +21,7 @@ from ._mahalanobis import mahalanobis
 from ._reading import InputNote, read_image
 from ._register import Registration, register
 from ._results import DoubtfulAlignment
+from ._review import review
 from ._sets import LabelPair, Overlap, SetPairs, intersect, overlap
 from ._stabilize import Stabilization, stabilize
 from ._transforms import Transform
@@ -61,6 +62,7 @@ __all__ = [
     "register",
     "release_device_memory",
     "resample",
+    "review",
     "smooth",
     "stabilize",
     "write_image",

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from . import _core
+from ._pictures import lettered
 from ._reading import FilePath, text_of
 from ._steps import found_steps
 from ._transforms import Transform, made_of, write_transform
@@ -48,7 +49,7 @@ class Result:
     def __init__(self, found: tuple[Any, ...], draw: Callable[[], Any], inputs: list[str | None]) -> None:
         self._report_text, self.doubtful, self.verdict = found[:3]
         self.report = json.loads(self._report_text)
-        self._picture = Lazy(draw)
+        self._picture = Lazy(lambda: lettered(*draw()))
         self._inputs = [os.path.abspath(path) for path in inputs if path is not None]
         if self.doubtful:
             warnings.warn(self.verdict, DoubtfulAlignment, stacklevel=4)
@@ -63,15 +64,14 @@ class Result:
 
         They appear whole or not at all, and take the place of all of an earlier result.
         """
-        self._save(Path(text_of(folder, "folder")), {})
+        self._save(Path(text_of(folder, "folder")), lambda _: None)
 
-    def _save(self, folder: Path, further: dict[str, bytes]) -> None:
+    def _save(self, folder: Path, add_files: Callable[[Path], None]) -> None:
         with staged(folder, self._inputs, is_result=True) as staging:
             self._write(staging)
-            for name, content in further.items():
-                (staging / name).write_bytes(content)
             write_picture(self.picture, staging / self._PICTURE)
             (staging / _core.REPORT).write_text(self._report_text, encoding="utf-8")
+            add_files(staging)
 
     def _write(self, folder: Path) -> None:
         raise NotImplementedError

@@ -18,8 +18,13 @@ nb::object Drawn(const Draw& draw) {
     const nb::gil_scoped_release released;
     picture = draw();
   }
-  return ArrayOf(std::move(picture->rgb),
-                 {static_cast<std::size_t>(picture->height), static_cast<std::size_t>(picture->width), 3});
+  nb::list texts;
+  for (const Lettering& line : picture->texts) {
+    texts.append(nb::make_tuple(line.x, line.y, line.text, line.colour, static_cast<int>(line.anchor)));
+  }
+  return nb::make_tuple(ArrayOf(std::move(picture->rgb), {static_cast<std::size_t>(picture->height),
+                                                          static_cast<std::size_t>(picture->width), 3}),
+                        texts);
 }
 
 // The steps and centre of a transform, and those of its inverse.
@@ -144,6 +149,7 @@ nb::tuple AlignPoints(const Call& call, const nb::tuple& fixedInput, const nb::t
 }  // namespace
 
 void BindAlignments(nb::module_& module) {
+  module.attr("FONT_SIZE") = Picture::kFontSize;
   module.def("register", RegisterImages);
   module.def("stabilize", StabilizeSeries);
   module.def("align", AlignPoints);

@@ -123,5 +123,6 @@ void BindFilters(nb::module_& module);
 void BindAlignments(nb::module_& module);
 void BindMeasures(nb::module_& module);
 void BindFiles(nb::module_& module);
+void BindReview(nb::module_& module);
 
 }  // namespace cudafilters::python

@@ -168,6 +168,7 @@ void BindModule(nb::module_& module) {
   BindAlignments(module);
   BindMeasures(module);
   BindFiles(module);
+  BindReview(module);
 }
 
 }  // namespace cudafilters::python

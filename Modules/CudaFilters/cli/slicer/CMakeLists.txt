@@ -15,7 +15,7 @@ cudafilters_compile_together(cudafilters_slicer)
 set(transform_files .h5,.hdf5,.tfm,.txt,.mat)
 set(model_files .vtk,.vtp,.ply,.stl,.obj)
 set(landmark_files .json,.fcsv,.csv,.tsv,.txt)  # Many of its versions cannot load an output from .fcsv.
-foreach(part IN ITEMS about backend output_type verdict evidence alignment brainsfit)
+foreach(part IN ITEMS about backend output_type verdict point_result evidence alignment brainsfit)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS descriptions/parts/${part}.xml)
   file(READ descriptions/parts/${part}.xml text)
   string(REGEX REPLACE "\n$" "" text "${text}")

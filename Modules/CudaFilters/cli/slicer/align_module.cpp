@@ -3,6 +3,7 @@
 #include "cli/slicer/run.h"
 #include "core/pictures/point_overlay.h"
 #include "io/image_writer.h"
+#include "io/pictures.h"
 #include "io/point_file.h"
 
 namespace cudafilters::cli::slicer {
@@ -39,7 +40,7 @@ AlignOptions OptionsOf(const Parameters& parameters, bool landmarks) {
 
 }  // namespace
 
-void RunAlignModule(const Parameters& parameters) {
+ExitStatus RunAlignModule(const Parameters& parameters) {
   using Path = std::filesystem::path;
   const bool landmarks = parameters.Declares("movingLandmarks");
   const char* output = landmarks ? "outputLandmarks" : "outputModel";
@@ -58,15 +59,15 @@ void RunAlignModule(const Parameters& parameters) {
   run.ReturnVerdict(result.verdict.Doubtful(), Describe(result.verdict), Summary(result));
   run.Return("residual", result.residual);
   run.Return("inlierShare", result.inlierShare);
-  run.Finish({{output, [&](const Path& path) { io::WritePoints(aligned, path); }},
-              {"outputTransform",
-               [&](const Path& path) { io::WriteTransform(result.transform, result.centre, result.dimension, path); }},
-              {"report", [&](const Path& path) { io::WriteText(ReportJson(result), path); }},
-              {"overlay", [&](const Path& path) {
-                 const Picture overlay =
-                     DrawPointOverlay(inputs->fixed.set.points, moving.points, aligned.points, result);
-                 io::WritePng(overlay.rgb, overlay.width, path);
-               }}});
+  return run.Finish(
+      {{output, [&](const Path& path) { io::WritePoints(aligned, path); }},
+       {"outputTransform",
+        [&](const Path& path) { io::WriteTransform(result.transform, result.centre, result.dimension, path); }},
+       {"report", [&](const Path& path) { io::WriteText(ReportJson(result), path); }},
+       {"overlay", [&](const Path& path) {
+          const Picture overlay = DrawPointOverlay(inputs->fixed.set.points, moving.points, aligned.points, result);
+          io::WritePicture(overlay, path);
+        }}});
 }
 
 }  // namespace cudafilters::cli::slicer

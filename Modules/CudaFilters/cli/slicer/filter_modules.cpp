@@ -42,15 +42,15 @@ Geometry CoveringGrid(const io::Image& first, const io::Image& second) {
 
 }  // namespace
 
-void RunSmoothModule(const Parameters& parameters) {
+ExitStatus RunSmoothModule(const Parameters& parameters) {
   Run run(parameters);
   std::optional<io::Image> input;
   run.Start([&] { input = io::ReadWholeImage(parameters.Text("inputVolume")); });
   const io::Image output = Smoothed(*input, parameters.Number("sigma"), OutputType(parameters, *input), run.Until());
-  run.Finish({{"outputVolume", run.WriterOf(output)}});
+  return run.Finish({{"outputVolume", run.WriterOf(output)}});
 }
 
-void RunConvolveModule(const Parameters& parameters) {
+ExitStatus RunConvolveModule(const Parameters& parameters) {
   ConvolutionSettings settings;
   settings.method = parameters.Choice<ConvolutionMethod>("method");
   settings.boundary = parameters.Choice<ConvolutionBoundary>("boundary");
@@ -63,10 +63,10 @@ void RunConvolveModule(const Parameters& parameters) {
     kernel = io::ReadImage({parameters.Text("kernelVolume"), "The kernel"});
   });
   const io::Image output = Convolved(*input, *kernel, settings, OutputType(parameters, *input), run.Until());
-  run.Finish({{"outputVolume", run.WriterOf(output)}});
+  return run.Finish({{"outputVolume", run.WriterOf(output)}});
 }
 
-void RunOverlapModule(const Parameters& parameters) {
+ExitStatus RunOverlapModule(const Parameters& parameters) {
   Run run(parameters);
   std::vector<io::Image> maps;
   run.Start([&] {
@@ -88,9 +88,9 @@ void RunOverlapModule(const Parameters& parameters) {
   const std::optional<OverlapMeasures> pooled = PooledOverlap(overlap, first, second);
   run.Return("dice", pooled ? pooled->dice : kNaN);
   run.Return("jaccard", pooled ? pooled->jaccard : kNaN);
-  run.Finish({{"outputTable", [&](const std::filesystem::path& path) {
-                 WriteOverlapTable(overlap, first, second, parameters.On("background"), path);
-               }}});
+  return run.Finish({{"outputTable", [&](const std::filesystem::path& path) {
+                        WriteOverlapTable(overlap, first, second, parameters.On("background"), path);
+                      }}});
 }
 
 }  // namespace cudafilters::cli::slicer

@@ -6,7 +6,7 @@ namespace {
 
 // A module's launcher gives its description as the first argument.
 ExitStatus RunModule(int argc, char** argv) {
-  const std::map<std::string, void (*)(const Parameters&)> modules{
+  const std::map<std::string, ExitStatus (*)(const Parameters&)> modules{
       {"CudaAlignLandmarks", RunAlignModule}, {"CudaAlignSurfaces", RunAlignModule},
       {"CudaConvolve", RunConvolveModule},    {"CudaLabelOverlap", RunOverlapModule},
       {"CudaRegister", RunRegisterModule},    {"CudaResample", RunResampleModule},
@@ -16,7 +16,7 @@ ExitStatus RunModule(int argc, char** argv) {
     throw InputError("No module has this name; run one under the name that it was installed with.");
   }
   if (const std::optional<Parameters> parameters = ParseArguments(ReadDescription(argv[1]), argc - 1, argv + 1)) {
-    module->second(*parameters);
+    return module->second(*parameters);
   }
   return ExitStatus::Done;
 }

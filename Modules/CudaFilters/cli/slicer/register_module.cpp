@@ -6,6 +6,7 @@
 #include "core/pictures/overlay.h"
 #include "core/registration/report.h"
 #include "io/image_writer.h"
+#include "io/pictures.h"
 
 namespace cudafilters::cli::slicer {
 namespace {
@@ -188,7 +189,7 @@ io::Image Warped(const Parameters& parameters, const RegisterInputs& inputs, con
 
 }  // namespace
 
-void RunRegisterModule(const Parameters& parameters) {
+ExitStatus RunRegisterModule(const Parameters& parameters) {
   using Path = std::filesystem::path;
   const RegisterOptions options = OptionsOf(parameters);
   const PixelType type = OutputType(parameters);
@@ -236,10 +237,10 @@ void RunRegisterModule(const Parameters& parameters) {
   writers["report"] = [&](const Path& path) { io::WriteText(ReportJson(result), path); };
   writers["overlay"] = [&](const Path& path) {
     const Picture overlay = DrawOverlay(inputs.fixed.view(), inputs.moving.view(), result);
-    io::WritePng(overlay.rgb, overlay.width, path);
+    io::WritePicture(overlay, path);
   };
   run.ReturnVerdict(result.verdict.Doubtful(), Describe(result.verdict), Summary(result));
-  run.Finish(std::move(writers));
+  return run.Finish(std::move(writers));
 }
 
 }  // namespace cudafilters::cli::slicer

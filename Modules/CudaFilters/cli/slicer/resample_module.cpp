@@ -134,7 +134,7 @@ ResampleSettings SettingsOf(const Parameters& parameters, const io::Image& input
 
 }  // namespace
 
-void RunResampleModule(const Parameters& parameters) {
+ExitStatus RunResampleModule(const Parameters& parameters) {
   const std::optional<std::string> fieldPath = parameters.File("deffield");
   const std::optional<std::string> transformPath = parameters.File("transformationFile");
   if (fieldPath && !transformPath && parameters.On("inverseITKTransformation")) {
@@ -169,7 +169,7 @@ void RunResampleModule(const Parameters& parameters) {
       field.Then(parameters.On("inverseITKTransformation") ? Invert(transform, run.Until(0.3)) : transform);
   io::Image output = Resampled(*input, grid, settings, input->type(), run.Until());
   output.geometry = InOtherSpace(parameters, grid);
-  run.Finish({{"outputVolume", run.WriterOf(output)}});
+  return run.Finish({{"outputVolume", run.WriterOf(output)}});
 }
 
 }  // namespace cudafilters::cli::slicer

@@ -67,6 +67,7 @@ void Run::ReturnVerdict(bool doubtful, const std::string& reasons, const std::st
   Return("verdict", doubtful ? "doubtful" : "aligned");
   Return("reasons", reasons);
   Return("summary", summary);
+  doubtful_ = doubtful;
   if (doubtful) {
     warnings_.push_back(reasons);
   }
@@ -79,7 +80,7 @@ Run::Writer Run::WriterOf(const io::Image& image) {
   };
 }
 
-void Run::Finish(std::map<std::string, Writer> writers) {
+ExitStatus Run::Finish(std::map<std::string, Writer> writers) {
   writers[kReturnFile] = [&](const fs::path& path) { io::WriteText(returned_, path); };
   // Nested, so that every file is written before the first is moved into place.
   std::function<void()> publish = [] {};
@@ -102,6 +103,7 @@ void Run::Finish(std::map<std::string, Writer> writers) {
   for (const std::string& warning : warnings_) {
     Say(warning);
   }
+  return doubtful_ && !parameters_.File(kReturnFile) ? ExitStatus::Doubtful : ExitStatus::Done;
 }
 
 void RequireAnOutput(const Parameters& parameters) {

@@ -2,6 +2,7 @@
 
 #include <forward_list>
 
+#include "cli/exit_status.h"
 #include "cli/slicer/parameters.h"
 #include "core/base/context.h"
 #include "core/base/stopwatch.h"
@@ -25,13 +26,13 @@ class Run {
 
   void Return(const std::string& name, const std::string& value);
   void Return(const std::string& name, double value);
-  /// Doubt does not fail the run, or Slicer would load nothing.
   void ReturnVerdict(bool doubtful, const std::string& reasons, const std::string& summary);
 
   /// `image` has to live until `Finish`.
   Writer WriterOf(const io::Image& image);
   /// Writes those of the outputs that were asked for, by their parameters' names. They appear whole or not at all.
-  void Finish(std::map<std::string, Writer> writers);
+  /// Doubt is in the status only without a return-parameter file: Slicer gives one, and loads nothing unless it is 0.
+  [[nodiscard]] ExitStatus Finish(std::map<std::string, Writer> writers);
 
  private:
   void Show(double fraction);
@@ -42,6 +43,7 @@ class Run {
   std::forward_list<std::pair<std::string, io::OutputFile>> outputs_;
   double shown_ = 0;
   double assigned_ = 0;
+  bool doubtful_ = false;
   std::string returned_;
   std::vector<std::string> warnings_;
   Stopwatch stopwatch_;
@@ -52,11 +54,11 @@ void RequireAnOutput(const Parameters& parameters);
 /// Throws `InputError` if the output transform `name` is in a format that has no composites.
 void RequireHoldsDeformation(const Parameters& parameters, const std::string& name);
 
-void RunRegisterModule(const Parameters& parameters);
-void RunResampleModule(const Parameters& parameters);
-void RunSmoothModule(const Parameters& parameters);
-void RunConvolveModule(const Parameters& parameters);
-void RunAlignModule(const Parameters& parameters);
-void RunOverlapModule(const Parameters& parameters);
+ExitStatus RunRegisterModule(const Parameters& parameters);
+ExitStatus RunResampleModule(const Parameters& parameters);
+ExitStatus RunSmoothModule(const Parameters& parameters);
+ExitStatus RunConvolveModule(const Parameters& parameters);
+ExitStatus RunAlignModule(const Parameters& parameters);
+ExitStatus RunOverlapModule(const Parameters& parameters);
 
 }  // namespace cudafilters::cli::slicer

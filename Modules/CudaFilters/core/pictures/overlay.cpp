@@ -3,83 +3,18 @@
 #include <algorithm>
 
 #include "core/base/host/parallel_for.h"
-#include "core/resampling/resample.h"
-
 #include "core/pictures/panels.h"
+#include "core/pictures/slices.h"
 
 namespace cudafilters {
 namespace {
 
-constexpr Colour kEdge{1, 0.55F, 0.1F};
-
 using Panel = std::vector<float>;  // NaN outside the image.
 
-struct Plane {
-  std::string name;
-  Geometry grid;
-};
-
-// Planes follow the fixed image's own axes, each matched to the nearest anatomical one, in radiological orientation.
-std::vector<Plane> PlanesThrough(const Geometry& image) {
-  std::array<int, 3> order{0, 1, 2};
-  std::array<int, 3> axisFor = order;
-  const auto fit = [&](const std::array<int, 3>& axes) {
-    return std::abs(image.direction[0][axes[0]]) + std::abs(image.direction[1][axes[1]]) +
-           std::abs(image.direction[2][axes[2]]);
-  };
-  while (std::next_permutation(order.begin(), order.end())) {
-    axisFor = fit(order) > fit(axisFor) ? order : axisFor;
-  }
-  const auto along = [&](int lps) {
-    return (image.direction[lps][axisFor[lps]] < 0 ? -1 : 1) * Column(image.direction, axisFor[lps]);
-  };
-  double extent = 0;
-  for (int axis = 0; axis < 3; ++axis) {
-    extent = std::max(extent, static_cast<double>(image.size[axis] - 1) * image.spacing[axis]);
-  }
-
-  std::vector<Plane> planes;
-  const auto add = [&](const char* name, int across, int upright, double sign) {
-    if (image.size[axisFor[across]] == 1 || image.size[axisFor[upright]] == 1) {
-      return;
-    }
-    const Vec3 right = along(across);
-    const Vec3 down = sign * along(upright);
-    Geometry grid;
-    grid.size = {kPanelSide, kPanelSide, 1};
-    grid.spacing = (extent / kPanelSide) * grid.spacing;
-    grid.direction = Transposed({{right, down, Cross(right, down)}});
-    grid.origin = image.Centre() - grid.Centre();
-    planes.push_back({image.dimension == 2 ? "" : name, grid});
-  };
-  add("AXIAL", 0, 1, 1);
-  add("CORONAL", 0, 2, -1);
-  add("SAGITTAL", 1, 2, -1);
-  return planes;
-}
-
-// One plane of an image, scaled so that all but its extremes lie between 0 and 1.
-Panel Cut(const ImageView& image, const TransformChain& transform, const Geometry& grid) {
-  Panel panel(grid.Voxels());
-  Context context;
-  context.backend = Backend::Host;
-  context.threads = 1;  // The panels are cut side by side.
-  Resample(image, MutableViewOf(panel.data(), grid), {transform, Interpolation::Linear, kNaN}, context);
-  Panel values;
-  std::copy_if(panel.begin(), panel.end(), std::back_inserter(values), [](float v) { return std::isfinite(v); });
-  if (values.empty()) {
-    return panel;
-  }
-  const auto quantile = [&](double share) {
-    const auto at = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size() - 1));
-    std::nth_element(values.begin(), at, values.end());
-    return *at;
-  };
-  const float low = quantile(0.005);
-  const float high = quantile(0.995) > low ? quantile(0.995) : quantile(1);
-  for (float& value : panel) {
-    value = std::isfinite(value) ? (high > low ? std::clamp((value - low) / (high - low), 0.F, 1.F) : 0) : kNaN;
-  }
+// One plane of an image, from 0 for black to 1 for white.
+Panel Cut(const ImageView& image, bool isCt, const TransformChain& transform, const Geometry& grid) {
+  Panel panel = CutSlices(image, transform, grid);
+  std::transform(panel.begin(), panel.end(), panel.begin(), isCt ? kSoftTissueWindow : GreyWindow::Of(panel));
   return panel;
 }
 
@@ -116,43 +51,59 @@ Panel EdgesOf(Panel panel) {
   return edges;
 }
 
-void Paint(Picture& picture, std::int64_t left, std::int64_t top, const Panel& grey, const Panel& edges) {
+void Paint(Picture& picture, std::int64_t column, std::int64_t row, const Panel& grey, const Panel& edges) {
   for (std::int64_t i = 0; i < kPanelSide * kPanelSide; ++i) {
-    const float under = std::isnan(grey[i]) ? 0 : std::pow(grey[i], 0.75F);
-    Colour colour{};
-    for (int channel = 0; channel < 3; ++channel) {
-      colour[channel] = under + edges[i] * (kEdge[channel] - under);
-    }
-    picture.Set(left + i % kPanelSide, top + i / kPanelSide, colour);
+    const std::int64_t x = column * kPanelSide + i % kPanelSide;
+    const std::int64_t y = row * kPanelPitch + kCaptionHeight + i / kPanelSide;
+    const float under = std::isnan(grey[i]) ? 0 : grey[i];
+    picture.Set(x, y, {under, under, under});
+    picture.Set(x, y, kMovingColour, edges[i]);
   }
+}
+
+void MarkSides(Picture& picture, std::int64_t column, std::int64_t row, const std::string& sides) {
+  if (sides.empty()) {
+    return;
+  }
+  constexpr Colour kSideColour{0.45F, 0.85F, 1};
+  const std::int64_t y = row * kPanelPitch + kCaptionHeight + kPanelSide / 2;
+  picture.Write(column * kPanelSide + kInset, y, sides.substr(0, 1), kSideColour);
+  picture.Write((column + 1) * kPanelSide - kInset, y, sides.substr(1, 1), kSideColour, Anchor::Right);
 }
 
 }  // namespace
 
 Picture DrawOverlay(const ImageView& fixed, const ImageView& moving, const RegistrationResult& result) {
-  const std::vector<Plane> planes = PlanesThrough(fixed.geometry);
-  constexpr std::int64_t kRow = kCaptionHeight + kPanelSide;
-  Picture picture(kPanelSide * static_cast<std::int64_t>(planes.size()), 2 * kRow + kCaptionHeight);
-  const Host host{ResolveThreads(0)};
+  const std::vector<ViewingPlane> planes = PlanesThrough(fixed.geometry);
   const auto count = static_cast<std::int64_t>(planes.size());
+  Picture picture(kPanelSide * count, 2 * kPanelPitch + kCaptionHeight);
+  const Host host{ResolveThreads(0)};
+  const double side = 1.12 * FieldOfView(fixed.geometry);  // With room for the marks.
+  const bool fixedIsCt = IsCt(fixed);
+  const bool movingIsCt = IsCt(moving);
   const TransformChain initial = result.settings.initial;
   std::vector<Panel> panels(3 * count);  // The rows of edges before and after, and then the grey under both.
   ParallelFor(host, 3 * count, [&](std::int64_t i) {
-    const Geometry& grid = planes[i % count].grid;
-    panels[i] = i < 2 * count ? EdgesOf(Cut(moving, i < count ? initial : result.chain, grid)) : Cut(fixed, {}, grid);
+    const Geometry grid =
+        planes[i % count].Regridded({kPanelSide, kPanelSide, 1}, {{side / kPanelSide, side / kPanelSide, 1}});
+    panels[i] = i < 2 * count ? EdgesOf(Cut(moving, movingIsCt, i < count ? initial : result.chain, grid))
+                              : Cut(fixed, fixedIsCt, {}, grid);
   });
-  ParallelFor(host, 2 * count, [&](std::int64_t i) {
-    Paint(picture, i % count * kPanelSide, i / count * kRow + kCaptionHeight, panels[2 * count + i % count], panels[i]);
-  });
-  std::int64_t left = 0;
-  for (const Plane& plane : planes) {
-    picture.Write(left + kInset, kInset, "BEFORE  " + plane.name, kCaptionColour);
-    const std::int64_t end = picture.Write(left + kInset, kRow + kInset, "AFTER  " + plane.name, kCaptionColour);
-    picture.Write(end, kRow + kInset, result.verdict.Doubtful() ? "  DOUBTFUL" : "", {1, 0.3F, 0.3F});
-    left += kPanelSide;
+  ParallelFor(host, 2 * count,
+              [&](std::int64_t i) { Paint(picture, i % count, i / count, panels[2 * count + i % count], panels[i]); });
+  for (const int row : {0, 1}) {
+    for (std::int64_t column = 0; column < count; ++column) {
+      const ViewingPlane& plane = planes[column];
+      DrawCaption(picture, column, row,
+                  Concat(row == 0 ? "Before" : "After", plane.name.empty() ? "" : ", ", plane.name),
+                  row == 1 && result.verdict.Doubtful());
+      MarkSides(picture, column, row, plane.sides);
+    }
+    DrawScaleBar(picture, 0, row, side, " mm");
   }
-  picture.Write(picture.Write(kInset, 2 * kRow + kInset, "FIXED IMAGE  ", kCaptionColour), 2 * kRow + kInset,
-                "MOVING EDGES", kEdge);
+  const std::int64_t y = 2 * kPanelPitch + kCaptionBaseline;
+  picture.Write(kInset, y, "Moving edges", kMovingColour);
+  picture.Write(kInset + 115, y, fixedIsCt ? "Fixed CT, W 400 L 40" : "Fixed image", kCaptionColour);
   return picture;
 }
 

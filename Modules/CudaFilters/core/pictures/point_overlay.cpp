@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "core/pictures/chart.h"
 #include "core/pictures/panels.h"
+#include "core/points/nearest_points.h"
 
 namespace cudafilters {
 namespace {
 
 constexpr Colour kFixed{0.1F, 0.5F, 1};
-constexpr Colour kMoving{1, 0.55F, 0.1F};
 
 using Points = std::vector<Vec3>;
 
@@ -34,7 +35,7 @@ struct Window {
         high = std::max(high, values[strays]);
       }
       centre[axis] = (low + high) / 2;
-      side = std::max(side, 1.1 * (high - low));
+      side = std::max(side, 1.15 * (high - low));
     }
   }
 
@@ -42,57 +43,136 @@ struct Window {
   double side = std::numeric_limits<double>::min();
 };
 
+// Calls `paint` with each pixel of a point's dot, as an index into its panel.
+template <class Paint>
+void ForDot(const Vec3& point, int radius, const Window& window, const Direction& direction, const Paint& paint) {
+  const Vec3 place = (kPanelSide / window.side) * (point - window.centre);
+  const double x = 0.5 * kPanelSide + place[direction.across];
+  const double y = 0.5 * kPanelSide - place[direction.up];
+  if (!(std::min(x, y) >= radius && std::max(x, y) < static_cast<double>(kPanelSide - radius))) {
+    return;
+  }
+  for (int dy = -radius; dy <= radius; ++dy) {
+    for (int dx = -radius; dx <= radius; ++dx) {
+      if (dx * dx + dy * dy <= radius * radius + 1) {
+        paint((static_cast<int>(y) + dy) * kPanelSide + static_cast<int>(x) + dx);
+      }
+    }
+  }
+}
+
 // How much of each pixel the points cover, from 0 to 1. Fewer points get larger dots.
 std::vector<float> Coverage(const Points& points, const Window& window, const Direction& direction) {
   const int radius = points.size() < 300 ? 3 : points.size() < 5000 ? 1 : 0;
   const float opacity = radius > 0 ? 0.8F : std::clamp(20000 / static_cast<float>(points.size()), 0.05F, 0.7F);
   std::vector<float> coverage(kPanelSide * kPanelSide);
   for (const Vec3& point : points) {
-    const Vec3 place = (kPanelSide / window.side) * (point - window.centre);
-    const double x = 0.5 * kPanelSide + place[direction.across];
-    const double y = 0.5 * kPanelSide - place[direction.up];
-    if (!(std::min(x, y) >= radius && std::max(x, y) < static_cast<double>(kPanelSide - radius))) {
-      continue;
-    }
-    for (int dy = -radius; dy <= radius; ++dy) {
-      for (int dx = -radius; dx <= radius; ++dx) {
-        float& covered = coverage[(static_cast<int>(y) + dy) * kPanelSide + static_cast<int>(x) + dx];
-        covered += dx * dx + dy * dy <= radius * radius + 1 ? opacity * (1 - covered) : 0;
-      }
-    }
+    ForDot(point, radius, window, direction, [&](std::int64_t i) { coverage[i] += opacity * (1 - coverage[i]); });
   }
   return coverage;
+}
+
+void PaintBoth(Picture& picture, std::int64_t column, std::int64_t row, const std::vector<float>& fixed,
+               const std::vector<float>& moving) {
+  for (std::int64_t i = 0; i < kPanelSide * kPanelSide; ++i) {
+    const auto mix = [&](int channel) { return fixed[i] * kFixed[channel] + moving[i] * kMovingColour[channel]; };
+    picture.Set(column * kPanelSide + i % kPanelSide, row * kPanelPitch + kCaptionHeight + i / kPanelSide,
+                {mix(0), mix(1), mix(2)});
+  }
+}
+
+struct PointDistances {
+  Points places;
+  std::vector<double> lengths;
+};
+
+// From as many aligned points as a panel can show to the nearest fixed one, or else between the pairs.
+PointDistances DistancesOf(const Points& fixed, const Points& aligned, const AlignmentResult& result) {
+  PointDistances distances;
+  if (result.settings.paired) {
+    for (const PairResidual& pair : result.pairs) {
+      distances.places.push_back(pair.fixed);
+      distances.lengths.push_back(pair.residual);
+    }
+    return distances;
+  }
+  for (std::size_t i = 0; i < aligned.size(); i += 1 + aligned.size() / 100'000) {
+    distances.places.push_back(aligned[i]);
+  }
+  Context context;
+  context.backend = Backend::Host;
+  PointSetView target = ViewOf(fixed, result.dimension);
+  target.covariances = {Mat3{}};
+  const NearestPoints search(target, kDefaultNeighbours, "The fixed point set", context);
+  const std::vector<NearestPoint> nearest = search.Find(ViewOf(distances.places, result.dimension), "The aligned set");
+  for (std::size_t i = 0; i < nearest.size(); ++i) {
+    distances.lengths.push_back(Norm(distances.places[i] - fixed[nearest[i].index]));
+  }
+  return distances;
+}
+
+// A few far points, such as those outside the overlap, take the last colour. Landmarks are all in range.
+ChartAxis RangeOf(std::vector<double> lengths) {
+  const auto far = lengths.begin() + static_cast<std::ptrdiff_t>(lengths.size() < 300 ? 0 : lengths.size() / 10);
+  std::nth_element(lengths.begin(), far, lengths.end(), std::greater<>());
+  ChartAxis axis = ChartAxis::Around(0, *far);
+  if (*std::max_element(lengths.begin(), lengths.end()) > axis.high) {
+    axis.ticks.back().text += "+";
+  }
+  return axis;
+}
+
+// A point hides those behind it, so that a surface shows its near side.
+void PaintDistances(Picture& picture, std::int64_t column, const PointDistances& distances, const ChartAxis& range,
+                    const Window& window, const Direction& direction) {
+  const std::size_t count = distances.places.size();
+  const int radius = count < 300 ? 4 : count < 15000 ? 2 : 1;
+  const Vec3 toViewer = Cross(Mat3{}[direction.across], Mat3{}[direction.up]);
+  std::vector<double> nearness(kPanelSide * kPanelSide, -HUGE_VAL);
+  for (std::size_t point = 0; point < count; ++point) {
+    const double height = Dot(distances.places[point], toViewer);
+    const Colour colour = Shade(range.Share(distances.lengths[point]));
+    ForDot(distances.places[point], radius, window, direction, [&](std::int64_t i) {
+      if (height > nearness[i]) {
+        nearness[i] = height;
+        picture.Set(column * kPanelSide + i % kPanelSide, 2 * kPanelPitch + kCaptionHeight + i / kPanelSide, colour);
+      }
+    });
+  }
 }
 
 }  // namespace
 
 Picture DrawPointOverlay(const Points& fixed, const Points& moving, const Points& aligned,
                          const AlignmentResult& result) {
-  std::vector<Direction> directions{{"X Y", 0, 1}, {"X Z", 0, 2}, {"Y Z", 1, 2}};
-  directions.resize(result.dimension == 2 ? 1 : 3);
-  constexpr std::int64_t kRow = kCaptionHeight + kPanelSide;
-  Picture picture(kPanelSide * static_cast<std::int64_t>(directions.size()), 2 * kRow + kCaptionHeight);
-  for (const bool after : {false, true}) {
-    const Points& other = after ? aligned : moving;
-    const Window window(fixed, other);
-    const std::int64_t top = after ? kRow : 0;
-    std::int64_t left = 0;
-    for (const Direction& direction : directions) {
-      const std::vector<float> under = Coverage(fixed, window, direction);
-      const std::vector<float> over = Coverage(other, window, direction);
-      for (std::int64_t i = 0; i < kPanelSide * kPanelSide; ++i) {
-        const auto mix = [&](int channel) { return under[i] * kFixed[channel] + over[i] * kMoving[channel]; };
-        picture.Set(left + i % kPanelSide, top + kCaptionHeight + i / kPanelSide, {mix(0), mix(1), mix(2)});
-      }
-      const std::int64_t end = picture.Write(left + kInset, top + kInset,
-                                             Concat(after ? "AFTER  " : "BEFORE  ", direction.name), kCaptionColour);
-      picture.Write(end, top + kInset, after && result.verdict.Doubtful() ? "  DOUBTFUL" : "", {1, 0.3F, 0.3F});
-      left += kPanelSide;
-    }
+  const std::array<Direction, 3> directions{{{"x-y", 0, 1}, {"x-z", 0, 2}, {"y-z", 1, 2}}};
+  const std::int64_t columns = result.dimension == 2 ? 1 : 3;
+  Picture picture(kPanelSide * columns, 3 * kPanelPitch + 100);
+  const Window before(fixed, moving);
+  const Window after(fixed, aligned);
+  const PointDistances distances = DistancesOf(fixed, aligned, result);
+  const ChartAxis range = RangeOf(distances.lengths);
+  for (std::int64_t column = 0; column < columns; ++column) {
+    const Direction& direction = directions[column];
+    PaintBoth(picture, column, 0, Coverage(fixed, before, direction), Coverage(moving, before, direction));
+    PaintBoth(picture, column, 1, Coverage(fixed, after, direction), Coverage(aligned, after, direction));
+    PaintDistances(picture, column, distances, range, after, direction);
+    DrawCaption(picture, column, 0, Concat("Before, ", direction.name), false);
+    DrawCaption(picture, column, 1, Concat("After, ", direction.name), result.verdict.Doubtful());
+    DrawCaption(picture, column, 2, Concat("Distance, ", direction.name), false);
   }
-  const std::int64_t y = 2 * kRow + kInset;
-  picture.Write(picture.Write(picture.Write(kInset, y, "FIXED  ", kFixed), y, "MOVING  ", kMoving), y, "BOTH",
-                {1, 1, 1});
+  for (const int row : {0, 1, 2}) {
+    DrawScaleBar(picture, 0, row, (row == 0 ? before : after).side, "");
+  }
+  const std::int64_t top = 3 * kPanelPitch;
+  const PixelBox bar{(picture.width - 280) / 2, top + 28, 280, 12};
+  picture.Write(picture.width / 2, top + kCaptionBaseline,
+                result.settings.paired ? "Residual of each pair" : "Distance to the nearest fixed point",
+                kCaptionColour, Anchor::Middle);
+  DrawColourBar(picture, bar, range, kCaptionColour);
+  picture.Write(bar.left, top + 88, "Fixed", kFixed);
+  picture.Write(picture.width / 2, top + 88, "Moving", kMovingColour, Anchor::Middle);
+  picture.Write(bar.left + bar.width, top + 88, "Both", {1, 1, 1}, Anchor::Right);
   return picture;
 }
 

@@ -9,6 +9,7 @@
 #include "core/points/pose_contest.h"
 #include "core/points/scene.h"
 #include "core/resampling/inverse.h"
+#include "core/resampling/transform_points.h"
 
 namespace cudafilters {
 namespace matching {
@@ -92,6 +93,7 @@ class Aligner {
     result_.inlierDistance = scene.unit() * distance;
     result_.fixed.inlierShare = result_.moving.inlierShare = Inliers(squares, distance).share;
     Conclude(scene, pose, deformation);
+    RecordPairs(scene.fixedProbes());
   }
 
   void Register() {
@@ -187,6 +189,17 @@ class Aligner {
         Inliers(placed.NearestToTarget(), fit.inlierDistance).share;
     result_.verdict.evidence.coherence = Coherence(squares, fit.inlierDistance);
     return fit.misfit;
+  }
+
+  void RecordPairs(bool fixedProbes) {
+    Context context = context_;
+    context.progress = {};
+    const std::vector<Vec3> carried = fixedProbes ? TransformPoints(result_.transform, fixed_.points, context)
+                                                  : TransformPoints(result_.inverse, moving_.points, context);
+    const std::vector<Vec3>& targets = (fixedProbes ? moving_ : fixed_).points;
+    for (std::size_t i = 0; i < carried.size(); ++i) {
+      result_.pairs.push_back({fixed_.points[i], moving_.points[i], Norm(carried[i] - targets[i])});
+    }
   }
 
   void Conclude(const Scene& scene, const Affine& pose, const std::optional<Deformation>& deformation) {

@@ -68,6 +68,12 @@ struct PointSetSummary {
   double inlierShare = 0;  ///< Of its points, those within `inlierDistance` of the other set once aligned.
 };
 
+struct PairResidual {
+  Vec3 fixed;
+  Vec3 moving;
+  double residual = 0;  ///< How far apart the two lie once aligned.
+};
+
 struct AlignmentResult {
   TransformChain transform;  ///< Fixed points to moving points. Fields are in host memory, which the chain owns.
   TransformChain inverse;    ///< Moving points to fixed points: apply it to align the moving set.
@@ -78,7 +84,8 @@ struct AlignmentResult {
   double residual = 0;     ///< The root mean square distance from an inlier to its nearest point, or to its pair.
   double inlierShare = 0;  ///< The larger of the two sets' shares.
   double inlierDistance = 0;
-  double finalScale = 0;  ///< Where annealing ended.
+  std::vector<PairResidual> pairs;  ///< Empty unless the points are paired.
+  double finalScale = 0;            ///< Where annealing ended.
   AlignmentVerdict verdict;
   bool keptStart = true;  ///< False if the result does not descend from `settings.initial`.
   int starts = 0;

@@ -47,6 +47,20 @@ Json GridJson(const TransformChain& chain) {
   return {};
 }
 
+// Null for more pairs than landmarks come in, such as the vertices of two meshes.
+Json PairsJson(const AlignmentResult& result) {
+  constexpr std::size_t kMostListed = 10'000;
+  Json pairs;
+  if (result.pairs.size() <= kMostListed) {
+    for (const PairResidual& pair : result.pairs) {
+      pairs.push_back({{"fixed", report::ListOf(pair.fixed, result.dimension)},
+                       {"moving", report::ListOf(pair.moving, result.dimension)},
+                       {"residual", pair.residual}});
+    }
+  }
+  return pairs;
+}
+
 }  // namespace
 
 std::string Describe(const AlignmentVerdict& verdict) {
@@ -86,7 +100,8 @@ std::string ReportJson(const AlignmentResult& result) {
                          {"moving", ToJson(result.moving, dimension)},
                          {"backend", NameOf(result.backend)},
                          {"device", result.device},
-                         {"seconds", report::SecondsJson(result.seconds)}});
+                         {"seconds", report::SecondsJson(result.seconds)},
+                         {"pairs", PairsJson(result)}});
 }
 
 }  // namespace cudafilters

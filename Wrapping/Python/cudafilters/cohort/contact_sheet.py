@@ -1,66 +1,51 @@
-"""One page with a small overlay of each pair."""
+"""The cohort's review page. Workers prepare each pair's part of it, while they have its images in memory."""
 
-import io
-import os
-from collections import Counter
-from html import escape
-from urllib.parse import quote
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
-from .pairs import Outcome, Pair, Status
-from .records import OVERLAY, REPORT, THUMBNAIL
+from .. import _core
+from .._decoders import printable
+from .._register import Registration
+from .._review import Files
+from .pairs import Outcome, Pair
+from .records import ENTRY, THUMBNAIL
 
 # The rows of overlay.png that show the images after the registration.
 _AFTER_TOP, _AFTER_BOTTOM = 412, 772
 _SHRINK = 2
-
-_HEAD = """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width">
-<meta name="version" content="1">
-<title>Contact sheet</title>
-<style>
-body { background: #111; color: #ddd; font: 14px/1.4 sans-serif; margin: 1.5em }
-section { display: grid; gap: 1em; grid-template-columns: repeat(auto-fill, minmax(min(420px, 100%), 1fr)) }
-figure { border-left: 4px solid var(--mark); margin: 0; overflow-wrap: anywhere; padding-left: 0.6em }
-img { background: #000; display: block; height: 180px; object-fit: contain; object-position: left; width: 100% }
-a { color: inherit }
-h2 { color: var(--mark) }
-.doubtful { --mark: #fb4 } .failed { --mark: #f66 } .unfinished { --mark: #999 } .aligned { --mark: #6c8 }
-</style>
-<p>The moving image's edges, in orange, over the fixed image after registration. Each picture opens the whole overlay.
-"""
+_USUAL_PAIRS = 100  # An entry outlasts the list that it was made for.
 
 
-def thumbnail(overlay: NDArray[np.uint8]) -> bytes:
-    jpeg = io.BytesIO()
-    after = Image.fromarray(overlay[_AFTER_TOP:_AFTER_BOTTOM])
+def write_previews(result: Registration, fixed: Any, folder: Path) -> None:
+    """Adds the thumbnail and the page's entry to a saved result."""
+    after = Image.fromarray(result.picture[_AFTER_TOP:_AFTER_BOTTOM])
     # Subsampled colour would wash out edges that are one pixel wide.
-    after.reduce(_SHRINK).save(jpeg, "JPEG", quality=85, subsampling=0)
-    return jpeg.getvalue()
+    after.reduce(_SHRINK).save(folder / THUMBNAIL, quality=85, subsampling=0)
+    known = {
+        result.report["fixed"]["name"]: fixed,
+        str(folder / _core.WARPED): result.warped,
+        str(folder / _core.TRANSFORM): result.transform,
+    }
+    (folder / ENTRY).write_bytes(_core.review_folder(str(folder), _USUAL_PAIRS, Files(known)))
 
 
-def contact_sheet(results: list[tuple[Pair, Outcome]]) -> str:
-    """A section for each status, in the order in which they first occur."""
-    page = [_HEAD]
-    for status, count in Counter(outcome.status for _, outcome in results).items():
-        page.append(f'<h2 class="{status.value}">{count} {status.value}</h2>\n<section class="{status.value}">')
-        page.extend(_tile(pair, outcome) for pair, outcome in results if outcome.status is status)
-        page.append("</section>")
-    return "\n".join(page) + "\n</html>\n"
+def contact_sheet(results: list[tuple[Pair, Outcome]]) -> bytes:
+    page = _core.ReviewPage(len(results))
+    for pair, outcome in results:
+        _add(page, pair, outcome)
+    return page.html()
 
 
-def _tile(pair: Pair, outcome: Outcome) -> str:
-    picture, caption = "", [f"<b>{escape(pair.name)}</b>"]
+def _add(page: _core.ReviewPage, pair: Pair, outcome: Outcome) -> None:
+    name, message = printable(pair.name), outcome.message
     if outcome.has_results:
-        folder = quote(os.fsencode(pair.folder.name))
-        picture = f'<a href="{folder}/{OVERLAY}"><img src="{folder}/{THUMBNAIL}" alt="Overlay" loading="lazy"></a>'
-        motion = "{distance_mm:.2f} mm, {rotation_degrees:.2f}°".format_map(outcome.figures)
-        caption[0] += f' · <a href="{folder}/{REPORT}">{motion}</a>'
-    if outcome.status is not Status.ALIGNED:
-        caption.append(escape(outcome.message))
-    return f"<figure>{picture}<figcaption>{'<br>'.join(caption)}</figcaption></figure>"
+        with suppress(OSError, _core.InputError):
+            return page.add(name, (pair.folder / ENTRY).read_bytes())
+        try:
+            return page.add(name, _core.review_folder(printable(str(pair.folder)), _USUAL_PAIRS, Files({})))
+        except _core.InputError as error:
+            message = f"{message} {error}"
+    return page.add(name, _core.review_without_result(outcome.status.value, printable(message)))

@@ -13,9 +13,9 @@ from .._core import dicom_folder
 from .._writing import staged_file
 from .pairs import Outcome, Pair, Status
 
-OVERLAY, REPORT, THUMBNAIL, RECORD = _core.OVERLAY, _core.REPORT, "thumbnail.jpg", "pair.json"
+REPORT, THUMBNAIL, ENTRY, RECORD = _core.REPORT, "thumbnail.jpg", "review.json", "pair.json"
 _RESULTS = (*_core.REGISTRATION_OUTPUTS, THUMBNAIL)
-PAIR_FILES = (*_RESULTS, RECORD)
+PAIR_FILES = (*_RESULTS, ENTRY, RECORD)
 FIGURES = (
     "distance_mm",
     "rotation_degrees",

@@ -26,7 +26,7 @@ def write_summary(results: list[tuple[Pair, Outcome]], run: dict[str, Any], outp
     write_whole(output / DATA, json.dumps({"version": _VERSION, **run, "pairs": rows}, indent=1).encode())
     # Excel takes a file without the byte-order mark for the local code page.
     write_whole(output / TABLE, _table(rows).encode("utf-8-sig", "surrogateescape"))
-    write_whole(output / SHEET, contact_sheet(results).encode("utf-8", "surrogateescape"))
+    write_whole(output / SHEET, contact_sheet(results))
 
 
 def _row(pair: Pair, outcome: Outcome) -> dict[str, Any]:

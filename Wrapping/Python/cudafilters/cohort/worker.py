@@ -9,9 +9,9 @@ from typing import Any
 
 import cudafilters
 
-from .contact_sheet import thumbnail
+from .contact_sheet import write_previews
 from .pairs import Outcome, Pair, Status
-from .records import RECORD, THUMBNAIL, fingerprint, write_record
+from .records import RECORD, fingerprint, write_record
 
 # One registration at a time bounds the GPU's memory, and on the host it uses every core anyway.
 _TURN = threading.Lock()
@@ -46,7 +46,7 @@ def _run(pair: Pair, backend: str) -> Outcome:
         result = _register(arguments | pair.settings, backend)
         registered = time.perf_counter()
 
-    _save(result, pair)
+    _save(result, arguments["fixed"], pair)
     report = result.report
     figures = {
         **{name: report["motion"][name] for name in ("distance_mm", "rotation_degrees")},
@@ -80,7 +80,7 @@ def _has_gpu() -> bool:
         return False
 
 
-def _save(result: cudafilters.Registration, pair: Pair) -> None:
+def _save(result: cudafilters.Registration, fixed: Any, pair: Pair) -> None:
     # A kill from here on must not leave the old record with some of the new files.
     (pair.folder / RECORD).unlink(missing_ok=True)
     for leftover in pair.folder.glob(".cudafilters-*"):
@@ -88,4 +88,4 @@ def _save(result: cudafilters.Registration, pair: Pair) -> None:
             shutil.rmtree(leftover, ignore_errors=True)
         else:
             leftover.unlink(missing_ok=True)
-    result._save(pair.folder, {THUMBNAIL: thumbnail(result.picture)})
+    result._save(pair.folder, lambda staging: write_previews(result, fixed, staging))

@@ -4,6 +4,7 @@
   <title>Align Landmarks (CudaFilters)</title>
   <description>Aligns a point list to another or to a model, and says when the result is doubtful.</description>
 @about@
+@point_result@
   <parameters>
     <label>Points</label>
     <description>Choose fixed landmarks or a fixed model, and a transform, landmarks or both as output.</description>

@@ -4,6 +4,7 @@
   <title>Align Surfaces (CudaFilters)</title>
   <description>Aligns one model to another from any pose, and says when the result is doubtful.</description>
 @about@
+@point_result@
   <parameters>
     <label>Models</label>
     <description>Choose a transform, a model or both as output.</description>

@@ -8,6 +8,11 @@
   </description>
 @about@
   <parameters>
+    <label>Result</label>
+    <description>Whether to trust the alignment.</description>
+@verdict@
+  </parameters>
+  <parameters>
     <label>Inputs</label>
     <description>The two volumes may differ in modality, voxel size and field of view.</description>
     <image>
@@ -168,11 +173,6 @@
       <description>The result of any registration. As a file, it maps fixed to moving points.</description>
       <label>Output transform</label> <channel>output</channel>
     </transform>
-  </parameters>
-  <parameters>
-    <label>Result</label>
-    <description>Whether to trust the alignment.</description>
-@verdict@
   </parameters>
   <parameters advanced="true">
     <label>Advanced</label>

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "core/pictures/picture.h"
+#include "core/review/review.h"
+
+namespace cudafilters::io {
+
+/// Sets the picture's texts, and writes it as a PNG.
+void WritePicture(Picture picture, const std::filesystem::path& path);
+
+/// See `review::Codecs::encode`.
+std::string DataUrl(const review::Raster& raster, bool exact);
+
+/// The bytes of the font, which the build compiles in.
+std::string_view FontFile();
+
+}  // namespace cudafilters::io
