@@ -117,7 +117,7 @@ def test_keys_flicker_step_and_show_the_warp(study: Path, visit: Open) -> None:
     press(page, "Space")
     assert brightest(seen(page))[0] - brightest(warped)[0] > 4, "the fixed blob lies 8 mm further left"
     assert list(np.sign(brightest(seen(page)))) == [1, -1], "the patient's left is on the right, and the front is up"
-    press(page, "2", *7 * ["ArrowLeft"])
+    press(page, "2", *3 * ["ArrowLeft"])
     assert list(np.sign(brightest(seen(page, 1)))) == [1, -1], "the head is up"
     press(page, "3", *4 * ["ArrowRight"])
     assert list(np.sign(brightest(seen(page, 2)))) == [-1, -1], "the front is on the left"

@@ -11,10 +11,21 @@ namespace {
 
 using Panel = std::vector<float>;  // NaN outside the image.
 
-// One plane of an image, from 0 for black to 1 for white.
-Panel Cut(const ImageView& image, bool isCt, const TransformChain& transform, const Geometry& grid) {
-  Panel panel = CutSlices(image, transform, grid);
-  std::transform(panel.begin(), panel.end(), panel.begin(), isCt ? kSoftTissueWindow : GreyWindow::Of(panel));
+// From 0 for black to 1 for white.
+Panel GreyOf(Panel panel, bool isCt) {
+  const GreyWindow window = isCt ? kSoftTissueWindow : GreyWindow::Of(panel);
+  for (float& value : panel) {
+    value = std::pow(window(value), isCt ? 1 : kGreyGamma);
+  }
+  return panel;
+}
+
+// What edges are found in. A CT's organs count as much as its lungs and bones.
+Panel ContrastOf(Panel panel, bool isCt) {
+  const GreyWindow window = GreyWindow::Of(panel);
+  for (float& value : panel) {
+    value = window(value) + (isCt ? kSoftTissueWindow(value) : 0);
+  }
   return panel;
 }
 
@@ -86,8 +97,9 @@ Picture DrawOverlay(const ImageView& fixed, const ImageView& moving, const Regis
   ParallelFor(host, 3 * count, [&](std::int64_t i) {
     const Geometry grid =
         planes[i % count].Regridded({kPanelSide, kPanelSide, 1}, {{side / kPanelSide, side / kPanelSide, 1}});
-    panels[i] = i < 2 * count ? EdgesOf(Cut(moving, movingIsCt, i < count ? initial : result.chain, grid))
-                              : Cut(fixed, fixedIsCt, {}, grid);
+    panels[i] = i < 2 * count
+                    ? EdgesOf(ContrastOf(CutSlices(moving, i < count ? initial : result.chain, grid), movingIsCt))
+                    : GreyOf(CutSlices(fixed, {}, grid), fixedIsCt);
   });
   ParallelFor(host, 2 * count,
               [&](std::int64_t i) { Paint(picture, i % count, i / count, panels[2 * count + i % count], panels[i]); });

@@ -10,6 +10,9 @@ namespace cudafilters {
 void DrawCaption(Picture& picture, std::int64_t column, std::int64_t row, const std::string& text, bool doubtful) {
   const std::int64_t y = row * kPanelPitch + kCaptionBaseline;
   picture.Write(column * kPanelSide + kInset, y, text, kCaptionColour);
+  if (column > 0) {
+    picture.Fill(column * kPanelSide, row * kPanelPitch + kCaptionHeight, 1, kPanelSide, {0.25F, 0.25F, 0.25F});
+  }
   if (doubtful) {
     picture.Write((column + 1) * kPanelSide - 2 * kInset, y, "Doubtful", {1, 0.35F, 0.35F}, Anchor::Right);
   }

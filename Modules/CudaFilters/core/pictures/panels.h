@@ -13,6 +13,7 @@ constexpr std::int64_t kCaptionBaseline = 19;
 constexpr Colour kCaptionColour{0.9F, 0.9F, 0.9F};
 constexpr Colour kMovingColour{1, 0.55F, 0.1F};
 
+/// Also rules the panel off from the one on its left.
 void DrawCaption(Picture& picture, std::int64_t column, std::int64_t row, const std::string& text, bool doubtful);
 
 /// A bar of a round length in the lower left corner of a panel that is `side` units wide.

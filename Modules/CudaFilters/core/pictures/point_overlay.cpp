@@ -147,7 +147,7 @@ Picture DrawPointOverlay(const Points& fixed, const Points& moving, const Points
                          const AlignmentResult& result) {
   const std::array<Direction, 3> directions{{{"x-y", 0, 1}, {"x-z", 0, 2}, {"y-z", 1, 2}}};
   const std::int64_t columns = result.dimension == 2 ? 1 : 3;
-  Picture picture(kPanelSide * columns, 3 * kPanelPitch + 100);
+  Picture picture(kPanelSide * columns, 3 * kPanelPitch + 72);
   const Window before(fixed, moving);
   const Window after(fixed, aligned);
   const PointDistances distances = DistancesOf(fixed, aligned, result);
@@ -170,9 +170,9 @@ Picture DrawPointOverlay(const Points& fixed, const Points& moving, const Points
                 result.settings.paired ? "Residual of each pair" : "Distance to the nearest fixed point",
                 kCaptionColour, Anchor::Middle);
   DrawColourBar(picture, bar, range, kCaptionColour);
-  picture.Write(bar.left, top + 88, "Fixed", kFixed);
-  picture.Write(picture.width / 2, top + 88, "Moving", kMovingColour, Anchor::Middle);
-  picture.Write(bar.left + bar.width, top + 88, "Both", {1, 1, 1}, Anchor::Right);
+  picture.Write(picture.width - 170, kCaptionBaseline, "Fixed", kFixed);
+  picture.Write(picture.width - 118, kCaptionBaseline, "Moving", kMovingColour);
+  picture.Write(picture.width - 50, kCaptionBaseline, "Both", {1, 1, 1});
   return picture;
 }
 

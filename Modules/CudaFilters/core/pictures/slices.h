@@ -39,6 +39,8 @@ struct GreyWindow {
 };
 
 constexpr GreyWindow kSoftTissueWindow{-160, 240};
+/// Other images are shown to this power, since bright fat would leave the rest of an MR image dark.
+constexpr float kGreyGamma = 0.75F;
 
 bool IsCt(const ImageView& image);
 

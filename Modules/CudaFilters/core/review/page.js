@@ -40,7 +40,7 @@ function showMarks() {
     Object.assign(row.lastChild, { className: mark, textContent: mark });
   }
   const count = (mark) => results.filter((result) => result.mark === mark).length;
-  byId("tally").textContent = `${count("accepted")} accepted, ${count("rejected")} rejected, ${count("")} to go`;
+  byId("tally").textContent = `${count("accepted")} accepted, ${count("rejected")} rejected, ${count("")} left`;
 }
 
 function saveMarks() {

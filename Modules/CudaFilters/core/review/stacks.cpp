@@ -123,7 +123,9 @@ std::map<std::string, ToByte> CodesOf(const Layers& layers, const std::vector<St
       scales[layer] = kCtCurve;
       codes[layer] = CtByte;
     } else {
-      codes[layer] = [window = GreyWindow::Of(SampleOf(planes, layer))](float value) { return 255 * window(value); };
+      codes[layer] = [window = GreyWindow::Of(SampleOf(planes, layer))](float value) {
+        return 255 * std::pow(window(value), kGreyGamma);
+      };
     }
   };
   addImage("warped", layers.warped);
