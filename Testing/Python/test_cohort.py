@@ -208,7 +208,7 @@ def test_doubtful_pairs_come_first_and_bad_ones_fail_alone(
     assert list(sheet)[:4] == order[:4] and set(sheet) == set(order)
     assert sheet["gone"]["message"] == table[1]["message"]
     assert [row["status"] for row in table] == ["doubtful", *3 * ["failed"], *2 * ["aligned"]]
-    causes = ["is doubtful: ", "gone.nii' cannot be opened", "Line 3 names no moving", "blocked"]
+    causes = ["is doubtful: ", "gone.nii' does not exist", "Line 3 names no moving", "blocked"]
     assert all(cause in row["message"] for cause, row in zip(causes, table, strict=False))
     printed = capsys.readouterr()
     assert printed.out.startswith("1 doubtful, 3 failed, 2 aligned. Kept 3 from an earlier run. See ")

@@ -109,6 +109,9 @@ def brightest(picture: Any) -> Any:
 
 def test_keys_flicker_step_and_show_the_warp(study: Path, visit: Open) -> None:
     sitk.WriteImage(sitk.GetImageFromArray((X / 8).astype(np.float32)), study / "warp/error.nii.gz")
+    stretch = sitk.GetImageFromArray(np.stack([X - 16.0, 0 * Y, 0 * Z], axis=3), isVector=True)
+    sitk.WriteTransform(sitk.DisplacementFieldTransform(stretch), str(study / "warp/transform.h5"))
+    edit_report(study / "warp", lambda report: report["transform"].update(matrix=np.eye(3).tolist()))
     cf.review([study / "warp", study / "wrong"], study / "page.html")
     page = visit(study / "page.html")
     assert page.inner_text("h1").endswith("wrong") and "doubtful" in page.inner_text("#message")
@@ -125,9 +128,15 @@ def test_keys_flicker_step_and_show_the_warp(study: Path, visit: Open) -> None:
 
     press(page, "ArrowDown")
     plain = seen(page)
-    for key in "gje":
-        press(page, key)
-        assert np.abs(seen(page) - plain).max() > 20, key
+    press(page, "g")
+    lines = seen(page)[..., 0] - seen(page)[..., 2] > 60
+    across, down = (np.count_nonzero(np.diff(1 * (lines.mean(axis) > 0.4)) == 1) for axis in (0, 1))
+    assert abs(across - 2 * 32) <= 2 and abs(down - 28) <= 2, "twice as many 1 mm lines fit across"
+    press(page, "j")
+    red, _, blue = seen(page)[len(plain) // 2, 60]
+    assert red > blue + 30, "the moving anatomy is larger"
+    press(page, "e")
+    assert (seen(page)[len(plain) // 2, [40, -40]].argmax(axis=1) == [2, 1]).all(), "the error grows from blue to green"
     assert page.inner_text("#bar").split() == ["0", "2.5", "≥", "5"]
     press(page, "e")
     np.testing.assert_array_equal(seen(page), plain)
