@@ -13,10 +13,7 @@ using Panel = std::vector<float>;  // NaN outside the image.
 
 // From 0 for black to 1 for white.
 Panel GreyOf(Panel panel, bool isCt) {
-  const GreyWindow window = isCt ? kSoftTissueWindow : GreyWindow::Of(panel);
-  for (float& value : panel) {
-    value = std::pow(window(value), isCt ? 1 : kGreyGamma);
-  }
+  std::transform(panel.begin(), panel.end(), panel.begin(), isCt ? kSoftTissueWindow : GreyWindow::Of(panel));
   return panel;
 }
 

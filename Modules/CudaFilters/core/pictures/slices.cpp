@@ -76,15 +76,20 @@ GreyWindow GreyWindow::Of(std::vector<float> values) {
     std::nth_element(values.begin(), at, values.end());
     return *at;
   };
-  const GreyWindow window{quantile(0.005), quantile(0.995)};
-  return window.high > window.low ? window : GreyWindow{window.low, quantile(1)};
+  GreyWindow window{quantile(0.005), quantile(0.995)};
+  window.high = window.high > window.low ? window.high : quantile(1);
+  values.erase(std::remove_if(values.begin(), values.end(), [&](float v) { return window(v) < 0.1F; }), values.end());
+  if (const float typical = values.empty() ? 1 : window(quantile(0.5)); typical < 0.5F) {
+    window.gamma = std::max(std::log(0.5F) / std::log(typical), 0.65F);
+  }
+  return window;
 }
 
 float GreyWindow::operator()(float value) const {
   if (!std::isfinite(value)) {
     return kNaN;
   }
-  return high > low ? std::clamp((value - low) / (high - low), 0.F, 1.F) : 0;
+  return high > low ? std::pow(std::clamp((value - low) / (high - low), 0.F, 1.F), gamma) : 0;
 }
 
 bool IsCt(const ImageView& image) {

@@ -28,7 +28,7 @@ std::vector<float> CutSlices(const ImageView& image, const TransformChain& trans
 
 /// The values that are shown from black to white.
 struct GreyWindow {
-  /// All but the extremes of the finite values.
+  /// All but the extremes of the finite values. It lightens an image that would be dark, as a head is beside its fat.
   static GreyWindow Of(std::vector<float> values);
 
   /// From 0 to 1, and NaN for what is not finite.
@@ -36,11 +36,10 @@ struct GreyWindow {
 
   float low = 0;
   float high = 0;
+  float gamma = 1;
 };
 
 constexpr GreyWindow kSoftTissueWindow{-160, 240};
-/// Other images are shown to this power, since bright fat would leave the rest of an MR image dark.
-constexpr float kGreyGamma = 0.75F;
 
 bool IsCt(const ImageView& image);
 

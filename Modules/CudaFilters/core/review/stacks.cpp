@@ -123,9 +123,7 @@ std::map<std::string, ToByte> CodesOf(const Layers& layers, const std::vector<St
       scales[layer] = kCtCurve;
       codes[layer] = CtByte;
     } else {
-      codes[layer] = [window = GreyWindow::Of(SampleOf(planes, layer))](float value) {
-        return 255 * std::pow(window(value), kGreyGamma);
-      };
+      codes[layer] = [window = GreyWindow::Of(SampleOf(planes, layer))](float value) { return 255 * window(value); };
     }
   };
   addImage("warped", layers.warped);
