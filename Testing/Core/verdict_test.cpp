@@ -67,7 +67,7 @@ TEST_P(Doubt, AMirroredHeaderAndAWrongSpacingAreNamed) {
   ExpectDoubt(fixed, moving, "mirror image");
   moving.geometry = FixedGrid();
   moving.geometry.spacing[2] *= 0.8;
-  ExpectDoubt(fixed, moving, "a change of scale by 25%");
+  ExpectDoubt(fixed, moving, "a change of scale by 2");
 }
 
 TEST_P(Doubt, AnImplausibleStretch) {

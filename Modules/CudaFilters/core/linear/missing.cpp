@@ -111,12 +111,13 @@ std::vector<HalfSpace> FindCuts(const Surround& surround, const Index3& size) {
     }
     HalfSpace plane{Normalized(cross), Dot(Normalized(cross), first)};
     const auto share = [&](double from, double to) {
-      return static_cast<double>(std::count_if(surround.outline.begin(), surround.outline.end(),
-                                               [&](const OutlinePoint& point) {
-                                                 const double height =
-                                                     Dot(plane.normal, Widened(point.index)) - plane.offset;
-                                                 return height > from && height < to;
-                                               })) /
+      return static_cast<double>(
+                 std::count_if(surround.outline.begin(), surround.outline.end(),
+                               [&](const OutlinePoint& point) {
+                                 const double height = Dot(plane.normal, Widened(point.index)) - plane.offset;
+                                 // Rays that graze the plane end on the sides of what it cuts.
+                                 return (point.face == ray->face || from > 0) && height > from && height < to;
+                               })) /
              points;
     };
     if (share(-2 * kBand, 2 * kBand) < kLeastShare) {

@@ -93,16 +93,16 @@ bool JudgeStructure(const Scene& scene, Candidate result, TransformModel model, 
   }
   if (near == ranking.poses.end()) {
     if (ShowsStructure(best, model) && verdict.doubts.empty()) {
-      verdict.doubts.push_back(Concat("the details agree better under a pose ", std::setprecision(3),
-                                      scene.Distance(best.pose, result.pose) * scene.unit, " mm away"));
+      verdict.doubts.push_back(Concat("a pose ", std::setprecision(3),
+                                      scene.Distance(best.pose, result.pose) * scene.unit,
+                                      " mm away matches better in detail"));
     }
     return false;
   }
   const auto [ratio, distance] = BestRival(scene, result, &Candidate::structure, reach, ranking.poses);
   evidence.structureRivalRatio = ratio;
   if (ShowsStructure(best, model) && ratio > kClearlyBetterStructure) {
-    verdict.doubts.push_back(
-        Concat("the details agree better under a pose ", std::setprecision(3), distance, " mm away"));
+    verdict.doubts.push_back(Concat("a pose ", std::setprecision(3), distance, " mm away matches better in detail"));
   }
   return ShowsStructure(result, model) && ratio < kClosestStructureRival;
 }
@@ -132,7 +132,9 @@ Verdict Judge(const Executor& executor, const Scene& scene, const Candidate& res
   const Vec3 stretches = Stretches(result.pose.linear * Inverse(scene.start.linear), scene.planar ? 2 : 3);
   evidence.distortion = stretches[2] / stretches[0];
 
-  if (!ranking || !JudgeStructure(scene, result, model, reach, *ranking, verdict)) {
+  const bool confirmed = ranking && JudgeStructure(scene, result, model, reach, *ranking, verdict);
+  // Only shifts have competed by structure with a translation, so it cannot answer a rival that turns.
+  if (!confirmed || (model == TransformModel::Translation && evidence.rivalRatio > 1)) {
     DoubtInformation(evidence, model, verdict.doubts);
   }
   if (evidence.overlap < kLeastOverlap) {

@@ -200,13 +200,15 @@ class Conductor {
     if (!bySpline) {
       Unfold(executor_, field);
     }
-    const TransformChain forward = bySpline ? *estimate.spline : ToChain(executor_, field);
-    const Field inverse = Invert(executor_, field).field;
-    result_.deformation = MeasureQuality(executor_, fixed, images_.fixed.geometry.spacing, field, inverse);
+    const Geometry& image = images_.fixed.geometry;
+    const TransformChain forward = bySpline ? *estimate.spline : RoundToChain(executor_, field, image);
+    Field inverse = Invert(executor_, field).field;
+    const TransformChain backward = RoundToChain(executor_, inverse, image);
+    result_.deformation = MeasureQuality(executor_, fixed, image.spacing, field, inverse);
     result_.deformation->grid = forward.steps().front().field.geometry;
     result_.deformation->inverseGrid = inverse.grid;
     result_.chain = forward.Then(estimate.linear);
-    result_.inverse = TransformChain(Inverse(estimate.linear)).Then(ToChain(executor_, inverse));
+    result_.inverse = TransformChain(Inverse(estimate.linear)).Then(backward);
     AddDoubts(*result_.deformation, result_.verdict);
   }
 
