@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(CudaFilters VERSION 0.1.0 LANGUAGES C CXX)
+project(CudaFilters VERSION 0.2.0 LANGUAGES C CXX)
 
 file(REAL_PATH Modules/CudaFilters CudaFilters_MODULE_DIR)
 list(APPEND CMAKE_MODULE_PATH "${CudaFilters_MODULE_DIR}/cmake")

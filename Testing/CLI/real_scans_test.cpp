@@ -2,6 +2,7 @@
 #include "Testing/Support/backend_test.h"
 #include "Testing/Support/insults.h"
 #include "Testing/Support/real_pairs.h"
+#include "core/motion/stabilize.h"
 #include "core/registration/report.h"
 #include "core/resampling/transform_points.h"
 
@@ -162,6 +163,20 @@ TEST_P(RealScans, AHeadAlignsUnderEachInsult) {
     EXPECT_LT(pair.VoxelsApart(TransformPoints(result.chain, pair.Points()), pair.Truth(pair.Points())), 0.5) << insult;
     EXPECT_FALSE(result.verdict.Doubtful()) << insult << ": " << Describe(result.verdict);
   }
+}
+
+// The ventricles of the two lie in the same slices of 3 mm. Least squares puts them 3.7 mm apart.
+TEST_P(RealScans, AnUnweightedVolumeStaysWithItsDiffusionSeries) {
+  std::vector<float> voxels;
+  Geometry grid;
+  for (const int volume : {0, 1}) {
+    const TestImage scan = StockReadVolume(DataPath("ordinary/more/dwi_b0_b2500.nii.gz"), volume);
+    voxels.insert(voxels.end(), scan.voxels.begin(), scan.voxels.end());
+    grid = scan.geometry;
+  }
+  const StabilizeResult result = Stabilize(SeriesOf(ViewOf(voxels.data(), grid), 2), {}, {}, context);
+  EXPECT_LT(std::abs(result.volumes[0].translation[2]), 1.5);
+  EXPECT_FALSE(result.Doubtful());
 }
 
 TEST_P(RealScans, WarpedFlairDeformsBackOntoT1) {

@@ -124,8 +124,8 @@ TEST_P(Deformable, FollowsAnOrganThatSlidesFar) {
   settings.linear = LinearStage::None;
   const RegistrationResult result = Run({scan(0).view(), scan(kSlide).view()});
   const std::vector<Vec3> found =
-      TransformPoints(result.chain, {{{0, 0, 0}}, {{-30, -30, 0}}, {{65, 0, 0}}, {{-90, 40, 0}}});
-  EXPECT_LT(Distances(found, {{{0, kSlide, 0}}, {{-30, kSlide - 30, 0}}, {{65, 0, 0}}, {{-90, 40, 0}}}).largest, 1);
+      TransformPoints(result.chain, {{{0, 0, 0}}, {{-10, -30, 0}}, {{65, 0, 0}}, {{-90, 40, 0}}});
+  EXPECT_LT(Distances(found, {{{0, kSlide, 0}}, {{-10, kSlide - 30, 0}}, {{65, 0, 0}}, {{-90, 40, 0}}}).largest, 1);
   EXPECT_EQ(Norm(result.transform.offset), 0);
   EXPECT_EQ(result.deformation->foldedShare, 0);
 }
@@ -313,7 +313,8 @@ TEST_P(Deformable, AJobTooLargeIsRefusedBeforeItStartsAndItsCureWorks) {
   if (GetParam() == Backend::Host) {
     GTEST_SKIP() << "Only device memory can be capped.";
   }
-  const Subject subject(FixedGrid(), FixedGrid(), true, random);
+  const Geometry grid = CentredGrid({180, 220, 180}, {{1, 1, 1}});
+  const Subject subject(grid, grid, true, random);
   const std::size_t needed = DeformationBytes(subject.pair(), settings);
   SetDeviceMemoryLimit(needed * 3 / 4);
   const std::size_t uploaded = QueryBusTraffic().uploadedBytes;

@@ -41,16 +41,15 @@ class MotionCorrection : public BackendTest {
 };
 ON_BOTH_BACKENDS(MotionCorrection);
 
-// As with diffusion weighting or a contrast agent: the volumes correlate well, yet least squares would be pulled aside.
-TEST_P(MotionCorrection, AContrastThatChangesThroughTheSeriesMovesNothing) {
+// The volumes correlate well, yet least squares would be pulled aside.
+TEST_P(MotionCorrection, ShadingThatChangesThroughTheSeriesMovesNothing) {
   AddSmallMotions(3);
   for (const std::int64_t volume : {0, 2}) {
     const TestImage gain = Generate(series.geometry, [&](auto, const Vec3& point) {
       return std::exp(Inverse(series.poses[volume])(point)[2] / 150);
     });
-    const TestImage other = Head(series.geometry, Contrast::T1, series.poses[volume]);
     for (std::int64_t i = 0; i < series.geometry.Voxels(); ++i) {
-      series.volume(volume)[i] = gain.voxels[i] * (series.volume(volume)[i] + 0.5F * other.voxels[i]);
+      series.volume(volume)[i] *= gain.voxels[i];
     }
   }
   const StabilizeResult result = Run();

@@ -59,7 +59,7 @@ endif()
 set(package_files "${CMAKE_CURRENT_BINARY_DIR}/package/CudaFiltersConfig")
 configure_package_config_file("${CMAKE_CURRENT_LIST_DIR}/CudaFiltersConfig.cmake.in" "${package_files}.cmake"
   INSTALL_DESTINATION "${package_folder}" PATH_VARS private_libraries NO_SET_AND_CHECK_MACRO)
-write_basic_package_version_file("${package_files}Version.cmake" COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file("${package_files}Version.cmake" COMPATIBILITY SameMajorVersion)
 install(FILES "${package_files}.cmake" "${package_files}Version.cmake"
   DESTINATION "${package_folder}" COMPONENT Development)
 

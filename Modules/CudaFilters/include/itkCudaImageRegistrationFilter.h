@@ -46,6 +46,7 @@ class ITK_TEMPLATE_EXPORT CudaImageRegistrationFilter : public ImageToImageFilte
   using TransformType = Transform<double, ImageDimension, ImageDimension>;
   using DecoratedTransformType = DataObjectDecorator<TransformType>;
   using TransformModelEnum = cudafilters::TransformModel;
+  using LinearStageEnum = cudafilters::LinearStage;
   using MetricEnum = cudafilters::Metric;
   using BackendEnum = cudafilters::Backend;
 
@@ -69,7 +70,11 @@ class ITK_TEMPLATE_EXPORT CudaImageRegistrationFilter : public ImageToImageFilte
   void SetTransformModel(TransformModelEnum model) { this->Change(m_Settings.transform, model); }
   TransformModelEnum GetTransformModel() const { return m_Settings.transform; }
 
-  /** By default mutual information, and for a deformation the local metric that suits the contrasts. */
+  /** What to find before a deformation. Affine by default. */
+  void SetLinearStage(LinearStageEnum stage) { this->Change(m_Settings.linear, stage); }
+  LinearStageEnum GetLinearStage() const { return m_Settings.linear; }
+
+  /** By default each stage has the measure that suits it and the images. */
   void SetMetric(MetricEnum metric) { this->Change(m_Settings.metric, metric); }
   MetricEnum GetMetric() const { return m_Settings.metric; }
 

@@ -121,6 +121,7 @@ void CudaImageRegistrationFilter<TFixedImage, TMovingImage, TOutputImage>::Print
                                                                                      Indent indent) const {
   Superclass::PrintSelf(os, indent);
   os << indent << "TransformModel: " << m_Settings.transform << '\n';
+  os << indent << "LinearStage: " << m_Settings.linear << '\n';
   os << indent << "Metric: " << m_Settings.metric << '\n';
   os << indent << "PoseSearch: " << (m_Settings.search ? "On" : "Off") << '\n';
   os << indent << "NumberOfIterations: " << m_Settings.iterations << '\n';

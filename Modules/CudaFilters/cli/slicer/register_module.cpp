@@ -41,10 +41,14 @@ bool MatchesCentres(const Parameters& parameters) {
 }
 
 RegistrationSettings SettingsOf(const Parameters& parameters) {
-  const std::map<std::string, Metric> metrics{
-      {"MMI", Metric::Auto},          {"MIH", Metric::MutualInformation},           {"NC", Metric::Correlation},
-      {"MSE", Metric::MeanSquares},   {"NMI", Metric::NormalizedMutualInformation}, {"LNCC", Metric::LocalCorrelation},
-      {"NGF", Metric::GradientFields}};
+  const std::map<std::string, Metric> metrics{{"MMI", Metric::Auto},
+                                              {"MIH", Metric::MutualInformation},
+                                              {"NC", Metric::Correlation},
+                                              {"MSE", Metric::MeanSquares},
+                                              {"NMI", Metric::NormalizedMutualInformation},
+                                              {"LNCC", Metric::LocalCorrelation},
+                                              {"NGF", Metric::GradientFields},
+                                              {"SSC", Metric::SelfSimilarity}};
   const std::optional<TransformModel> model = FreestPhase(parameters);
   RegistrationSettings settings;
   settings.transform = model.value_or(settings.transform);

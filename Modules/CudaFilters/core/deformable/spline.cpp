@@ -103,10 +103,10 @@ void Fit(Problem& problem, const SplineConstants& constants, std::size_t level, 
     Field& field = evaluate(controls, voxelsPerCell);
     forces.WarpBy(field);
     const Field& pull = gather(forces.Compute(field), voxel * voxelsPerCell);
-    ForEachVoxel(executor, controls.grid.size,
-                 MoveControl{controls.view(), pull.view(), static_cast<float>(constants.stiffness / trust),
-                             adam.Next(constants.firstStep * voxel * (1 - 0.9 * done), constants.weakForce),
-                             moved.mutableView()});
+    ForEachVoxel(
+        executor, controls.grid.size,
+        MoveControl{controls.view(), pull.view(), static_cast<float>(constants.stiffness / trust),
+                    adam.Next(constants.firstStep * voxel * (1 - done), constants.weakForce), moved.mutableView()});
     std::swap(controls, moved);
   });
 }
@@ -195,7 +195,9 @@ class SplineStage final : public Stage {
   double Work(const Scales& scales) const override { return constants_.iterations * scales.FinestVoxels(); }
 
   Estimate Improve(Problem& problem, Estimate estimate) const override {
-    const Field fitted = ForItk(problem.executor, FitSpline(problem, constants_, estimate, layout_.domain,
+    SplineConstants constants = constants_;
+    constants.stiffness /= problem.freedom;
+    const Field fitted = ForItk(problem.executor, FitSpline(problem, constants, estimate, layout_.domain,
                                                             layout_.spacing, problem.scales.cells.size()));
     const TransformStep controls = ToChain(problem.executor, fitted).steps().front();
     const TransformChain spline = TransformChain::BSpline(controls.field, 3, controls.owner);
@@ -214,6 +216,7 @@ std::unique_ptr<Stage> MakeSpline(const SplineConstants& constants, const Spline
 }
 
 std::unique_ptr<Stage> MakeTrend(const TrendConstants& constants, SplineConstants spline) {
+  spline.across = constants.across;
   spline.iterations = constants.iterations;
   spline.stiffness = constants.stiffness;
   spline.enoughAgreement = constants.enoughAgreement;

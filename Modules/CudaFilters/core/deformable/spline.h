@@ -5,7 +5,7 @@
 namespace cudafilters {
 
 struct SplineConstants {
-  double across = 36;  ///< It takes over a field on the level that has as many voxels as a cube of this side.
+  double across = 100;  ///< It takes over a field on the level that has as many voxels as a cube of this side.
   double iterations = 70;
   double firstStep = 0.7;  ///< In voxels of the level.
   double weakForce = 0.002;
@@ -28,7 +28,8 @@ struct TrendConstants {
   double leastSpacing = 6;  ///< Of the control points, in the finest voxels.
   double voxels = 4.5;      ///< The fewest to a control cell on the last level.
   double kept = 0.3;        ///< In control cells. A field's larger departures from the trend are kept.
-  double iterations = 40;   ///< These three take the place of the spline's.
+  double across = 36;       ///< These four take the place of the spline's.
+  double iterations = 40;
   double stiffness = 0.024;
   double enoughAgreement = 0.52;
 
@@ -38,6 +39,7 @@ struct TrendConstants {
     visit("least_spacing", leastSpacing);
     visit("voxels", voxels);
     visit("kept", kept);
+    visit("across", across);
     visit("iterations", iterations);
     visit("stiffness", stiffness);
     visit("enough_agreement", enoughAgreement);

@@ -9,6 +9,8 @@
 namespace cudafilters {
 namespace {
 
+constexpr Colour kLeftOutColour{0.35F, 0.45F, 1};
+
 using Panel = std::vector<float>;  // NaN outside the image.
 
 // From 0 for black to 1 for white.
@@ -59,12 +61,24 @@ Panel EdgesOf(Panel panel) {
   return edges;
 }
 
-void Paint(Picture& picture, std::int64_t column, std::int64_t row, const Panel& grey, const Panel& edges) {
+// 1 where the registration left out an image's blank as missing data, and 0 elsewhere.
+Panel LeftOut(const Panel& panel, const Blank& blank, const Affine& toIndex) {
+  Panel marks(panel.size());
+  for (std::int64_t i = 0; i < kPanelSide * kPanelSide; ++i) {
+    const bool missing = blank.AllMissing() || blank.IsCut(toIndex(ToVec3({i % kPanelSide, i / kPanelSide, 0})));
+    marks[i] = missing && panel[i] == static_cast<float>(blank.value) ? 1 : 0;
+  }
+  return marks;
+}
+
+void Paint(Picture& picture, std::int64_t column, std::int64_t row, const Panel& grey, const Panel& edges,
+           const Panel& leftOut) {
   for (std::int64_t i = 0; i < kPanelSide * kPanelSide; ++i) {
     const std::int64_t x = column * kPanelSide + i % kPanelSide;
     const std::int64_t y = row * kPanelPitch + kCaptionHeight + i / kPanelSide;
     const float under = std::isnan(grey[i]) ? 0 : grey[i];
     picture.Set(x, y, {under, under, under});
+    picture.Set(x, y, kLeftOutColour, 0.3F * leftOut[i]);
     picture.Set(x, y, kMovingColour, edges[i]);
   }
 }
@@ -91,15 +105,24 @@ Picture DrawOverlay(const ImageView& fixed, const ImageView& moving, const Regis
   const bool movingIsCt = IsCt(moving);
   const TransformChain initial = result.settings.initial;
   std::vector<Panel> panels(3 * count);  // The rows of edges before and after, and then the grey under both.
+  std::vector<Panel> leftOut(panels.size());
   ParallelFor(host, 3 * count, [&](std::int64_t i) {
     const Geometry grid =
         planes[i % count].Regridded({kPanelSide, kPanelSide, 1}, {{side / kPanelSide, side / kPanelSide, 1}});
-    panels[i] = i < 2 * count
-                    ? EdgesOf(ContrastOf(CutSlices(moving, i < count ? initial : result.chain, grid), movingIsCt))
-                    : GreyOf(CutSlices(fixed, {}, grid), fixedIsCt);
+    const bool isFixed = i >= 2 * count;
+    const Panel cut =
+        isFixed ? CutSlices(fixed, {}, grid) : CutSlices(moving, i < count ? initial : result.chain, grid);
+    const Affine toIndex =
+        isFixed ? fixed.geometry.PhysicalToIndex() : moving.geometry.PhysicalToIndex() * result.transform;
+    leftOut[i] = LeftOut(cut, isFixed ? result.fixed.blank : result.moving.blank, toIndex * grid.IndexToPhysical());
+    panels[i] = isFixed ? GreyOf(cut, fixedIsCt) : EdgesOf(ContrastOf(cut, movingIsCt));
   });
-  ParallelFor(host, 2 * count,
-              [&](std::int64_t i) { Paint(picture, i % count, i / count, panels[2 * count + i % count], panels[i]); });
+  ParallelFor(host, 2 * count, [&](std::int64_t i) {
+    const std::int64_t under = 2 * count + i % count;
+    std::transform(leftOut[i].begin(), leftOut[i].end(), leftOut[under].begin(), leftOut[i].begin(),
+                   [&](float own, float fixedOwn) { return i < count ? 0 : std::max(own, fixedOwn); });
+    Paint(picture, i % count, i / count, panels[under], panels[i], leftOut[i]);
+  });
   for (const int row : {0, 1}) {
     for (std::int64_t column = 0; column < count; ++column) {
       const ViewingPlane& plane = planes[column];
@@ -113,6 +136,9 @@ Picture DrawOverlay(const ImageView& fixed, const ImageView& moving, const Regis
   const std::int64_t y = 2 * kPanelPitch + kCaptionBaseline;
   picture.Write(kInset, y, "Moving edges", kMovingColour);
   picture.Write(kInset + 115, y, fixedIsCt ? "Fixed CT, W 400 L 40" : "Fixed image", kCaptionColour);
+  if (result.fixed.missingVoxels + result.moving.missingVoxels > 0) {
+    picture.Write(picture.width - kInset, y, "Left out", kLeftOutColour, Anchor::Right);
+  }
   return picture;
 }
 

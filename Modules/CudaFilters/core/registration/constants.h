@@ -13,8 +13,8 @@ struct WeighingConstants {
   double unlike = 0.64;  ///< The likeness up to which contrasts are wholly unlike,
   double like = 0.94;    ///< and from which they are wholly alike.
   double likeDescriptors = 0.3;  ///< Beside local correlation, which weighs 1.
-  double unlikeDescriptors = 1.5;
-  double unlikeGradients = 0.77;
+  double unlikeDescriptors = 0.7;
+  double unlikeGradients = 1.4;
   double unlikeFreedom = 0.38;  ///< Much of what seems to match across contrasts does not.
 
   template <class Visit>

@@ -107,7 +107,8 @@ DeformationPlan PlanDeformation(const ImagePair& images, const RegistrationSetti
   DeformationPlan plan{{region, cell}, metric, {}};
   if (traits.searches && settings.iterations > 0) {
     SearchConstants search = constants.search;
-    search.penalty *= smoothness;
+    // In a plane a block has fewer voxels, and fewer neighbours to outvote its noise.
+    search.penalty *= smoothness * (std::count(region.size.begin(), region.size.end(), 1) > 0 ? 2 : 1);
     plan.stages.push_back(MakeSearch(search, metric));
   }
   if (settings.metric == Metric::Auto) {

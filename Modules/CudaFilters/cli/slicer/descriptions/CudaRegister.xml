@@ -180,12 +180,12 @@
     <string-enumeration>
       <name>costMetric</name> <longflag>costMetric</longflag>
       <description>
-        MMI is mutual information, and then a local metric to deform. MIH is mutual information throughout, NC
+        MMI starts by mutual information, and lets local structure decide. MIH is mutual information throughout, NC
         correlation, and MSE the mean squared difference.
       </description>
       <label>Metric</label> <default>MMI</default>
       <element>MMI</element> <element>MIH</element> <element>NC</element> <element>MSE</element> <element>NMI</element>
-      <element>LNCC</element> <element>NGF</element>
+      <element>LNCC</element> <element>NGF</element> <element>SSC</element>
     </string-enumeration>
     <integer-vector>
       <name>splineGridSize</name> <longflag>splineGridSize</longflag>
