@@ -29,6 +29,9 @@ TEST_P(Doubt, AHeldPoseIsKeptAndJudged) {
   EXPECT_EQ(result.transform.offset.entries, settings.initial.offset.entries);
   settings.initial = random.Pose(0, 5);
   ExpectDoubt(fixed, moving, "improves the match");
+  settings.transform = TransformModel::Affine;
+  settings.initial = random.Pose(0, 8);
+  ExpectDoubt(fixed, moving, "improves the match");
   settings.initial = random.Pose(0, 500);
   ExpectDoubt(fixed, moving, "0% of the smaller image overlaps");
 }

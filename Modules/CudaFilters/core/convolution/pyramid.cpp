@@ -108,6 +108,10 @@ Vec3 AxisScales(const Geometry& grid) {
   return scales;
 }
 
+Vec3 AxisRatios(const Geometry& grid) {
+  return Diagonal(AxisScales(grid)) * AxisScales(grid);
+}
+
 Geometry LevelGeometry(const Geometry& geometry, double cell) {
   Index3 size = geometry.size;
   for (int axis = 0; axis < 3; ++axis) {

@@ -20,6 +20,9 @@ double CellSizeFor(const Vec3& sides, double count);
 /// along an axis of one voxel.
 Vec3 AxisScales(const Geometry& grid);
 
+/// Their squares: the finest spacing in voxels of each axis.
+Vec3 AxisRatios(const Geometry& grid);
+
 /// The grid of a pyramid level: the same field of view, with voxels of about `cell` in physical units. An axis is never
 /// refined, so thick slices stay as they are until the cell outgrows them, and it keeps 4 voxels if it had them.
 Geometry LevelGeometry(const Geometry& geometry, double cell);

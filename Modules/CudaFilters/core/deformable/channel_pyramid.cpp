@@ -6,19 +6,9 @@
 
 namespace cudafilters {
 
-namespace {
-
-// The coarsest level of a pyramid that is still finer than `cell`, brought to that.
-Volume AtCell(const Executor& executor, const std::vector<Volume>& pyramid, double cell) {
-  const auto finer = std::find_if(pyramid.begin(), pyramid.end() - 1,
-                                  [&](const Volume& level) { return FinestSpacing(level.geometry) <= cell; });
-  return Coarsen(executor, *finer, cell);
-}
-
-}  // namespace
-
-std::pair<Volume, Volume> ChannelPyramid::At(const Executor& executor, double cell) const {
-  return {AtCell(executor, fixed, cell), AtCell(executor, moving, cell * magnification)};
+std::pair<Volume, Volume> ChannelPyramid::At(const Executor& executor, const Scales& scales, double cell) const {
+  const std::size_t level = scales.LevelAt(cell);
+  return {Coarsen(executor, fixed[level], cell), Coarsen(executor, moving[level], cell * magnification)};
 }
 
 Scales::Scales(const Geometry& part, double finest) : region(part), cells{finest} {
@@ -51,7 +41,7 @@ ChannelPyramid::ChannelPyramid(const Executor& executor, const ResidentPair& pai
   Volume fixedVolume = Regrid(executor, pair.fixed.ToVolume(fixedMap), scales.region);
   Volume movingVolume = pair.moving.ToVolume(movingMap);
   if (traits.local && !(cts[0] && cts[1])) {
-    MatchShading(executor, fixedVolume, movingVolume, linear);
+    MatchShading(executor, fixedVolume, movingVolume, linear, magnification);
   }
   fixed = GaussianPyramid(executor, std::move(fixedVolume), scales.cells);
   std::vector<double> cells = scales.cells;

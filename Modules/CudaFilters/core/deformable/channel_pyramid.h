@@ -35,7 +35,7 @@ struct ChannelPyramid {
                  Metric measure, double share, const std::array<bool, 2>& cts);
 
   /// The two images with voxels of `cell`, which is no finer than the last scale.
-  std::pair<Volume, Volume> At(const Executor& executor, double cell) const;
+  std::pair<Volume, Volume> At(const Executor& executor, const Scales& scales, double cell) const;
 
   double weight;
   std::vector<Term> terms;         ///< The measures that compare it. The first is the main one.

@@ -42,7 +42,7 @@ class FlowStage final : public Stage {
     const double trust = std::pow(std::clamp(agreement / constants_.enoughAgreement, 0.01, 1.0), constants_.doubt);
 
     // Steps are equal in physical units along all axes, and kernels halfway to that.
-    const Vec3 scales = Diagonal(AxisScales(grid)) * AxisScales(grid);
+    const Vec3 scales = AxisRatios(grid);
     Volume strains(executor, grid);
     const auto measureStrain = [&] {
       FilterFused(executor, grid.size, BinomialKernels<MeasureStrain::kRadius>(kStrainVariance * scales),

@@ -1,7 +1,6 @@
 #include "core/deformable/forces.h"
 
 #include "core/base/launch.h"
-#include "core/resampling/resident_resample.h"
 #include "core/similarity/self_similarity.h"
 
 namespace cudafilters {
@@ -55,14 +54,11 @@ const Field& Forces::Compute(Field& scratch) {
 }
 
 double Forces::Agreement() const {
-  Geometry slab = grid();
-  slab.size[2] = std::clamp<std::int64_t>(
-      static_cast<std::int64_t>(kMostDescribedVoxels) / (slab.size[0] * slab.size[1]), 1, slab.size[2]);
-  slab.start[2] += (grid().size[2] - slab.size[2]) / 2;
+  const double cell = CellSizeFor(SidesOf(grid()), kMostDescribedVoxels);
   double agreement = 0;
   for (const WarpedChannel& channel : channels_) {
-    agreement += channel.weight * StructuralAgreement(executor_, {Regrid(executor_, channel.fixed, slab),
-                                                                  Regrid(executor_, channel.warped, slab)});
+    agreement += channel.weight * StructuralAgreement(executor_, {Coarsen(executor_, channel.fixed, cell),
+                                                                  Coarsen(executor_, channel.warped, cell)});
   }
   return agreement;
 }

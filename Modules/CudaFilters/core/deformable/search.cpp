@@ -14,8 +14,9 @@ class SearchStage final : public Stage {
   std::string Name() const override { return "search"; }
   // The images, their descriptors and two fields; and twice the costs of the blocks, with the lines' scratch.
   double Bytes(const Scales& scales, std::size_t /*channels*/) const override {
-    const Geometry grid = LevelGeometry(scales.region, CellOf(scales, Levels() - 1));
-    const Index3 blocks = BlocksOf(grid).size;
+    const double cell = CellOf(scales, Levels() - 1);
+    const Geometry grid = LevelGeometry(scales.region, cell);
+    const Index3 blocks = BlocksOf(grid, cell).size;
     const std::int64_t lines =
         Product(blocks) / std::max<std::int64_t>(*std::min_element(blocks.begin(), blocks.end()), 2);
     return 110.0 * static_cast<double>(grid.Voxels()) +
@@ -31,12 +32,12 @@ class SearchStage final : public Stage {
       Field field;
       std::vector<WeightedCost> costs;
       for (const ChannelPyramid& channel : problem.channels) {
-        const auto [fixed, moving] = channel.At(executor, cell);
+        const auto [fixed, moving] = channel.At(executor, problem.scales, cell);
         field = estimate.FieldOn(executor, fixed.geometry);
         const Volume warped = Warped(executor, moving, estimate.linear, field);
         costs.push_back({MeasureFor(metric_).ForDisplacements(executor, {fixed, warped}), channel.weight});
       }
-      estimate.field = Regrid(executor, BestStep(executor, costs, field.grid), field.grid);
+      estimate.field = Regrid(executor, BestStep(executor, costs, field.grid, cell), field.grid);
       ForEachVoxel(executor, field.grid.size, ComposeFields{estimate.field->mutableView(), field.view()});
       problem.progress(std::pow(constants_.ratio, 3 * (level + 1 - Levels())));
     }
@@ -56,24 +57,29 @@ class SearchStage final : public Stage {
   }
 
   // Blocks are cubes in physical units, as nearly as thick slices allow.
-  Geometry BlocksOf(const Geometry& grid) const {
+  Geometry BlocksOf(const Geometry& grid, double cell) const {
     Index3 counts;
     for (int axis = 0; axis < 3; ++axis) {
-      counts[axis] = std::clamp<std::int64_t>(
-          std::llround(SidesOf(grid)[axis] / (constants_.block * FinestSpacing(grid))), 1, grid.size[axis]);
+      counts[axis] =
+          std::clamp<std::int64_t>(std::llround(SidesOf(grid)[axis] / (constants_.block * cell)), 1, grid.size[axis]);
     }
     return grid.Resized(counts);
   }
 
   // The best displacement of each block, in blocks.
-  Field Solve(const Executor& executor, const std::vector<WeightedCost>& measures, bool backwards,
-              const Geometry& grid) const {
+  Field Solve(const Executor& executor, const std::vector<WeightedCost>& measures, bool backwards, const Geometry& grid,
+              double cell) const {
     executor.ThrowIfCancelled();
-    const Geometry blocks = BlocksOf(grid);
+    const Geometry blocks = BlocksOf(grid, cell);
     const std::int64_t count = blocks.Voxels();
     Buffer<float> costs(executor, count * Displacements::kCount);
     Buffer<float> totals(executor, costs.size());
-    const Vec3 steps = (1 / FinestSpacing(grid)) * grid.spacing;
+    // A step along an axis of one voxel would leave the image, so it is too long to be taken.
+    constexpr double kNever = 1000;
+    Vec3 steps;
+    for (int axis = 0; axis < 3; ++axis) {
+      steps[axis] = grid.size[axis] > 1 ? grid.spacing[axis] / cell : kNever;
+    }
     ForEachVoxel(executor, {Displacements::kCount, count, 1},
                  ChargeLength{ToFloat3(constants_.inertia * (Diagonal(steps) * steps)), costs.data()});
     for (const WeightedCost& measure : measures) {
@@ -85,7 +91,7 @@ class SearchStage final : public Stage {
       if (blocks.size[axis] > 1) {
         const std::int64_t lines = count / blocks.size[axis];
         Buffer<float> scratch(executor, lines * SolveLine::kScratch);
-        const double penalty = constants_.penalty * FinestSpacing(blocks) / blocks.spacing[axis];
+        const double penalty = constants_.penalty * constants_.block * cell / blocks.spacing[axis];
         ForEachTeam(executor, lines,
                     SolveLine{ToInt3(blocks.size), axis, ToFloat3(penalty * steps), costs.data(), totals.data(),
                               scratch.data()});
@@ -100,10 +106,11 @@ class SearchStage final : public Stage {
   }
 
   // What the two directions agree on.
-  Field BestStep(const Executor& executor, const std::vector<WeightedCost>& measures, const Geometry& grid) const {
+  Field BestStep(const Executor& executor, const std::vector<WeightedCost>& measures, const Geometry& grid,
+                 double cell) const {
     constexpr int kMeetings = 4;
-    Field forward = Solve(executor, measures, false, grid);
-    Field backward = Solve(executor, measures, true, grid);
+    Field forward = Solve(executor, measures, false, grid, cell);
+    Field backward = Solve(executor, measures, true, grid, cell);
     const Geometry blocks = forward.grid;
     Field met(executor, blocks);
     Field metBackward(executor, blocks);
@@ -113,9 +120,7 @@ class SearchStage final : public Stage {
       std::swap(forward, met);
       std::swap(backward, metBackward);
     }
-    const Vec3 scales = AxisScales(blocks);
-    FilterFused(executor, blocks.size,
-                BinomialKernels<SmoothField::kRadius>(constants_.variance * (Diagonal(scales) * scales)),
+    FilterFused(executor, blocks.size, BinomialKernels<SmoothField::kRadius>(constants_.variance * AxisRatios(blocks)),
                 SmoothField{forward.view(), met.mutableView()});
     return met;
   }

@@ -29,11 +29,10 @@ void SpreadEverywhere(std::vector<float>& values, const Geometry& grid, double r
 
 }  // namespace
 
-void MatchShading(const Executor& executor, Volume& fixed, Volume& moving, const Affine& linear) {
+void MatchShading(const Executor& executor, Volume& fixed, Volume& moving, const Affine& linear, double magnification) {
   constexpr double kCellsAcross = 24;
   constexpr double kReach = 1.4;  // In those cells.
   const double cell = CellSizeFor(SidesOf(fixed.geometry), 1) / kCellsAcross;
-  const double magnification = std::pow(std::abs(Determinant(linear.linear)), 1.0 / fixed.geometry.dimension);
   Volume coarse = Coarsen(executor, fixed, cell);
   const Geometry& grid = coarse.geometry;
   const Volume warped =

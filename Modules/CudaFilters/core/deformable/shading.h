@@ -7,7 +7,7 @@ namespace cudafilters {
 
 /// Brightens each of two images, whose intensities lie between 0 and 1, wherever it is smoothly darker than the other
 /// under `linear`. A local measure ignores such a factor, except that it takes faint detail for noise.
-void MatchShading(const Executor& executor, Volume& fixed, Volume& moving, const Affine& linear);
+void MatchShading(const Executor& executor, Volume& fixed, Volume& moving, const Affine& linear, double magnification);
 
 struct BrightenVoxel {
   VolumeView gains;

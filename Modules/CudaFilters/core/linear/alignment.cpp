@@ -10,7 +10,8 @@ struct Choice {
   Candidate chosen;
   std::vector<Candidate> rivals{};
   std::optional<StructureRanking> ranking{};
-  bool byStructure = false;
+
+  bool ByStructure() const { return ranking && ranking->chose; }
 };
 
 void ChooseByStructure(const Executor& executor, const Scene& scene, const LinearPlan& plan, Entrants entrants,
@@ -21,15 +22,15 @@ void ChooseByStructure(const Executor& executor, const Scene& scene, const Linea
   for (const Affine& hint : plan.hints) {
     entrants.finalists.push_back({scene.ToPose(hint)});
   }
-  const StructureRanking& ranking =
+  StructureRanking& ranking =
       choice.ranking.emplace(RankByStructure(executor, scene, plan.model, *plan.structure, entrants, plan.constants));
   const Candidate& start = ranking.FromStart();
   const Candidate& best =
       plan.search && ranking.poses.front().structure > plan.constants.clearlyBetter * start.structure
           ? ranking.poses.front()
           : start;
-  choice.byStructure = plan.iterations > 0 && ShowsStructure(best, plan.model);
-  if (choice.byStructure) {
+  ranking.chose = plan.iterations > 0 && ShowsStructure(best, plan.model);
+  if (ranking.chose) {
     choice.chosen = best;
   }
 }
@@ -84,11 +85,17 @@ LinearResult AlignLinearly(const Executor& executor, const ResidentPair& pair, c
   if (plan.search && !held && judge(choice).Doubtful()) {
     observe("search", 0.3, false);
     Choice other = Choose(executor, scene, plan, Effort::Thorough);
-    if (choice.byStructure || other.byStructure ? other.chosen.structure > choice.chosen.structure
-                                                : other.chosen.score > choice.chosen.score) {
+    if (choice.ByStructure() || other.ByStructure() ? other.chosen.structure > choice.chosen.structure
+                                                    : other.chosen.score > choice.chosen.score) {
       std::swap(choice, other);
     }
     choice.rivals.insert(choice.rivals.end(), other.rivals.begin(), other.rivals.end());
+    if (choice.ranking) {
+      std::vector<Candidate>& poses = choice.ranking->poses;
+      const auto middle = poses.insert(poses.end(), other.ranking->poses.begin(), other.ranking->poses.end());
+      std::inplace_merge(poses.begin(), middle, poses.end(),
+                         [](const Candidate& a, const Candidate& b) { return a.structure > b.structure; });
+    }
   }
   observe("search", 0.6, true);
 
@@ -97,7 +104,7 @@ LinearResult AlignLinearly(const Executor& executor, const ResidentPair& pair, c
   if (choice.ranking) {
     result.steps.push_back({"structure", plan.model, {*plan.structure}});
   }
-  const Metric metric = choice.byStructure ? plan.detail : plan.fine;
+  const Metric metric = choice.ByStructure() ? plan.detail : plan.fine;
   result.steps.push_back({"refinement", plan.model, {metric}});
   if (!held) {
     choice.chosen = Polish(executor, scene, plan, metric, std::move(choice.chosen), observe);
@@ -105,7 +112,7 @@ LinearResult AlignLinearly(const Executor& executor, const ResidentPair& pair, c
   observe("refine", 0.9, true);
 
   result.transform = held ? plan.initial : scene.ToTransform(choice.chosen.pose);
-  result.unstretched = choice.byStructure ? scene.ToTransform(choice.ranking->rigid) : result.transform;
+  result.unstretched = choice.ByStructure() ? scene.ToTransform(choice.ranking->rigid) : result.transform;
   result.keptStart = choice.chosen.fromStart;
   result.stages = choice.chosen.stages;
   result.region = scene.fixedRegion;

@@ -12,6 +12,7 @@ struct StructureRanking {
   std::vector<Candidate> poses;       ///< Best first. One of them descends from the start.
   std::optional<Candidate> mirrored;  ///< The best mirror image.
   std::optional<Candidate> scaled;  ///< If the model is rigid: the best pose, refined as an affine one, if that helps.
+  bool chose = false;               ///< The result descends from one of `poses`.
   Affine rigid;                     ///< The best pose before the model could stretch.
 
   const Candidate& FromStart() const;

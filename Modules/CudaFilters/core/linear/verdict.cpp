@@ -70,10 +70,11 @@ std::pair<double, double> BestRival(const Scene& scene, const Candidate& result,
 bool JudgeStructure(const Scene& scene, Candidate result, TransformModel model, double reach,
                     const StructureRanking& ranking, Verdict& verdict) {
   const Candidate& best = ranking.poses.front();
-  const auto near = std::find_if(ranking.poses.begin(), ranking.poses.end(), [&](const Candidate& pose) {
-    return scene.Distance(pose.pose, result.pose) <
-           (model < TransformModel::Similarity ? scene.levels[Scene::kJudgedLevel].cell : reach);
-  });
+  // Between subjects, finer levels may carry a stretched pose some way from where it was ranked.
+  const bool loose = Deforms(model) || (ranking.chose && model > TransformModel::Rigid);
+  const double apart = loose ? reach : scene.levels[Scene::kJudgedLevel].cell;
+  const auto near = std::find_if(ranking.poses.begin(), ranking.poses.end(),
+                                 [&](const Candidate& pose) { return scene.Distance(pose.pose, result.pose) < apart; });
   Evidence& evidence = verdict.evidence;
   evidence.structure = result.structure = near == ranking.poses.end() ? 0 : near->structure;
   const auto ratioOf = [&](const std::optional<Candidate>& other) {

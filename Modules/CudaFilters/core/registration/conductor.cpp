@@ -130,12 +130,18 @@ class Conductor {
     const Blank before = image.blank();
     image.LeaveOut(lone->blank);
     plan.hints = {linear.transform, linear.unstretched};
+    // A pose that may not stretch, or move at all, cannot clear the suspect. Then the trial serves only to decide.
+    const bool asPlanned = plan.model > TransformModel::Rigid && plan.iterations > 0;
+    plan.model = asPlanned ? plan.model : TransformModel::Affine;
+    plan.iterations = asPlanned ? plan.iterations : RegistrationSettings{}.iterations;
     LinearResult inside = Realign(pair, plan);
     image.LeaveOut(before);
     if (const std::optional<LoneOutline> still = FindLoneOutline(pair, inside.transform);
         still && still->image == lone->image) {
       image.LeaveOut(lone->blank);
-      linear = std::move(inside);
+      if (asPlanned) {
+        linear = std::move(inside);
+      }
     }
   }
 

@@ -48,8 +48,10 @@ std::size_t DeformationBytes(const ImagePair& images, const RegistrationSettings
   constexpr double kBytesToDescribe = 60;
   constexpr double kMostJudgedVoxels = 5e5;
   constexpr double kJudgedPoses = 7;
-  bytes += kBytesToDescribe * std::min(plan.scales.FinestVoxels(), kMostDescribedVoxels) *
-           static_cast<double>(channels.size() + 1);
+  const double described = MeasureFor(settings.metric).traits().searches
+                               ? plan.scales.FinestVoxels()
+                               : std::min(plan.scales.FinestVoxels(), kMostDescribedVoxels);
+  bytes += kBytesToDescribe * described * static_cast<double>(channels.size() + 1);
   double most = kBytesToDescribe * kJudgedPoses *
                 std::min(static_cast<double>(images.fixed.geometry.Voxels()), kMostJudgedVoxels);
   for (const std::unique_ptr<Stage>& stage : plan.stages) {

@@ -44,8 +44,7 @@ CorrelationWindow<2> FieldWindow(const Geometry& grid) {
 CorrelationWindow<1> NarrowWindow(const Geometry& grid) {
   // An edge that is strong in one contrast can be very faint in another.
   constexpr float kNoise = 0.002F;
-  const Vec3 scales = AxisScales(grid);
-  return {BinomialKernels<1>(0.5 * (Diagonal(scales) * scales)), kNoise * kNoise, true};
+  return {BinomialKernels<1>(0.5 * AxisRatios(grid)), kNoise * kNoise, true};
 }
 
 // Under one pose, over every voxel of the probe.

@@ -12,10 +12,10 @@ namespace {
 class Describer {
  public:
   Describer(const Executor& executor, const Geometry& grid, const Index3& size)
-      : executor_(executor), size_(size), distances_(executor, MeasurePatches::kDiagonals * Product(size)) {
-    const Vec3 scales = AxisScales(grid);
-    legs_ = Diagonal(scales) * scales;
-  }
+      : executor_(executor),
+        size_(size),
+        legs_(AxisRatios(grid)),
+        distances_(executor, MeasurePatches::kDiagonals * Product(size)) {}
 
   Buffer<Descriptor> Describe(const float* image) {
     Buffer<Descriptor> descriptors(executor_, Product(size_));

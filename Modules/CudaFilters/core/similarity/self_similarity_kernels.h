@@ -64,19 +64,16 @@ struct DescribeRow {
   CUDAFILTERS_HOT_TEAM void operator()(const Team& team, std::int64_t row) const {
     const int width = size[0];
     const std::int64_t volume = std::int64_t{width} * size[1] * size[2];
-    const auto toward = [&](int axis, int position, int way) {
-      return position + way >= 0 && position + way < size[axis] ? way * steps[axis] * width * (axis == 2 ? size[1] : 1)
-                                                                : 0;
-    };
     const auto y = static_cast<int>(row % size[1]);
     const auto z = static_cast<int>(row / size[1]);
-    const int left = -steps[0];
-    const std::array<int, MeasurePatches::kDiagonals> twins{toward(1, y, -1) + toward(2, z, -1),
-                                                            toward(1, y, -1) + toward(2, z, 1),
-                                                            left + toward(2, z, -1),
-                                                            left + toward(2, z, 1),
-                                                            left + toward(1, y, -1),
-                                                            left + toward(1, y, 1)};
+    // A twin beyond a face is the voxel itself.
+    const auto shift = [&](int i, int j, int k) {
+      const Int3 to{i * steps[0], j * steps[1], k * steps[2]};
+      return y + to[1] >= 0 && y + to[1] < size[1] && z + to[2] >= 0 && z + to[2] < size[2] ? DenseOffset(to, size) : 0;
+    };
+    const std::array<int, MeasurePatches::kDiagonals> twins{shift(0, -1, -1), shift(0, -1, 1),  shift(-1, 0, -1),
+                                                            shift(-1, 0, 1),  shift(-1, -1, 0), shift(-1, 1, 0)};
+    const int firstWithLeft = steps[0];
     const float* const first = distances + row * width;
     Descriptor* const output = descriptors + row * width;
     const float least = floor;
@@ -88,7 +85,7 @@ struct DescribeRow {
         // What lies left of a row is the end of another, or of the diagonal before.
         const float twin = own[twins[diagonal]];
         values[2 * diagonal] = *own;
-        values[2 * diagonal + 1] = std::isnan(twin) | ((diagonal >= 2) & (x == 0)) ? *own : twin;
+        values[2 * diagonal + 1] = std::isnan(twin) | ((diagonal >= 2) & (x < firstWithLeft)) ? *own : twin;
         total += values[2 * diagonal] + values[2 * diagonal + 1];
       }
       const bool valid = !std::isnan(total);
