@@ -186,7 +186,7 @@ TEST_P(RealScans, WarpedFlairDeformsBackOntoT1) {
   const RegistrationResult result =
       Register({t1.view(), Rescan(Scan("head/flair").view(), waves, 0, 0, random).view()}, settings, {}, context);
   const std::vector<Vec3> points = BrightPoints(t1.view(), 41);
-  EXPECT_EQ(result.settings.metric, Metric::SelfSimilarity);
+  EXPECT_EQ(result.settings.metric, Metric::GradientFields);
   EXPECT_GT(Distances(TransformPoints(result.transform, points), waves.Origins(points)).mean, 3);
   EXPECT_LT(Distances(TransformPoints(result.chain, points), waves.Origins(points)).mean, 1.5);
   EXPECT_FALSE(result.verdict.Doubtful()) << Describe(result.verdict);

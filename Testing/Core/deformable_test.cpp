@@ -78,7 +78,7 @@ TEST_P(Deformable, BothModelsWorkWithinAndAcrossContrasts) {
     for (const TransformModel model : {TransformModel::Deformable, TransformModel::BSpline}) {
       settings.transform = model;
       const RegistrationResult result = ExpectRecovered(subject, subject.pair());
-      EXPECT_EQ(result.settings.metric, alike ? Metric::LocalCorrelation : Metric::SelfSimilarity);
+      EXPECT_EQ(result.settings.metric, alike ? Metric::LocalCorrelation : Metric::GradientFields);
       EXPECT_EQ(result.chain.steps().front().kind,
                 model == TransformModel::BSpline ? TransformStep::Kind::BSpline : TransformStep::Kind::Displacement);
     }

@@ -43,7 +43,10 @@ ON_BOTH_BACKENDS(MotionCorrection);
 
 // The volumes correlate well, yet least squares would be pulled aside.
 TEST_P(MotionCorrection, ShadingThatChangesThroughTheSeriesMovesNothing) {
-  AddSmallMotions(3);
+  // The phantom's noise is the same in every volume, so a motion of under a voxel would leave it as the best match.
+  for (const double distance : {6.0, 0.0, 7.0}) {
+    series.AddHead(random.Pose(distance / 4, distance));
+  }
   for (const std::int64_t volume : {0, 2}) {
     const TestImage gain = Generate(series.geometry, [&](auto, const Vec3& point) {
       return std::exp(Inverse(series.poses[volume])(point)[2] / 150);

@@ -29,8 +29,7 @@ class Forces {
 
   /// Warps the moving images by `field`. A caller that has run `FirstWarp` itself starts from channel 1.
   void WarpBy(const Field& field, std::size_t firstChannel = 0);
-  /// The channels' weighted `StructuralAgreement`, as they were last warped. Of a large level, a slab through the
-  /// middle stands for all.
+  /// The channels' weighted `StructuralAgreement`, as they were last warped. A large level is coarsened first.
   double Agreement() const;
   const Volume& fixed() const { return channels_.front().fixed; }
   const Warp& FirstWarp() const { return channels_.front().warp; }

@@ -168,7 +168,8 @@ class TrendStage final : public Stage {
     estimate.trend = std::move(evaluate(controls, Inverse(Diagonal(grid.spacing)) * controls.grid.spacing));
     estimate.field = Regrid(executor, estimate.field ? *estimate.field : *estimate.trend, grid);
     ForEachVoxel(executor, grid.size,
-                 KeepLargeDepartures{estimate.trend->view(), ToFloat3((1 / (constants_.kept * spacing)) * grid.spacing),
+                 KeepLargeDepartures{estimate.trend->view(),
+                                     ToFloat3((problem.freedom / (constants_.kept * spacing)) * grid.spacing),
                                      estimate.field->mutableView()});
     return estimate;
   }
@@ -196,7 +197,7 @@ class SplineStage final : public Stage {
 
   Estimate Improve(Problem& problem, Estimate estimate) const override {
     SplineConstants constants = constants_;
-    constants.stiffness /= problem.freedom;
+    constants.stiffness /= std::sqrt(problem.freedom);
     const Field fitted = ForItk(problem.executor, FitSpline(problem, constants, estimate, layout_.domain,
                                                             layout_.spacing, problem.scales.cells.size()));
     const TransformStep controls = ToChain(problem.executor, fitted).steps().front();

@@ -15,6 +15,11 @@ struct HalfSpace {
   CUDAFILTERS_HD bool Holds(const Vec3& index) const { return Dot(normal, index) > offset; }
 };
 
+/// Whether a voxel has a blank's value, but for the rounding of a float.
+CUDAFILTERS_HD bool IsBlank(double voxel, double value) {
+  return std::abs(voxel - value) <= 1e-6 * std::abs(value);
+}
+
 /// The constant region about an image's anatomy, and how much of it stands for missing data.
 struct Blank {
   /// `Background` is real air. `Cut` is air, except beyond some planes. `Padding` lies about a field of view that has

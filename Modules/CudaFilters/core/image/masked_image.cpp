@@ -92,7 +92,14 @@ void MaskedImage::LeaveOut(const Blank& blank) {
     statistics_ = left;
     blank_ = blank;
     spans_ = std::move(spans);
-    sample_ = DrawSample();
+    // Sorting a new sample takes as long as all the rest.
+    constexpr std::size_t kFewest = 2048;
+    sample_.erase(
+        std::remove_if(sample_.begin(), sample_.end(), [&](double voxel) { return IsBlank(voxel, blank.value); }),
+        sample_.end());
+    if (!blank.AllMissing() || sample_.size() < kFewest) {
+      sample_ = DrawSample();
+    }
   }
 }
 

@@ -47,7 +47,7 @@ struct MaskedPixels {
 CUDAFILTERS_HD std::int64_t BlankRun(const Pixels& image, Index3 voxel, int axis, int step, std::int64_t length,
                                      double value) {
   std::int64_t run = 0;
-  for (; run < length && image.Load(voxel) == value; ++run) {
+  for (; run < length && IsBlank(image.Load(voxel), value); ++run) {
     voxel[axis] += step;
   }
   return run > 1 ? run : 0;

@@ -31,7 +31,15 @@ void ChooseByStructure(const Executor& executor, const Scene& scene, const Linea
           : start;
   ranking.chose = plan.iterations > 0 && ShowsStructure(best, plan.model);
   if (ranking.chose) {
-    choice.chosen = best;
+    std::vector<Candidate> alone{best};
+    if (plan.model > TransformModel::Rigid) {
+      // Between subjects the finer levels have many small peaks, so every start has to reach them from one place.
+      Refine(executor, scene,
+             {Scene::kJudgedLevel, plan.model, *plan.structure, static_cast<int>(plan.constants.settlingIterations),
+              plan.constants.finalTolerance},
+             alone);
+    }
+    choice.chosen = std::move(alone.front());
   }
 }
 

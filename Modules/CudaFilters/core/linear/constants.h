@@ -6,15 +6,17 @@ struct LinearConstants {
   double apart = 0.3;      ///< Of the shifted starts that compete by structure, in RMS radii of the probe.
   double iterations = 14;  ///< Of a round of that contest.
   double lastIterations = 12;
-  double tolerance = 0.05;        ///< The step at which a pose has settled there, in voxels of the level.
-  double clearlyBetter = 1.05;    ///< How many times the start's structure another pose needs to replace it.
-  double finalTolerance = 0.004;  ///< The same step on the finest level.
+  double settlingIterations = 30;  ///< For a winner that can stretch.
+  double tolerance = 0.05;         ///< The step at which a pose has settled there, in voxels of the level.
+  double clearlyBetter = 1.05;     ///< How many times the start's structure another pose needs to replace it.
+  double finalTolerance = 0.004;   ///< The same step on the finest level.
 
   template <class Visit>
   void VisitAll(const Visit& visit) {
     visit("apart", apart);
     visit("iterations", iterations);
     visit("last_iterations", lastIterations);
+    visit("settling_iterations", settlingIterations);
     visit("tolerance", tolerance);
     visit("clearly_better", clearlyBetter);
     visit("final_tolerance", finalTolerance);

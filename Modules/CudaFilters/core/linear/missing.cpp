@@ -8,9 +8,8 @@ namespace {
 constexpr int kRays = OutlinePoint::kRaysAcross;
 constexpr std::size_t kFewestOutlinePoints = 40;
 
-std::ptrdiff_t CountOf(const std::vector<double>& sorted, double value) {
-  const auto equal = std::equal_range(sorted.begin(), sorted.end(), value);
-  return equal.second - equal.first;
+std::ptrdiff_t CountOf(const std::vector<double>& sample, double value) {
+  return std::count_if(sample.begin(), sample.end(), [&](double voxel) { return IsBlank(voxel, value); });
 }
 
 // An image's blank, and the rays that end on its outline.
@@ -26,13 +25,14 @@ struct Surround {
     std::vector<double> others = image.SortedSample();
     auto most = static_cast<std::ptrdiff_t>(kLeastShare * static_cast<double>(others.size()));
     for (const double corner : image.ValuesAt(corners)) {
-      if (std::isfinite(corner) && CountOf(others, corner) > most) {
-        most = CountOf(others, corner);
+      if (const std::ptrdiff_t count = IsBlank(corner, value) ? 0 : CountOf(others, corner); count > most) {
+        most = count;
         value = corner;
       }
     }
     value = image.blank().kind == Blank::Kind::Background ? value : image.blank().value;
-    others.erase(std::remove(others.begin(), others.end(), value), others.end());
+    others.erase(std::remove_if(others.begin(), others.end(), [&](double voxel) { return IsBlank(voxel, value); }),
+                 others.end());
     if (others.empty()) {
       return;
     }
@@ -190,7 +190,7 @@ Meeting Meet(const MaskedImage& own, const Surround& surround, const MaskedImage
   const std::vector<double> values = other.ValuesAt(looks);
   double seen = 0;
   Meeting meeting;
-  const auto tissue = [&](double value) { return value > about.bright && value != about.value; };
+  const auto tissue = [&](double value) { return value > about.bright && !IsBlank(value, about.value); };
   for (auto inside = values.begin(); inside != values.end(); inside += kLooks) {
     if (std::isnan(inside[1])) {
       meeting.shared += std::isnan(*inside) ? 0 : 1 / static_cast<double>(surround.outline.size());

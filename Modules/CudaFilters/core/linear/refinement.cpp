@@ -60,13 +60,14 @@ void Refine(const Executor& executor, const Scene& scene, const Refinement& stag
 
   // The loop lives on the executor. The host only looks now and then whether it may stop queuing iterations, and the
   // kernels skip finished poses, so the result does not depend on how often it looks.
-  constexpr int kIterationsPerLook = 6;
+  // A local measure works through every voxel even then, so on a large level a look costs less than a pass.
+  const int iterationsPerLook = MeasureFor(stage.metric).traits().local && stage.level > Scene::kJudgedLevel ? 2 : 6;
   for (int iteration = 1; iteration <= stage.iterations; ++iteration) {
     executor.ThrowIfCancelled();
     batch->ComputeMatches();
     batch->ComputeGradients();
     ForEachTeam(executor, poses, advance);
-    if (iteration % kIterationsPerLook == 0 && !AnyActive(placements)) {
+    if (iteration % iterationsPerLook == 0 && !AnyActive(placements)) {
       break;
     }
   }

@@ -51,8 +51,8 @@ class WeighingStage final : public Stage {
       const Volume& fixed = channel.fixed[level];
       channel.likeness = ContrastLikeness(executor, {fixed, Warped(executor, channel.moving[level], estimate.linear,
                                                                    estimate.FieldOn(executor, fixed.geometry))});
-      const double like =
-          std::clamp((*channel.likeness - constants_.unlike) / (constants_.like - constants_.unlike), 0.0, 1.0);
+      const double unlike = (constants_.like - *channel.likeness) / (constants_.like - constants_.unlike);
+      const double like = std::clamp(1 - unlike, 0.0, 1.0);
       std::vector<Term>& terms = channel.terms = {
           {Metric::LocalCorrelation, like},
           {Metric::SelfSimilarity, like * constants_.likeDescriptors + (1 - like) * constants_.unlikeDescriptors,
@@ -62,7 +62,7 @@ class WeighingStage final : public Stage {
           std::remove_if(terms.begin(), terms.end(), [](const Term& term) { return term.weight < kLeastWeight; }),
           terms.end());
       std::stable_sort(terms.begin(), terms.end(), [](const Term& a, const Term& b) { return a.weight > b.weight; });
-      problem.freedom *= std::pow(constants_.unlikeFreedom, channel.weight * (1 - like));
+      problem.freedom *= std::pow(constants_.unlikeFreedom, channel.weight * std::clamp(unlike, 0.0, 2.0));
     }
     return estimate;
   }
