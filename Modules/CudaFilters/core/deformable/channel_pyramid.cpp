@@ -6,9 +6,17 @@
 
 namespace cudafilters {
 
+namespace {
+
+// A level is blurred by half its voxel, and interpolating it adds a sixth of a square voxel to that variance. With
+// voxels smaller by this, the warped image is as blurred as the fixed one, and their difference pulls on nothing.
+constexpr double kMovingCell = 0.775;
+
+}  // namespace
+
 std::pair<Volume, Volume> ChannelPyramid::At(const Executor& executor, const Scales& scales, double cell) const {
   const std::size_t level = scales.LevelAt(cell);
-  return {Coarsen(executor, fixed[level], cell), Coarsen(executor, moving[level], cell * magnification)};
+  return {Coarsen(executor, fixed[level], cell), Coarsen(executor, moving[level], kMovingCell * cell * magnification)};
 }
 
 Scales::Scales(const Geometry& part, double finest) : region(part), cells{finest} {
@@ -46,7 +54,7 @@ ChannelPyramid::ChannelPyramid(const Executor& executor, const ResidentPair& pai
   fixed = GaussianPyramid(executor, std::move(fixedVolume), scales.cells);
   std::vector<double> cells = scales.cells;
   for (double& cell : cells) {
-    cell *= magnification;
+    cell *= magnification * (&cell == &cells.back() ? 1 : kMovingCell);
   }
   moving = GaussianPyramid(executor, std::move(movingVolume), cells);
 }

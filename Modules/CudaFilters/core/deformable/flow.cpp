@@ -72,8 +72,7 @@ class FlowStage final : public Stage {
                               static_cast<float>(constants_.byStrain), field.view(), scratch.mutableView()});
       FilterFused(executor, grid.size,
                   BinomialKernels<SmoothAndWarp::kRadius>((pace * constants_.fieldVariance) * scales),
-                  SmoothAndWarp{scratch.view(), trend.view(), strains.voxels.data(),
-                                static_cast<float>(constants_.slip), field.mutableView(), forces.FirstWarp()});
+                  SmoothAndWarp{scratch.view(), trend.view(), field.mutableView(), forces.FirstWarp()});
       forces.WarpBy(field, 1);
     });
   }

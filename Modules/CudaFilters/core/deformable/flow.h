@@ -6,20 +6,19 @@ namespace cudafilters {
 
 /// Lengths are in voxels of the level. The field settles where its smoothing undoes as much as a step adds.
 struct FlowConstants {
-  double across = 57;  ///< It takes over a field on the level that has as many voxels as a cube of this side.
+  double across = 38;  ///< It takes over a field on the level that has as many voxels as a cube of this side.
   double iterations = 60;
   double settling = 0.25;   ///< The last share of the iterations, over which the steps shorten.
   double step = 0.9;        ///< At full freedom.
-  double weakForce = 0.15;  ///< Noise pulls less than this, and so moves the field little.
-  double forceVariance = 1;
+  double weakForce = 0.18;  ///< Noise pulls less than this, and so moves the field little.
+  double forceVariance = 1.05;
   double fieldVariance = 0.66;
-  double slip = 0.5;  ///< Smoothing lets go where the strain is above the inverse of this.
   double leastFreedom = 0.03;
-  double byStrain = 0.9;          ///< The freedom that a voxel gains for each unit of its strain,
-  double byMeanStrain = 0.56;     ///< for each unit of the tissue's,
+  double byStrain = 0.95;         ///< The freedom that a voxel gains for each unit of its strain,
+  double byMeanStrain = 0.57;     ///< for each unit of the tissue's,
   double byAgreement = 0.16;      ///< and if the images agree perfectly.
   double enoughAgreement = 0.28;  ///< Below it, steps shorten by the ratio to the next power.
-  double doubt = 0.35;
+  double doubt = 0.45;
 
   template <class Visit>
   void VisitAll(const Visit& visit) {
@@ -30,7 +29,6 @@ struct FlowConstants {
     visit("weak_force", weakForce);
     visit("force_variance", forceVariance);
     visit("field_variance", fieldVariance);
-    visit("slip", slip);
     visit("least_freedom", leastFreedom);
     visit("by_strain", byStrain);
     visit("by_mean_strain", byMeanStrain);

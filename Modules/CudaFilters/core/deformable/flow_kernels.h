@@ -81,30 +81,23 @@ struct ComposeStep {
   }
 };
 
-/// Smooths the field's departure from its trend, and warps an image by the result. Two neighbours exchange in
-/// proportion to the product of their grips, which are weak under a high strain, so that organs slide.
+/// Smooths the field's departure from its trend, and warps an image by the result.
 struct SmoothAndWarp {
-  static constexpr int kChannels = 4;
+  static constexpr int kChannels = 3;
   static constexpr int kRadius = 1;
   static constexpr bool kReplicate = true;
 
   FieldView composed;
   FieldView trend;
-  const float* strains;
-  float slip;
   MutableFieldView field;
   Warp warp;
 
   CUDAFILTERS_HD Channels<kChannels> Load(const Int3& voxel) const {
-    const float strain = slip * strains[DenseOffset(voxel, field.size)];
-    const float grip = 1 / std::sqrt(1 + strain * strain);
-    const Float3 held = grip * (composed.At(voxel) - trend.At(voxel));
-    return {held.x, held.y, held.z, grip};
+    return ToChannels(composed.At(voxel) - trend.At(voxel));
   }
 
-  CUDAFILTERS_HD void Store(const Int3& voxel, const Channels<kChannels>& sums) const {
-    const Channels<kChannels> own = Load(voxel);
-    const Float3 smooth = composed.At(voxel) + own[3] * ToFloat3(sums) - sums[3] * ToFloat3(own);
+  CUDAFILTERS_HD void Store(const Int3& voxel, const Channels<kChannels>& departure) const {
+    const Float3 smooth = trend.At(voxel) + ToFloat3(departure);
     field.Set(voxel, smooth);
     warp(voxel, smooth);
   }

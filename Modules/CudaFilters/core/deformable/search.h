@@ -10,7 +10,7 @@ struct SearchConstants {
   double across = 28;       ///< The first level has as many voxels as a cube of this side.
   double ratio = 1.4;       ///< By which voxels shrink from level to level.
   double block = 3;         ///< The side of a block.
-  double penalty = 0.13;    ///< For a difference of one voxel between neighbours' displacements.
+  double penalty = 0.1;     ///< For a difference of one voxel between neighbours' displacements.
   double inertia = 0.0003;  ///< For the square of a displacement.
   double softness = 0.2;    ///< Displacements within this of the least cost are averaged.
   double variance = 0.7;    ///< Of the smoothing of the choice, in square blocks.

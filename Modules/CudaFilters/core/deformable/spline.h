@@ -27,10 +27,10 @@ struct TrendConstants {
   double knots = 16;        ///< The region has as many control cells as a cube of this side.
   double leastSpacing = 6;  ///< Of the control points, in the finest voxels.
   double voxels = 4.5;      ///< The fewest to a control cell on the last level.
-  double kept = 0.2;        ///< In control cells. A field's larger departures from the trend are kept.
-  double across = 36;       ///< These four take the place of the spline's.
+  double kept = 0.23;       ///< In control cells. A field's larger departures from the trend are kept.
+  double across = 40;       ///< These four take the place of the spline's.
   double iterations = 40;
-  double stiffness = 0.024;
+  double stiffness = 0.021;
   double enoughAgreement = 0.52;
 
   template <class Visit>

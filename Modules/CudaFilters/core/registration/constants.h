@@ -10,12 +10,12 @@ namespace cudafilters {
 /// The weights of the measures go evenly from those for unlike contrasts to those for like ones, as the likeness rises.
 struct WeighingConstants {
   double across = 45;    ///< The likeness is measured on the level that has as many voxels as a cube of this side.
-  double unlike = 0.64;  ///< The likeness up to which contrasts are wholly unlike,
+  double unlike = 0.62;  ///< The likeness up to which contrasts are wholly unlike,
   double like = 0.94;    ///< and from which they are wholly alike.
   double likeDescriptors = 0.3;  ///< Beside local correlation, which weighs 1.
   double unlikeDescriptors = 0.7;
   double unlikeGradients = 1.4;
-  double unlikeFreedom = 0.38;  ///< Much of what seems to match across contrasts does not.
+  double unlikeFreedom = 0.45;  ///< Much of what seems to match across contrasts does not.
 
   template <class Visit>
   void VisitAll(const Visit& visit) {
