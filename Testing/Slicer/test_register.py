@@ -92,7 +92,7 @@ def test_a_brainsfit_command_line(slicer: Driver, blob: Any, tmp_path: Path, cel
 @pytest.mark.parametrize(
     ("given", "used"),
     [
-        ({}, {"transform": "rigid", "metric": "mi", "search": True, "iterations": 100, "fill": 0}),
+        ({}, {"transform": "rigid", "metric": "ngf", "search": True, "iterations": 100, "fill": 0}),
         ({"useScaleVersor3D": True, "costMetric": "NC"}, {"transform": "similarity", "metric": "correlation"}),
         ({"useRigid": True, "transformType": ["Affine"], "costMetric": "MSE"}, {"transform": "rigid", "metric": "mse"}),
         ({"useAffine": True, "initializeTransformMode": "Off"}, {"transform": "affine", "search": False}),

@@ -62,19 +62,41 @@ Choice Choose(const Executor& executor, const Scene& scene, const LinearPlan& pl
 }
 
 // Takes the chosen candidate from the judged level to the finest.
-Candidate Polish(const Executor& executor, const Scene& scene, const LinearPlan& plan, Metric metric, Candidate chosen,
-                 const PhaseObserver& observe) {
-  std::vector<Candidate> alone{std::move(chosen)};
+void Polish(const Executor& executor, const Scene& scene, const LinearPlan& plan, Choice& choice,
+            std::vector<PlanStep>& steps, const PhaseObserver& observe) {
+  const LinearConstants& constants = plan.constants;
+  const std::size_t first = Scene::kJudgedLevel + 1;
   // A deformation takes up what the finer levels would find.
-  const std::size_t finest = plan.deforms ? Scene::kJudgedLevel + 1 : scene.levels.size() - 1;
-  for (std::size_t level = Scene::kJudgedLevel + 1; level <= finest; ++level) {
-    const double tolerance = plan.deforms      ? plan.constants.tolerance
-                             : level == finest ? plan.constants.finalTolerance
-                                               : 0.02;
-    Refine(executor, scene, {level, plan.model, metric, plan.iterations, tolerance}, alone);
-    observe("refine", 0.6 + 0.3 * static_cast<double>(level) / static_cast<double>(finest), false);
+  const std::size_t finest = plan.deforms ? first : scene.levels.size() - 1;
+  const auto refined = [&](Metric metric, std::size_t from, std::size_t to) {
+    std::vector<Candidate> alone{choice.chosen};
+    for (std::size_t level = from; level <= to && plan.iterations > 0; ++level) {
+      const double tolerance = plan.deforms ? constants.tolerance : level == to ? constants.finalTolerance : 0.02;
+      Refine(executor, scene, {level, plan.model, metric, plan.iterations, tolerance}, alone);
+      observe("refine", 0.6 + 0.3 * static_cast<double>(level) / static_cast<double>(finest), false);
+    }
+    return std::move(alone.front());
+  };
+  const auto accept = [&](Metric metric, Candidate candidate) {
+    choice.chosen = std::move(candidate);
+    steps.push_back({"refinement", plan.model, {metric}});
+  };
+  if (!choice.ByStructure()) {
+    accept(plan.fine, refined(plan.fine, first, finest));
+    return;
   }
-  return std::move(alone.front());
+  std::size_t last = finest;
+  while (last > first && static_cast<double>(scene.levels[last].probe.geometry.Voxels()) > constants.mostDetailVoxels) {
+    --last;
+  }
+  accept(plan.detail, refined(plan.detail, first, last));
+  if (last < finest) {
+    // The fine measure is the more precise on clean scans. Shading would carry it off, so structure has a veto.
+    Candidate finer = refined(plan.fine, last + 1, finest);
+    if (scene.Distance(finer.pose, choice.chosen.pose) < constants.leash * scene.levels[last].cell) {
+      accept(plan.fine, std::move(finer));
+    }
+  }
 }
 
 }  // namespace
@@ -112,11 +134,7 @@ LinearResult AlignLinearly(const Executor& executor, const ResidentPair& pair, c
   if (choice.ranking) {
     result.steps.push_back({"structure", plan.model, {*plan.structure}});
   }
-  const Metric metric = choice.ByStructure() ? plan.detail : plan.fine;
-  result.steps.push_back({"refinement", plan.model, {metric}});
-  if (!held) {
-    choice.chosen = Polish(executor, scene, plan, metric, std::move(choice.chosen), observe);
-  }
+  Polish(executor, scene, plan, choice, result.steps, observe);
   observe("refine", 0.9, true);
 
   result.transform = held ? plan.initial : scene.ToTransform(choice.chosen.pose);

@@ -6,10 +6,12 @@ struct LinearConstants {
   double apart = 0.3;      ///< Of the shifted starts that compete by structure, in RMS radii of the probe.
   double iterations = 14;  ///< Of a round of that contest.
   double lastIterations = 12;
-  double settlingIterations = 30;  ///< For a winner that can stretch.
-  double tolerance = 0.05;         ///< The step at which a pose has settled there, in voxels of the level.
-  double clearlyBetter = 1.05;     ///< How many times the start's structure another pose needs to replace it.
-  double finalTolerance = 0.004;   ///< The same step on the finest level.
+  double settlingIterations = 30;     ///< For a winner that can stretch.
+  double tolerance = 0.05;            ///< The step at which a pose has settled there, in voxels of the level.
+  double clearlyBetter = 1.05;        ///< How many times the start's structure another pose needs to replace it.
+  double finalTolerance = 0.004;      ///< The same step on the finest level.
+  double mostDetailVoxels = 1 << 21;  ///< Structure is not refined on a larger level, where it would be mostly noise.
+  double leash = 0.35;  ///< How far those levels may take a pose from where structure left it, in its last voxels.
 
   template <class Visit>
   void VisitAll(const Visit& visit) {
@@ -20,6 +22,8 @@ struct LinearConstants {
     visit("tolerance", tolerance);
     visit("clearly_better", clearlyBetter);
     visit("final_tolerance", finalTolerance);
+    visit("most_detail_voxels", mostDetailVoxels);
+    visit("leash", leash);
   }
 };
 
