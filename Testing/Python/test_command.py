@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import cudafilters as cf
 import numpy as np
@@ -38,6 +39,20 @@ def assert_same_image(found: Any, expected: Any) -> None:
         np.testing.assert_allclose(getattr(found, field)(), getattr(expected, field)(), atol=1e-5)
 
 
+def assert_same_picture(found: Path, expected: Path, texts: list[Any]) -> None:
+    """The fonts differ, so each text needs only to be there."""
+    ours, theirs = (sitk.GetArrayFromImage(sitk.ReadImage(file)) for file in (found, expected))
+    plain, size = np.ones(ours.shape[:2], bool), cf._core.FONT_SIZE
+    for x, y, text, _, anchor in texts:
+        left = x - size * len(text) * anchor // 2
+        box = np.s_[max(y - size, 0) : y + size // 2, max(left - 2, 0) : left + size * len(text) + 2]
+        assert np.ptp(ours[box]) > 0
+        assert np.ptp(theirs[box]) > 0
+        plain[box] = False
+    assert plain.mean() > 0.8
+    np.testing.assert_array_equal(ours[plain], theirs[plain])
+
+
 def without_times(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: without_times(entry) for key, entry in value.items() if key != "seconds"}
@@ -50,7 +65,8 @@ def parts_of(file: Path) -> list[Any]:
 
 
 def assert_same_folder(result: Any, expected: Path = Path("command")) -> None:
-    result.save("python")
+    with mock.patch("cudafilters._results.lettered", wraps=cf._pictures.lettered) as lettered:
+        result.save("python")
     assert sorted(file.name for file in Path("python").iterdir()) == sorted(file.name for file in expected.iterdir())
     for theirs in expected.iterdir():
         ours = "python" / Path(theirs.name)
@@ -70,6 +86,8 @@ def assert_same_folder(result: Any, expected: Path = Path("command")) -> None:
             np.testing.assert_array_equal(*(np.genfromtxt(file, delimiter=",", names=True) for file in (ours, theirs)))
         elif ours.suffix == ".tsv":
             assert ours.read_text() == theirs.read_text()
+        elif ours.suffix == ".png":
+            assert_same_picture(ours, theirs, lettered.call_args.args[1])
         else:
             assert_same_image(sitk.ReadImage(ours), sitk.ReadImage(theirs))
 

@@ -90,9 +90,10 @@ void Polish(const Executor& executor, const Scene& scene, const LinearPlan& plan
     --last;
   }
   accept(plan.detail, refined(plan.detail, first, last));
-  if (last < finest) {
-    // The fine measure is the more precise on clean scans. Shading would carry it off, so structure has a veto.
-    Candidate finer = refined(plan.fine, last + 1, finest);
+  if (last < finest || (plan.model > TransformModel::Rigid && !plan.deforms)) {
+    // The fine measure is the more precise on clean scans, above all for a stretch, which hardly turns a soft edge.
+    // Shading would carry it off, so structure has a veto.
+    Candidate finer = refined(plan.fine, std::min(last + 1, finest), finest);
     if (scene.Distance(finer.pose, choice.chosen.pose) < constants.leash * scene.levels[last].cell) {
       accept(plan.fine, std::move(finer));
     }
