@@ -207,7 +207,6 @@ TEST_P(Deformable, MasksAndNaNKeepALesionFromPulling) {
   };
   const float brightest = *std::max_element(subject.fixed.voxels.begin(), subject.fixed.voxels.end());
   paint([&](const Vec3& point) { return std::sin(point[0] / 3) > 0 ? brightest : 0; });
-  settings.metric = Metric::LocalCorrelation;
   const double masked = subject.Error(Run({subject.fixed.view(), subject.moving.view(), mask.view()}).chain);
   EXPECT_LT(masked, 1.3 * clean);
   EXPECT_LT(masked, 0.9 * subject.Error(Run(subject.pair()).chain));

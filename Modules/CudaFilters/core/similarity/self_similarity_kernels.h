@@ -113,23 +113,26 @@ struct DescribedPair {
 
   CUDAFILTERS_HD std::int32_t Stride(int axis) const { return axis == 0 ? 1 : axis == 1 ? size[0] : size[0] * size[1]; }
 
-  /// The slope of the match by a shift, between a voxel and its neighbours `ahead` and `behind`; it is 0 for one that
-  /// is the voxel itself. It is antisymmetric in the two images, so it is 0 where they are equal, and where only one
-  /// shows anything.
-  CUDAFILTERS_HD float Pull(std::int32_t offset, std::int32_t ahead, std::int32_t behind) const {
+  /// The slope of the match by a shift, between a voxel and the next. It is antisymmetric in the two images, so it is 0
+  /// where they are equal, and where only one shows anything. Its count is not 0 if just one of its terms is missing.
+  CUDAFILTERS_HD DotSum Slope(std::int32_t offset, std::int32_t next) const {
     DotSum toward;
     DotSum away;
-    toward.Add(fixed[offset], warped[ahead]);
-    away.Add(fixed[ahead], warped[offset]);
-    toward.Add(fixed[behind], warped[offset]);
-    away.Add(fixed[offset], warped[behind]);
-    return (0.25F / Descriptor::kUnit) * static_cast<float>((toward -= away).Total());
+    toward.Add(fixed[offset], warped[next]);
+    away.Add(fixed[next], warped[offset]);
+    return toward -= away;
   }
 
+  /// At the edge of missing data the match also grows with the overlap. A pose should follow that, but a field would
+  /// be sucked into every masked hole.
+  template <bool kSeeksOverlap>
   CUDAFILTERS_HD Float3 Pull(const Int3& voxel, std::int32_t offset) const {
+    const auto total = [](const DotSum& slope) { return kSeeksOverlap || slope.Count() == 0 ? slope.Total() : 0; };
     const auto along = [&](int axis) {
-      return Pull(offset, offset + (voxel[axis] + 1 < size[axis] ? Stride(axis) : 0),
-                  offset - (voxel[axis] > 0 ? Stride(axis) : 0));
+      const std::int32_t ahead = offset + (voxel[axis] + 1 < size[axis] ? Stride(axis) : 0);
+      const std::int32_t behind = offset - (voxel[axis] > 0 ? Stride(axis) : 0);
+      return (0.25F / Descriptor::kUnit) *
+             static_cast<float>(total(Slope(offset, ahead)) + total(Slope(behind, offset)));
     };
     return {along(0), along(1), along(2)};
   }
@@ -163,7 +166,7 @@ struct AddDescriptorForce {
   CUDAFILTERS_HD void operator()(const Index3& index) const {
     const Int3 voxel = ToInt3(index);
     const std::int32_t offset = DenseOffset(voxel, pair.size);
-    forces.Set(voxel, forces.At(offset) + weight * pair.Pull(voxel, offset));
+    forces.Set(voxel, forces.At(offset) + weight * pair.Pull<false>(voxel, offset));
   }
 };
 
@@ -260,7 +263,7 @@ struct CompareStack {
       }
       own[kMatch] += weight * static_cast<float>(Dot(fixed, pair.warped[offset]));
       own[kChance] += weight * pair.Chance(voxel, offset);
-      const Channels<3> pull = ToChannels(weight * pair.Pull(voxel, offset));
+      const Channels<3> pull = ToChannels(weight * pair.Pull<true>(voxel, offset));
       for (int axis = 0; axis < 3; ++axis) {
         for (int by = 0; by < 4; ++by) {
           moments[4 * axis + by] += pull[axis] * (by < 3 ? static_cast<float>(voxel[by % 3]) : 1);
