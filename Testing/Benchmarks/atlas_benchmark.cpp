@@ -9,7 +9,6 @@
 namespace cudafilters::atlas_benchmark {
 namespace {
 
-
 void BenchmarkAtlas(Table& table) {
   const io::Image colin = io::ReadImage({TemplatePath("ch2.nii.gz"), "Colin27, from the package mricron-data,"});
   const io::Image regions = io::ReadImage({TemplatePath("aal.nii.gz")});
