@@ -33,7 +33,7 @@ void Sample(const Call& call, const View& input, const View& output, const View*
 // Its name, whether only the values speak for it, and a sentence for the user.
 std::tuple<std::string, bool, std::string> ChooseInterpolation(const Call& call, const View& input, bool segmentation) {
   InterpolationChoice choice{};
-  const SeriesView series = input.series();
+  const SeriesView& series = input.series();
   std::vector<ImageView> volumes(series.volumes);
   std::generate(volumes.begin(), volumes.end(), [&, volume = 0]() mutable { return series[volume++]; });
   call.Run([&](const Context& context) { choice = DefaultInterpolation(volumes, segmentation, context); });
