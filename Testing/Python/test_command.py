@@ -43,7 +43,7 @@ def assert_same_picture(found: Path, expected: Path, texts: list[Any]) -> None:
     """The fonts differ, so each text needs only to be there."""
     ours, theirs = (sitk.GetArrayFromImage(sitk.ReadImage(file)) for file in (found, expected))
     plain, size = np.ones(ours.shape[:2], bool), cf._core.FONT_SIZE
-    for x, y, text, _, anchor in texts:
+    for x, y, text, _, anchor in (entry for entry in texts if entry[2]):
         left = x - size * len(text) * anchor // 2
         box = np.s_[max(y - size, 0) : y + size // 2, max(left - 2, 0) : left + size * len(text) + 2]
         assert np.ptp(ours[box]) > 0
