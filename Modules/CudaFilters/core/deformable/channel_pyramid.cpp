@@ -14,6 +14,16 @@ constexpr double kMovingCell = 0.775;
 
 }  // namespace
 
+double MeanSpacing(const Geometry& grid) {
+  double product = 1;
+  double axes = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    product *= grid.size[axis] > 1 ? grid.spacing[axis] : 1;
+    axes += grid.size[axis] > 1 ? 1 : 0;
+  }
+  return std::pow(product, 1 / axes);
+}
+
 std::pair<Volume, Volume> ChannelPyramid::At(const Executor& executor, const Scales& scales, double cell) const {
   const std::size_t level = scales.LevelAt(cell);
   return {Coarsen(executor, fixed[level], cell), Coarsen(executor, moving[level], kMovingCell * cell * magnification)};
@@ -36,7 +46,8 @@ std::size_t Scales::LevelAt(double cell) const {
 }
 
 ChannelPyramid::ChannelPyramid(const Executor& executor, const ResidentPair& pair, const Scales& scales,
-                               const Affine& linear, Metric measure, double share, const std::array<bool, 2>& cts)
+                               const Affine& linear, Metric measure, double share, const std::array<bool, 2>& cts,
+                               bool backwards)
     : weight(share),
       terms{{measure, 1}},
       magnification(std::pow(std::abs(Determinant(linear.linear)), 1.0 / scales.region.dimension)) {
@@ -46,8 +57,11 @@ ChannelPyramid::ChannelPyramid(const Executor& executor, const ResidentPair& pai
     fixedMap = cts[0] ? CtWindows() : fixedMap;
     movingMap = cts[1] ? CtWindows() : movingMap;
   }
-  Volume fixedVolume = Regrid(executor, pair.fixed.ToVolume(fixedMap), scales.region);
-  Volume movingVolume = pair.moving.ToVolume(movingMap);
+  const auto volumeOf = [&, maps = std::pair(fixedMap, movingMap)](bool second) {
+    return second ? pair.moving.ToVolume(maps.second) : pair.fixed.ToVolume(maps.first);
+  };
+  Volume fixedVolume = Regrid(executor, volumeOf(backwards), scales.region);
+  Volume movingVolume = volumeOf(!backwards);
   if (traits.local && !(cts[0] && cts[1])) {
     MatchShading(executor, fixedVolume, movingVolume, linear, magnification);
   }

@@ -5,6 +5,9 @@
 
 namespace cudafilters {
 
+/// The geometric mean of the spacings along the axes that have more than one voxel.
+double MeanSpacing(const Geometry& grid);
+
 /// The grids on which a deformation is found.
 struct Scales {
   /// Voxels double in size from `finest` on, while the region stays 16 of them long.
@@ -30,14 +33,16 @@ struct Term {
 
 /// A pair of images at every scale, with intensities between 0 and 1.
 struct ChannelPyramid {
-  /// `linear` is the affine map that has been found. `cts` says of each image whether it is in Hounsfield units.
+  /// `linear` is the affine map that has been found. `cts` says of each image whether it is in Hounsfield units. With
+  /// `backwards` the two images swap roles.
   ChannelPyramid(const Executor& executor, const ResidentPair& pair, const Scales& scales, const Affine& linear,
-                 Metric measure, double share, const std::array<bool, 2>& cts);
+                 Metric measure, double share, const std::array<bool, 2>& cts, bool backwards);
 
   /// The two images with voxels of `cell`, which is no finer than the last scale.
   std::pair<Volume, Volume> At(const Executor& executor, const Scales& scales, double cell) const;
 
   double weight;
+  bool drawn = false;              ///< It is made of labels, so its agreement says nothing of the scans.
   std::vector<Term> terms;         ///< The measures that compare it. The first is the main one.
   std::optional<double> likeness;  ///< Of the contrasts, if the terms rest on it.
   double magnification;            ///< The moving image's lengths over the fixed one's.

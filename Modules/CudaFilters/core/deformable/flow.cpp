@@ -49,10 +49,8 @@ class FlowStage final : public Stage {
                   MeasureStrain{field.view(), trend.view(), ToFloat3(grid.spacing), strains.voxels.data()});
     };
     measureStrain();
-    const SumStrain::Result strain =
-        ReduceVoxels(executor, grid.size, SumStrain{VolumeView(forces.fixed()), strains.voxels.data()});
-    const double leastFreedom = constants_.leastFreedom +
-                                constants_.byMeanStrain * strain.sum / std::max(strain.count, 1.0) +
+    const Mean strain = ReduceVoxels(executor, grid.size, SumStrain{VolumeView(forces.fixed()), strains.voxels.data()});
+    const double leastFreedom = constants_.leastFreedom + constants_.byMeanStrain * strain.Value() +
                                 constants_.byAgreement * std::pow(agreement, 4);
 
     Adam adam(executor, grid);
@@ -72,7 +70,8 @@ class FlowStage final : public Stage {
                               static_cast<float>(constants_.byStrain), field.view(), scratch.mutableView()});
       FilterFused(executor, grid.size,
                   BinomialKernels<SmoothAndWarp::kRadius>((pace * constants_.fieldVariance) * scales),
-                  SmoothAndWarp{scratch.view(), trend.view(), field.mutableView(), forces.FirstWarp()});
+                  SmoothAndWarp{scratch.view(), trend.view(), strains.voxels.data(),
+                                static_cast<float>(constants_.slip), field.mutableView(), forces.FirstWarp()});
       forces.WarpBy(field, 1);
     });
   }

@@ -13,6 +13,7 @@ struct FlowConstants {
   double weakForce = 0.18;  ///< Noise pulls less than this, and so moves the field little.
   double forceVariance = 1.05;
   double fieldVariance = 0.66;
+  double slip = 2;  ///< A voxel whose strain is the inverse of this weighs half in that smoothing.
   double leastFreedom = 0.03;
   double byStrain = 0.95;         ///< The freedom that a voxel gains for each unit of its strain,
   double byMeanStrain = 0.57;     ///< for each unit of the tissue's,
@@ -29,6 +30,7 @@ struct FlowConstants {
     visit("weak_force", weakForce);
     visit("force_variance", forceVariance);
     visit("field_variance", fieldVariance);
+    visit("slip", slip);
     visit("least_freedom", leastFreedom);
     visit("by_strain", byStrain);
     visit("by_mean_strain", byMeanStrain);

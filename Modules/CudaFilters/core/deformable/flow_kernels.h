@@ -2,6 +2,7 @@
 
 #include "core/convolution/fused_filter.h"
 #include "core/deformable/adam.h"
+#include "core/deformable/voxels.h"
 #include "core/similarity/force_kernels.h"
 
 namespace cudafilters {
@@ -36,22 +37,13 @@ struct MeasureStrain {
 
 /// Sums the strain where the fixed image is brighter than air.
 struct SumStrain {
-  struct Result {
-    CUDAFILTERS_HD void Merge(const Result& other) {
-      sum += other.sum;
-      count += other.count;
-    }
-
-    double sum = 0;
-    double count = 0;
-  };
+  using Result = Mean;
 
   VolumeView fixed;
   const float* strains;
 
   CUDAFILTERS_HD void operator()(const Index3& voxel, Result& result) const {
-    constexpr float kAir = 0.15F;
-    if (const std::int32_t offset = DenseOffset(ToInt3(voxel), fixed.size); fixed.data[offset] > kAir) {
+    if (const std::int32_t offset = DenseOffset(ToInt3(voxel), fixed.size); fixed.data[offset] > kBrightestAir) {
       result.Merge({strains[offset], 1});
     }
   }
@@ -81,23 +73,29 @@ struct ComposeStep {
   }
 };
 
-/// Smooths the field's departure from its trend, and warps an image by the result.
+/// Smooths the field's departure from its trend, and warps an image by the result. Strained voxels weigh less, so a
+/// ramp between two organs that slide is worn away from both sides.
 struct SmoothAndWarp {
-  static constexpr int kChannels = 3;
+  static constexpr int kChannels = 4;
   static constexpr int kRadius = 1;
   static constexpr bool kReplicate = true;
 
   FieldView composed;
   FieldView trend;
+  const float* strains;
+  float slip;
   MutableFieldView field;
   Warp warp;
 
   CUDAFILTERS_HD Channels<kChannels> Load(const Int3& voxel) const {
-    return ToChannels(composed.At(voxel) - trend.At(voxel));
+    const float strain = slip * strains[DenseOffset(voxel, field.size)];
+    const float weight = 1 / (1 + strain * strain);
+    const Float3 departure = weight * (composed.At(voxel) - trend.At(voxel));
+    return {departure.x, departure.y, departure.z, weight};
   }
 
-  CUDAFILTERS_HD void Store(const Int3& voxel, const Channels<kChannels>& departure) const {
-    const Float3 smooth = trend.At(voxel) + ToFloat3(departure);
+  CUDAFILTERS_HD void Store(const Int3& voxel, const Channels<kChannels>& sums) const {
+    const Float3 smooth = trend.At(voxel) + (1 / sums[3]) * Float3{sums[0], sums[1], sums[2]};
     field.Set(voxel, smooth);
     warp(voxel, smooth);
   }

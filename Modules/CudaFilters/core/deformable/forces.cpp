@@ -28,7 +28,7 @@ Forces::Forces(const Executor& executor, const std::vector<ChannelPyramid>& chan
   for (const ChannelPyramid& channel : channels) {
     Volume warped(executor, grid());
     const Warp warp = WarpInto(warped, channel.moving[level], linear);
-    channels_.push_back({channel.fixed[level], std::move(warped), warp, channel.weight});
+    channels_.push_back({channel.fixed[level], std::move(warped), warp, channel.drawn ? 0 : channel.weight});
     for (const Term& term : channel.terms) {
       if (static_cast<double>(grid().Voxels()) > term.mostVoxels) {
         continue;

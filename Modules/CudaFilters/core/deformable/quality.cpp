@@ -39,8 +39,25 @@ DeformationSummary MeasureQuality(const Executor& executor, const Volume& fixed,
   return summary;
 }
 
+void RequireFinite(const Executor& executor, const Field& field, const std::string& subject) {
+  if (!std::isfinite(ReduceVoxels(executor, field.grid.size, SumDisplacements{field.view()}).sum)) {
+    throw InputError(subject + " has displacements that are not finite; write it again, with zeros in their place.");
+  }
+}
+
 void AddDoubts(const DeformationSummary& deformation, Verdict& verdict) {
   constexpr double kMostInverseError = 0.5;
+  constexpr double kMostRivalVoxels = 1;
+  constexpr double kClearGain = 1.05;
+  constexpr double kLeastAgreement = 0.02;
+  const SecondLook& look = deformation.secondLook;
+  if (look.distanceInVoxels > kMostRivalVoxels && look.rivalAgreement > kClearGain * look.agreement) {
+    verdict.doubts.push_back(
+        Concat("a warp ", std::setprecision(2), look.distance, " mm away on average matches better in detail"));
+  }
+  if (look.agreement < kLeastAgreement) {
+    verdict.doubts.emplace_back("few details agree even after the deformation");
+  }
   if (deformation.foldedShare > 0) {
     verdict.doubts.emplace_back("the deformation folds, which a larger smoothness may cure");
   }

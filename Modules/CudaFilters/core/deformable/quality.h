@@ -1,9 +1,20 @@
 #pragma once
 
 #include "core/deformable/folds.h"
+#include "core/deformable/voxels.h"
 #include "core/report/records.h"
 
 namespace cudafilters {
+
+struct SumDisplacements {
+  using Result = Mean;
+
+  FieldView field;
+
+  CUDAFILTERS_HD void operator()(const Index3& voxel, Result& result) const {
+    result.Merge({Length(field.At(ToInt3(voxel))), 1});
+  }
+};
 
 struct MeasureJacobians {
   struct Result {
@@ -58,15 +69,14 @@ struct MeasureTissue {
     if (!(value > threshold)) {
       return;
     }
-    const auto length = [](const Float3& v) { return std::sqrt(Dot(v, v)); };
     const Float3 at = first + Scaled(ToFloat3(voxel), step);
     const Float3 shift = field.Interpolate(at).value;
     const Float3 error = shift + inverse.Interpolate(at + shift).value;
     const Int3 node{static_cast<int>(at.x + 0.5F), static_cast<int>(at.y + 0.5F), static_cast<int>(at.z + 0.5F)};
     const float log = std::log(std::max(VoxelEdges(field, node).Jacobian(), 1e-3F));
-    const float moved = length(Scaled(shift, spacing));
-    const float missed = length(Scaled(error, spacing));
-    result.Merge({{1, value, moved, log, log * log, missed, length(Scaled(error, fixedVoxels))}, moved, missed});
+    const float moved = Length(Scaled(shift, spacing));
+    const float missed = Length(Scaled(error, spacing));
+    result.Merge({{1, value, moved, log, log * log, missed, Length(Scaled(error, fixedVoxels))}, moved, missed});
   }
 };
 
@@ -74,6 +84,9 @@ struct MeasureTissue {
 /// and `fixedSpacing` is that of the image from which it was made.
 DeformationSummary MeasureQuality(const Executor& executor, const Volume& fixed, const Vec3& fixedSpacing,
                                   const Field& field, const Field& inverse);
+
+/// Throws `InputError`, which `subject` opens, if a displacement is NaN or infinite.
+void RequireFinite(const Executor& executor, const Field& field, const std::string& subject);
 
 /// Adds the reasons to distrust a deformation.
 void AddDoubts(const DeformationSummary& deformation, Verdict& verdict);

@@ -37,7 +37,10 @@ class SearchStage final : public Stage {
         const Volume warped = Warped(executor, moving, estimate.linear, field);
         costs.push_back({MeasureFor(metric_).ForDisplacements(executor, {fixed, warped}), channel.weight});
       }
-      estimate.field = Regrid(executor, BestStep(executor, costs, field.grid, cell), field.grid);
+      estimate.field =
+          Regrid(executor,
+                 BestStep(executor, costs, field.grid, cell, constants_.penalty / std::pow(constants_.easing, level)),
+                 field.grid);
       ForEachVoxel(executor, field.grid.size, ComposeFields{estimate.field->mutableView(), field.view()});
       problem.progress(std::pow(constants_.ratio, 3 * (level + 1 - Levels())));
     }
@@ -52,9 +55,7 @@ class SearchStage final : public Stage {
 
   int Levels() const { return static_cast<int>(constants_.levels); }
 
-  double CellOf(const Scales& scales, int level) const {
-    return std::max(scales.CellAt(constants_.across * std::pow(constants_.ratio, level)), scales.cells.back());
-  }
+  double CellOf(const Scales& scales, int level) const { return SearchCell(constants_, scales, level); }
 
   // Blocks are cubes in physical units, as nearly as thick slices allow.
   Geometry BlocksOf(const Geometry& grid, double cell) const {
@@ -68,7 +69,7 @@ class SearchStage final : public Stage {
 
   // The best displacement of each block, in blocks.
   Field Solve(const Executor& executor, const std::vector<WeightedCost>& measures, bool backwards, const Geometry& grid,
-              double cell) const {
+              double cell, double charge) const {
     executor.ThrowIfCancelled();
     const Geometry blocks = BlocksOf(grid, cell);
     const std::int64_t count = blocks.Voxels();
@@ -91,7 +92,7 @@ class SearchStage final : public Stage {
       if (blocks.size[axis] > 1) {
         const std::int64_t lines = count / blocks.size[axis];
         Buffer<float> scratch(executor, lines * SolveLine::kScratch);
-        const double penalty = constants_.penalty * constants_.block * cell / blocks.spacing[axis];
+        const double penalty = charge * constants_.block * cell / blocks.spacing[axis];
         ForEachTeam(executor, lines,
                     SolveLine{ToInt3(blocks.size), axis, ToFloat3(penalty * steps), costs.data(), totals.data(),
                               scratch.data()});
@@ -106,11 +107,11 @@ class SearchStage final : public Stage {
   }
 
   // What the two directions agree on.
-  Field BestStep(const Executor& executor, const std::vector<WeightedCost>& measures, const Geometry& grid,
-                 double cell) const {
+  Field BestStep(const Executor& executor, const std::vector<WeightedCost>& measures, const Geometry& grid, double cell,
+                 double charge) const {
     constexpr int kMeetings = 4;
-    Field forward = Solve(executor, measures, false, grid, cell);
-    Field backward = Solve(executor, measures, true, grid, cell);
+    Field forward = Solve(executor, measures, false, grid, cell, charge);
+    Field backward = Solve(executor, measures, true, grid, cell, charge);
     const Geometry blocks = forward.grid;
     Field met(executor, blocks);
     Field metBackward(executor, blocks);
@@ -130,6 +131,10 @@ class SearchStage final : public Stage {
 };
 
 }  // namespace
+
+double SearchCell(const SearchConstants& constants, const Scales& scales, double level) {
+  return std::max(scales.CellAt(constants.across * std::pow(constants.ratio, level)), scales.cells.back());
+}
 
 std::unique_ptr<Stage> MakeSearch(const SearchConstants& constants, Metric metric) {
   return std::make_unique<SearchStage>(constants, metric);

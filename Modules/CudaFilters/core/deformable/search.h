@@ -11,6 +11,7 @@ struct SearchConstants {
   double ratio = 1.4;       ///< By which voxels shrink from level to level.
   double block = 3;         ///< The side of a block.
   double penalty = 0.1;     ///< For a difference of one voxel between neighbours' displacements.
+  double easing = 1;        ///< By which the penalty shrinks from level to level.
   double inertia = 0.0003;  ///< For the square of a displacement.
   double softness = 0.2;    ///< Displacements within this of the least cost are averaged.
   double variance = 0.7;    ///< Of the smoothing of the choice, in square blocks.
@@ -22,11 +23,15 @@ struct SearchConstants {
     visit("ratio", ratio);
     visit("block", block);
     visit("penalty", penalty);
+    visit("easing", easing);
     visit("inertia", inertia);
     visit("softness", softness);
     visit("variance", variance);
   }
 };
+
+/// The voxel size of a level.
+double SearchCell(const SearchConstants& constants, const Scales& scales, double level);
 
 /// Tries every displacement of a few voxels for each small block, on ever finer grids and in both directions, and takes
 /// the choice that minimises the blocks' costs plus the total variation of the field (after Heinrich et al. 2013).

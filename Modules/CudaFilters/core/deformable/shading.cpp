@@ -56,10 +56,10 @@ void MatchShading(const Executor& executor, Volume& fixed, Volume& moving, const
     }
     coarse.voxels.CopyFrom(gains.data());
     Volume& volume = side == 0 ? fixed : moving;
-    const Affine map =
-        grid.PhysicalToIndex() * (side == 0 ? Affine{} : Inverse(linear)) * volume.geometry.IndexToPhysical();
     ForEachVoxel(executor, volume.geometry.size,
-                 BrightenVoxel{VolumeView(coarse), Placement(map), ToInt3(volume.geometry.size), volume.voxels.data()});
+                 BrightenVoxel{{coarse, volume.geometry, side == 0 ? Affine{} : Inverse(linear)},
+                               ToInt3(volume.geometry.size),
+                               volume.voxels.data()});
   }
 }
 

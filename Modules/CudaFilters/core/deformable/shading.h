@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/histogram/samples.h"
-#include "core/resampling/field.h"
+#include "core/deformable/voxels.h"
 
 namespace cudafilters {
 
@@ -10,18 +9,12 @@ namespace cudafilters {
 void MatchShading(const Executor& executor, Volume& fixed, Volume& moving, const Affine& linear, double magnification);
 
 struct BrightenVoxel {
-  VolumeView gains;
-  Placement toGains;
+  Extended gains;
   Int3 size;
   float* voxels;
 
   CUDAFILTERS_HD void operator()(const Index3& voxel) const {
-    const Float3 at = toGains(ToFloat3(voxel));
-    const auto within = [&](float coordinate, int axis) {
-      return std::min(std::max(coordinate, 0.0F), static_cast<float>(gains.size[axis] - 1));
-    };
-    voxels[DenseOffset(ToInt3(voxel), size)] *=
-        InterpolateWithSlope(gains, within(at.x, 0), within(at.y, 1), within(at.z, 2)).value;
+    voxels[DenseOffset(ToInt3(voxel), size)] *= gains(voxel);
   }
 };
 

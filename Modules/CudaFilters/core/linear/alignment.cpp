@@ -143,7 +143,11 @@ LinearResult AlignLinearly(const Executor& executor, const ResidentPair& pair, c
   result.keptStart = choice.chosen.fromStart;
   result.stages = choice.chosen.stages;
   result.region = scene.fixedRegion;
+  result.movingRegion = scene.movingRegion;
   result.verdict = judge(choice);
+  if (plan.witness && scene.probe.Dimension() == scene.target.Dimension()) {
+    HearWitness(executor, scene, choice.chosen, plan.model, *plan.witness, result.verdict);
+  }
   observe("verdict", 0.95, true);
   return result;
 }

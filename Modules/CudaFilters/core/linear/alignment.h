@@ -18,7 +18,8 @@ struct LinearPlan {
   /// and `detail` takes the place of `fine`.
   std::optional<Metric> structure;
   Metric detail;
-  std::vector<Affine> hints;  ///< Further transforms to compete by structure.
+  std::optional<Metric> witness;  ///< If set, the result is doubtful where this measure would clearly move it.
+  std::vector<Affine> hints;      ///< Further transforms to compete by structure.
   Affine initial;
   bool search;
   int iterations;
@@ -33,6 +34,7 @@ struct LinearResult {
   std::vector<PlanStep> steps;
   std::vector<StageRecord> stages;
   Geometry region;  ///< The part of the fixed grid that shows something.
+  Geometry movingRegion;
 };
 
 /// Takes the name of a phase, the share of the stage that is done, and whether the phase has ended.

@@ -238,4 +238,10 @@ std::optional<LoneOutline> FindLoneOutline(const ResidentPair& pair, const Affin
   return {};
 }
 
+void LeaveOutLoneOutline(ResidentPair& pair, const Affine& linear) {
+  if (const std::optional<LoneOutline> lone = FindLoneOutline(pair, linear)) {
+    (pair.*lone->image).LeaveOut(lone->blank);
+  }
+}
+
 }  // namespace cudafilters

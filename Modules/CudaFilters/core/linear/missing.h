@@ -25,4 +25,7 @@ struct LoneOutline {
 /// does about a stripped brain. `least` is the share of the outline that has to be so.
 std::optional<LoneOutline> FindLoneOutline(const ResidentPair& pair, const Affine& linear, double least = 0.3);
 
+/// Leaves out what that finds, if anything.
+void LeaveOutLoneOutline(ResidentPair& pair, const Affine& linear);
+
 }  // namespace cudafilters

@@ -102,6 +102,7 @@ Scene::Scene(const Executor& executor, const ResidentPair& pair, const MeasureTr
   Scan probeScan(executor, pair.fixed, fixedMap);
   Scan targetScan(executor, pair.moving, movingMap);
   fixedRegion = ContentGrid(probeScan.volume.geometry, probeScan.content);
+  movingRegion = ContentGrid(targetScan.volume.geometry, targetScan.content);
   const int extraDimensions = probeScan.content.Dimension() - targetScan.content.Dimension();
   swapped = extraDimensions != 0 ? extraDimensions > 0 : targetScan.content.Size() < 0.6 * probeScan.content.Size();
   if (swapped) {

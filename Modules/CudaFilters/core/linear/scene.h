@@ -46,6 +46,7 @@ struct Scene {
   double unit = 1;       ///< The physical length of a frame unit.
   double costUnit = 1;   ///< Converts a cost to the images' own intensities.
   Geometry fixedRegion;  ///< The part of the fixed grid that holds its content.
+  Geometry movingRegion;
   Content probe;
   Content target;
   Affine probeFrame;  ///< Frame to physical.

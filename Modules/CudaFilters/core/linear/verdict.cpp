@@ -33,6 +33,10 @@ std::string Percent(double share) {
   return Concat(std::lround(100 * share), "%");
 }
 
+std::string BetterInDetail(double distance) {
+  return Concat("a pose ", std::setprecision(3), distance, " mm away matches better in detail");
+}
+
 // The doubts that rest on mutual information.
 void DoubtInformation(const Evidence& evidence, TransformModel model, std::vector<std::string>& doubts) {
   if (evidence.sharedInformation < kLeastSharedInformation) {
@@ -94,16 +98,14 @@ bool JudgeStructure(const Scene& scene, Candidate result, TransformModel model, 
   }
   if (near == ranking.poses.end()) {
     if (ShowsStructure(best, model) && verdict.doubts.empty()) {
-      verdict.doubts.push_back(Concat("a pose ", std::setprecision(3),
-                                      scene.Distance(best.pose, result.pose) * scene.unit,
-                                      " mm away matches better in detail"));
+      verdict.doubts.push_back(BetterInDetail(scene.Distance(best.pose, result.pose) * scene.unit));
     }
     return false;
   }
   const auto [ratio, distance] = BestRival(scene, result, &Candidate::structure, reach, ranking.poses);
   evidence.structureRivalRatio = ratio;
   if (ShowsStructure(best, model) && ratio > kClearlyBetterStructure) {
-    verdict.doubts.push_back(Concat("a pose ", std::setprecision(3), distance, " mm away matches better in detail"));
+    verdict.doubts.push_back(BetterInDetail(distance));
   }
   return ShowsStructure(result, model) && ratio < kClosestStructureRival;
 }
@@ -112,6 +114,23 @@ bool JudgeStructure(const Scene& scene, Candidate result, TransformModel model, 
 
 bool ShowsStructure(const Candidate& candidate, TransformModel model) {
   return candidate.structure > (model > TransformModel::Rigid ? kLeastStructure : kLeastRigidStructure);
+}
+
+void HearWitness(const Executor& executor, const Scene& scene, const Candidate& result, TransformModel model,
+                 Metric witness, Verdict& verdict) {
+  constexpr double kClearGain = 1.1;
+  constexpr double kLeastVoxels = 1.5;
+  const auto refined = [&](int iterations) {
+    std::vector<Candidate> alone{{result.pose}};
+    Refine(executor, scene, {Scene::kJudgedLevel, model, witness, iterations, 0.05}, alone);
+    return alone.front();
+  };
+  const Candidate moved = refined(12);
+  const double distance = scene.Distance(moved.pose, result.pose);
+  if (distance > kLeastVoxels * scene.levels.back().cell && ShowsStructure(moved, model) &&
+      moved.structure > kClearGain * refined(1).structure) {
+    verdict.doubts.push_back(BetterInDetail(distance * scene.unit));
+  }
 }
 
 Verdict Judge(const Executor& executor, const Scene& scene, const Candidate& result, TransformModel model,

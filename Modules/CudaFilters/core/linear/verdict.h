@@ -13,4 +13,8 @@ bool ShowsStructure(const Candidate& candidate, TransformModel model);
 Verdict Judge(const Executor& executor, const Scene& scene, const Candidate& result, TransformModel model,
               const std::vector<Candidate>& rivals, const std::optional<StructureRanking>& ranking);
 
+/// Adds a doubt if `witness`, a measure of structure, takes the result some voxels away and clearly gains by it.
+void HearWitness(const Executor& executor, const Scene& scene, const Candidate& result, TransformModel model,
+                 Metric witness, Verdict& verdict);
+
 }  // namespace cudafilters

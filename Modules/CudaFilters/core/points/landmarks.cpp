@@ -1,6 +1,6 @@
 #include "core/points/landmarks.h"
 
-#include "core/base/eigenvalues.h"
+#include "core/pose/fit.h"
 
 namespace cudafilters::matching {
 
@@ -30,33 +30,8 @@ Mat3 Landmarks::Precision(std::size_t i, const Affine& pose) const {
   return Inverse(sum);
 }
 
-Affine Landmarks::ClosedForm(TransformModel model) const {
-  const double share = 1 / static_cast<double>(from_.size());
-  Vec3 fromMean;
-  Vec3 toMean;
-  for (std::size_t i = 0; i < from_.size(); ++i) {
-    fromMean = fromMean + share * from_[i];
-    toMean = toMean + share * to_[i];
-  }
-  Mat3 cross = Diagonal({});
-  Mat3 scatter = Diagonal({});
-  for (std::size_t i = 0; i < from_.size(); ++i) {
-    cross = cross + Outer(to_[i] - toMean, from_[i] - fromMean);
-    scatter = scatter + Outer(from_[i] - fromMean, from_[i] - fromMean);
-  }
-  Mat3 linear = BestRotation(cross, dimension_);
-  if (model == TransformModel::Similarity) {
-    linear = (Trace(Transposed(linear) * cross) / Trace(scatter)) * linear;
-  } else if (model >= TransformModel::Affine) {
-    scatter[2][2] += dimension_ == 2 ? 1 : 0;
-    linear = cross * Inverse(scatter);
-  }
-  linear[2][2] = dimension_ == 2 ? 1 : linear[2][2];
-  return {linear, toMean - linear * fromMean};
-}
-
 Affine Landmarks::BestPose(TransformModel model) const {
-  Affine pose = ClosedForm(model);
+  Affine pose = FitPose(from_, to_, model, dimension_);
   // The probe's covariances turn with the pose, so the weights are renewed until it settles.
   for (int round = 0; round < 30 && !toCovariances_.empty() && IsInvertible(pose); ++round) {
     Moments moments;

@@ -16,7 +16,6 @@ class Landmarks {
   std::vector<float> SquaredDistances(const Affine& pose, const std::vector<Point>& displacements) const;
 
  private:
-  Affine ClosedForm(TransformModel model) const;
   Mat3 Precision(std::size_t i, const Affine& pose) const;
 
   const Cloud& cloud_;

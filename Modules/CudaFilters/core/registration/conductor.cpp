@@ -1,22 +1,17 @@
 #include "core/registration/conductor.h"
 
-#include <deque>
-
-#include "core/base/quasi_random.h"
-#include "core/deformable/quality.h"
 #include "core/image/backend_choice.h"
 #include "core/image/fill.h"
 #include "core/linear/missing.h"
+#include "core/registration/deformer.h"
+#include "core/registration/guidance.h"
 #include "core/registration/limits.h"
 #include "core/registration/plan.h"
-#include "core/resampling/inverse.h"
 #include "core/resampling/resident_resample.h"
+#include "core/resampling/transform_points.h"
 
 namespace cudafilters {
 namespace {
-
-// The share of a deformable registration's progress that the linear stage takes.
-constexpr double kLinearShare = 0.2;
 
 InputSummary Summarize(const ImageView& view, const std::optional<ImageView>& mask, const MaskedImage& image) {
   const VoxelStatistics& statistics = image.statistics();
@@ -24,33 +19,21 @@ InputSummary Summarize(const ImageView& view, const std::optional<ImageView>& ma
           statistics.usable, statistics.inMask - statistics.usable,           view.notes};
 }
 
+int Deformations(const RegistrationSettings& settings) {
+  return (Deforms(settings.transform) ? 1 : 0) + (settings.errorMap ? 1 : 0);
+}
+
 // The search and the coarse levels cost the same for any but the smallest images.
 JobCost CostOf(const ImagePair& images, const RegistrationSettings& settings) {
   const double voxels = ValuesIn(images.fixed);
   JobCost cost{0.3 + std::min(2.7, 1e-5 * voxels) + 1e-7 * (voxels + ValuesIn(images.moving)), 8e-3};
-  if (Deforms(settings.transform)) {
-    cost.work += (std::min(8.0, 3e-5 * voxels) + 1.2e-5 * voxels) * static_cast<double>(1 + images.channels.size());
-    cost.latency += 20e-3;
-  }
+  cost.work += Deformations(settings) * (std::min(8.0, 3e-5 * voxels) + 1.2e-5 * voxels) *
+               static_cast<double>(1 + images.channels.size());
+  cost.latency += Deformations(settings) * 20e-3;
   for (const Channel& channel : images.channels) {
     cost.With(channel.fixed).With(channel.moving);
   }
   return cost.With(images.fixed).With(images.moving).With(images.fixedMask).With(images.movingMask);
-}
-
-void RequireOverlap(const Channel& channel, const Geometry& region, const Affine& linear, std::size_t number) {
-  constexpr int kDraws = 10000;
-  const Affine toFixed = channel.fixed.geometry.PhysicalToIndex() * region.IndexToPhysical();
-  const Affine toMoving = channel.moving.geometry.PhysicalToIndex() * linear * region.IndexToPhysical();
-  for (int draw = 0; draw < kDraws; ++draw) {
-    const Vec3 index = Diagonal(ToVec3(region.size) - Vec3{{1, 1, 1}}) * HashedPoint(draw);
-    if (IsInside(toFixed(index), channel.fixed.geometry.size) &&
-        IsInside(toMoving(index), channel.moving.geometry.size)) {
-      return;
-    }
-  }
-  throw InputError(Concat("The images of channel ", number,
-                          " do not overlap those of the first pair; give images that lie in the same places."));
 }
 
 // Runs the plan's stages in turn, and gathers what they find in the result.
@@ -65,7 +48,7 @@ class Conductor {
     if (ended) {
       Finish(phase);
     }
-    executor_.Progress(fraction * (Deforms(result_.settings.transform) ? kLinearShare : 1), phase);
+    executor_.Progress(fraction * LinearShare(), phase);
   }
 
   void Finish(const char* phase) {
@@ -74,8 +57,32 @@ class Conductor {
     result_.seconds = timer_.seconds();
   }
 
-  void Align(ResidentPair& pair) {
-    LinearPlan plan = PlanLinear(result_.settings, constants_);
+  void Run(ResidentPair& pair) {
+    const RegistrationSettings& settings = result_.settings;
+    const Guidance guidance(images_, context_);
+    const LinearResult linear = Align(pair, guidance);
+    result_.chain = result_.transform;
+    result_.inverse = Inverse(result_.transform);
+    if (Deformations(settings) > 0) {
+      Deform(pair, linear, guidance);
+    }
+    guidance.Report(linear.region, result_);
+    if (result_.verdict.Doubtful() && settings.metric != Metric::Auto && settings.iterations > 0) {
+      result_.verdict.doubts.push_back(Concat("the metric ", settings.metric, " may not suit these images"));
+    }
+    result_.settings.metric = result_.plan.back().metrics.front();
+  }
+
+ private:
+  // Of the progress. A deformation takes about four times as long as the linear stage.
+  double LinearShare() const { return 1.0 / (1 + 4 * Deformations(result_.settings)); }
+
+  LinearResult Align(ResidentPair& pair, const Guidance& guidance) {
+    const RegistrationSettings& settings = result_.settings;
+    LinearPlan plan = PlanLinear(settings, constants_);
+    const bool steered = plan.iterations > 0 && !settings.initialWarp;
+    const std::optional<GuidedPose> guided = steered ? guidance.Pose(plan.initial, plan.model) : std::nullopt;
+    plan.initial = guided ? guided->transform : plan.initial;
     LeaveOutPadding(pair);
     LinearResult linear = AlignLinearly(executor_, pair, plan, [&](auto... news) { Observe(news...); });
     if (linear.verdict.Doubtful() && plan.structure && plan.search && plan.iterations > 0 &&
@@ -83,6 +90,13 @@ class Conductor {
       // A mask hides the outline by which the search finds a pose from afar.
       plan.hints = {Realign(ResidentPair(executor_, {images_.fixed, images_.moving}), plan).transform};
       linear = Realign(pair, plan);
+    }
+    if (guided && guided->Rejects(linear.transform)) {
+      // The images have another peak, but the guides say which is meant. They refine it only if they leave it near.
+      plan.search = false;
+      linear = Realign(pair, plan);
+      plan.iterations = guided->Rejects(linear.transform) ? 0 : plan.iterations;
+      linear = plan.iterations == 0 ? Realign(pair, plan) : linear;
     }
     if (plan.deforms || plan.model > TransformModel::Rigid) {
       RestoreSharedOutline(pair, linear.transform);
@@ -93,24 +107,36 @@ class Conductor {
       summary->blank = image->blank();
       summary->missingVoxels = summary->usableVoxels - image->statistics().usable;
     }
-    result_.plan = std::move(linear.steps);
-    result_.transform = linear.transform;
-    result_.keptStart = linear.keptStart;
-    result_.verdict = std::move(linear.verdict);
-    result_.stages = std::move(linear.stages);
-    if (plan.deforms) {
-      Deform(pair, linear.region);
-      Finish("deform");
-    } else {
-      result_.chain = result_.transform;
-      result_.inverse = Inverse(result_.transform);
-    }
-    result_.settings.metric = result_.plan.back().metrics.front();
+    result_.plan = linear.steps;
+    result_.transform = settings.initialWarp ? settings.initial : linear.transform;
+    result_.keptStart = linear.keptStart || settings.initialWarp;
+    result_.verdict = linear.verdict;
+    result_.stages = linear.stages;
+    return linear;
   }
 
- private:
-  std::array<bool, 2> AreCts(const ImageView& fixed, const ImageView& moving) const {
-    return {DefaultFill(fixed, context_) == kHounsfieldAir, DefaultFill(moving, context_) == kHounsfieldAir};
+  void Deform(ResidentPair& pair, const LinearResult& linear, const Guidance& guidance) {
+    const RegistrationSettings& settings = result_.settings;
+    if (settings.transform <= TransformModel::Rigid) {
+      // A rigid pose does not mind a lone outline, but the deformation that bounds its error does.
+      RestoreSharedOutline(pair, linear.transform);
+      LeaveOutLoneOutline(pair, linear.transform);
+    }
+    const auto reporter = [&](int done, const char* phase) {
+      return [this, done, phase](double part) {
+        executor_.Progress(LinearShare() + (0.95 - LinearShare()) * (done + part) / Deformations(result_.settings),
+                           phase);
+      };
+    };
+    Deformer deformer(executor_, context_, images_, pair, linear, guidance.channel(), constants_, result_);
+    if (Deforms(settings.transform)) {
+      deformer.Deform(reporter(0, "deform"));
+      Finish("deform");
+    }
+    if (settings.errorMap) {
+      deformer.MapError(reporter(Deformations(settings) - 1, "error"));
+      Finish("error");
+    }
   }
 
   LinearResult Realign(const ResidentPair& pair, const LinearPlan& plan) const {
@@ -145,79 +171,6 @@ class Conductor {
     }
   }
 
-  void Deform(const ResidentPair& pair, const Geometry& region) {
-    const RegistrationSettings& settings = result_.settings;
-    const Affine& linear = result_.transform;
-    std::deque<ResidentPair> extras;
-    double totalWeight = 1;
-    for (const Channel& channel : images_.channels) {
-      extras.emplace_back(executor_, ImagePair{channel.fixed, channel.moving, images_.fixedMask, images_.movingMask},
-                          Concat("channel ", extras.size() + 2, " "));
-      RequireOverlap(channel, region, linear, extras.size() + 1);
-      LeaveOutPadding(extras.back());
-      if (const std::optional<LoneOutline> lone = FindLoneOutline(extras.back(), linear)) {
-        (extras.back().*lone->image).LeaveOut(lone->blank);
-      }
-      totalWeight += channel.weight;
-    }
-
-    const DeformationPlan plan = PlanDeformation(images_, settings, region, linear, constants_);
-    const double effort = static_cast<double>(settings.iterations) / RegistrationSettings{}.iterations;
-    Problem problem{executor_, plan.scales, settings.transform, effort, {}};
-    problem.channels.emplace_back(executor_, pair, plan.scales, linear, plan.metric, 1 / totalWeight,
-                                  AreCts(images_.fixed, images_.moving));
-    for (const Channel& channel : images_.channels) {
-      problem.channels.emplace_back(executor_, extras.front(), plan.scales, linear, plan.metric,
-                                    channel.weight / totalWeight, AreCts(channel.fixed, channel.moving));
-      extras.pop_front();
-    }
-
-    double work = 0;
-    for (const std::unique_ptr<Stage>& stage : plan.stages) {
-      work += stage->Work(plan.scales);
-    }
-    Estimate estimate{linear};
-    double done = 0;
-    for (const std::unique_ptr<Stage>& stage : plan.stages) {
-      const double share = stage->Work(plan.scales) / work;
-      problem.progress = [&](double part) {
-        executor_.Progress(kLinearShare + (0.95 - kLinearShare) * (done + part * share), "deform");
-      };
-      estimate = stage->Improve(problem, std::move(estimate));
-      result_.plan.push_back({stage->Name(), settings.transform, {}});
-      for (const Term& term : problem.channels.front().terms) {
-        result_.plan.back().metrics.push_back(term.metric);
-      }
-      done += share;
-    }
-    result_.stages.insert(result_.stages.end(), problem.records.begin(), problem.records.end());
-    Deliver(std::move(estimate), problem.channels.front().fixed.back());
-    for (const ChannelPyramid& channel : problem.channels) {
-      result_.deformation->channels.push_back(
-          {channel.terms.front().metric, channel.weight * totalWeight, channel.likeness});
-    }
-  }
-
-  // Makes the two transforms of an estimate, and judges them in the tissue of `fixed`.
-  void Deliver(Estimate estimate, const Volume& fixed) {
-    Field& field = *estimate.field;
-    field = Padded(executor_, field);
-    const bool bySpline = result_.settings.transform == TransformModel::BSpline;
-    if (!bySpline) {
-      Unfold(executor_, field);
-    }
-    const Geometry& image = images_.fixed.geometry;
-    const TransformChain forward = bySpline ? *estimate.spline : RoundToChain(executor_, field, image);
-    Field inverse = Invert(executor_, field).field;
-    const TransformChain backward = RoundToChain(executor_, inverse, image);
-    result_.deformation = MeasureQuality(executor_, fixed, image.spacing, field, inverse);
-    result_.deformation->grid = forward.steps().front().field.geometry;
-    result_.deformation->inverseGrid = inverse.grid;
-    result_.chain = forward.Then(estimate.linear);
-    result_.inverse = TransformChain(Inverse(estimate.linear)).Then(backward);
-    AddDoubts(*result_.deformation, result_.verdict);
-  }
-
   const Executor& executor_;
   const Context& context_;
   const ImagePair& images_;
@@ -228,10 +181,11 @@ class Conductor {
 
 }  // namespace
 
-RegistrationResult Register(const ImagePair& images, const RegistrationSettings& settings,
+RegistrationResult Register(const ImagePair& images, const RegistrationSettings& asked,
                             const std::optional<MutableImageView>& warped, const Context& context,
                             const EngineConstants& constants) {
-  Validate(settings);
+  Validate(asked);
+  const RegistrationSettings settings = WithLinearStart(asked, images.fixed, context);
   ValidateChannels(images, settings);
   if (warped && settings.fill && !Holds(warped->pixels.type, *settings.fill)) {
     throw InputError(Concat("The fill value ", *settings.fill,
@@ -244,7 +198,7 @@ RegistrationResult Register(const ImagePair& images, const RegistrationSettings&
   Conductor conductor(executor, context, images, constants, result);
   result.backend = executor.backend();
   result.device = executor.DeviceName();
-  if (Deforms(settings.transform)) {
+  if (Deformations(settings) > 0) {
     RequireRoomToDeform(executor, images, settings);
   }
   conductor.Observe("load", 0, false);
@@ -256,7 +210,7 @@ RegistrationResult Register(const ImagePair& images, const RegistrationSettings&
   result.settings.fill = settings.fill ? *settings.fill : DefaultFill(images.moving, context);
   conductor.Observe("load", 0.05, true);
 
-  conductor.Align(pair);
+  conductor.Run(pair);
 
   if (warped) {
     const ResidentOutput output(executor, *warped, "The warped image");
@@ -271,6 +225,30 @@ RegistrationResult Register(const ImagePair& images, const RegistrationSettings&
 RegistrationResult Register(const ImagePair& images, const RegistrationSettings& settings,
                             const std::optional<MutableImageView>& warped, const Context& context) {
   return Register(images, settings, warped, context, {});
+}
+
+std::vector<double> CarriedErrors(const RegistrationResult& result, const std::vector<Vec3>& movingPoints,
+                                  const Context& context) {
+  if (!result.errorMap) {
+    throw InputError("The result has no error map; register again and ask for one.");
+  }
+  std::vector<double> errors(movingPoints.size());
+  if (errors.empty()) {
+    return errors;
+  }
+  const std::vector<Vec3> carried = TransformPoints(result.inverse, movingPoints, context);
+  const int dimension = result.fixed.geometry.dimension;
+  Geometry list;
+  list.size[0] = static_cast<std::int64_t>(errors.size());
+  ResampleSettings settings;
+  settings.extrapolate = true;
+  InterpolateAt(result.errorMap->view,
+                {{carried.data(), PixelType::Float64, DenseStrides(list.size, 3), dimension}, list},
+                PointSpace::Physical, MutableViewOf(errors.data(), list), settings, context);
+  for (double& error : errors) {
+    error /= std::pow(std::abs(Determinant(result.transform.linear)), 1.0 / dimension);
+  }
+  return errors;
 }
 
 }  // namespace cudafilters

@@ -18,6 +18,10 @@ void EngineConstants::Set(const std::string& name, double value) {
   setIn("trend", trend);
   setIn("flow", flow);
   setIn("spline", spline);
+  setIn("guide", guide);
+  setIn("look", look);
+  setIn("bound", bound);
+  setIn("linear_bound", linearBound);
   if (!found) {
     throw InputError(Concat("There is no constant '", name, "'; name one as in flow.step."));
   }

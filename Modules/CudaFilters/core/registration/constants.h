@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/deformable/error_bound.h"
 #include "core/deformable/flow.h"
 #include "core/deformable/search.h"
 #include "core/deformable/spline.h"
@@ -29,6 +30,28 @@ struct WeighingConstants {
   }
 };
 
+struct GuideConstants {
+  double firstReach = 0.35;  ///< Of the landmarks before the search, in radii of the region,
+  double lastReach = 0.12;   ///< and after each stage.
+  double labels = 0.5;       ///< The weight of guiding labels, beside the scans' 1.
+
+  template <class Visit>
+  void VisitAll(const Visit& visit) {
+    visit("first_reach", firstReach);
+    visit("last_reach", lastReach);
+    visit("labels", labels);
+  }
+};
+
+/// Two levels: one that reaches far, and one that tells a small error.
+inline SearchConstants SecondLookConstants() {
+  SearchConstants constants;
+  constants.levels = 2;
+  constants.across = 24;
+  constants.ratio = 2.1;
+  return constants;
+}
+
 /// The constants of every stage. Users never set them; a benchmark does, to weigh one value against another.
 struct EngineConstants {
   LinearConstants linear;
@@ -37,6 +60,11 @@ struct EngineConstants {
   TrendConstants trend;
   FlowConstants flow;
   SplineConstants spline;
+  GuideConstants guide;
+  SearchConstants look = SecondLookConstants();
+  BoundConstants bound{2, 1.5, 0.25, 2};
+  /// A deformation is far nearer to the truth than a linear map, so there the trip is the error, and not a sign of it.
+  BoundConstants linearBound{1.1, 0.3, 0.15, 0};
 
   /// Sets the constant called `name`, as in "flow.step". Throws `InputError` if there is none.
   void Set(const std::string& name, double value);

@@ -39,6 +39,9 @@ std::size_t DeformationBytes(const ImagePair& images, const RegistrationSettings
   double bytes = 0;
   std::vector<Channel> channels = images.channels;
   channels.push_back({images.fixed, images.moving});
+  if (images.guideLabels) {
+    channels.push_back(*images.guideLabels);
+  }
   for (const Channel& channel : channels) {
     bytes += bytesOf(channel.fixed, kBytesToPrepare) + bytesOf(channel.moving, kBytesToPrepare) +
              bytesOf(images.fixedMask, 0) + bytesOf(images.movingMask, 0);

@@ -1,5 +1,6 @@
 #include "core/registration/plan.h"
 
+#include "core/deformable/landmarks.h"
 #include "core/similarity/local_correlation.h"
 
 namespace cudafilters {
@@ -14,17 +15,6 @@ TransformModel ModelOf(LinearStage stage) {
   return stage == LinearStage::Affine       ? TransformModel::Affine
          : stage == LinearStage::Similarity ? TransformModel::Similarity
                                             : TransformModel::Rigid;
-}
-
-// The geometric mean of the spacings along the axes that have more than one voxel.
-double MeanSpacing(const Geometry& grid) {
-  double product = 1;
-  double axes = 0;
-  for (int axis = 0; axis < 3; ++axis) {
-    product *= grid.size[axis] > 1 ? grid.spacing[axis] : 1;
-    axes += grid.size[axis] > 1 ? 1 : 0;
-  }
-  return std::pow(product, 1 / axes);
 }
 
 // The moving image's grid with its spacing in the fixed image's units, to the nearest power of two.
@@ -83,10 +73,15 @@ LinearPlan PlanLinear(const RegistrationSettings& settings, const EngineConstant
   if (settings.metric == Metric::Auto) {
     plan.structure = Metric::SelfSimilarity;
     plan.detail = Metric::GradientFields;
+  } else if (!plan.deforms && plan.fine != Metric::SelfSimilarity) {
+    plan.witness = Metric::SelfSimilarity;
   }
   plan.initial = settings.initial;
   plan.search = settings.search;
-  plan.iterations = settings.linear == LinearStage::None ? 0 : settings.iterations;
+  // A warp that is given has no linear stage to keep. That of the images then serves the verdict.
+  plan.iterations = settings.initialWarp                   ? RegistrationSettings{}.iterations
+                    : settings.linear == LinearStage::None ? 0
+                                                           : settings.iterations;
   plan.constants = constants.linear;
   return plan;
 }
@@ -104,12 +99,24 @@ DeformationPlan PlanDeformation(const ImagePair& images, const RegistrationSetti
   const double voxel = std::max(FinestSpacing(fixed), FinestSpacing(moving));
   const double cell = voxel * std::max(smoothness * (bySpline ? kSplineCell : 1), 1.0);
 
-  DeformationPlan plan{{region, cell}, metric, {}};
-  if (traits.searches && settings.iterations > 0) {
-    SearchConstants search = constants.search;
+  const auto stiffened = [&](SearchConstants search, double factor) {
     // In a plane a block has fewer voxels, and fewer neighbours to outvote its noise.
-    search.penalty *= smoothness * (std::count(region.size.begin(), region.size.end(), 1) > 0 ? 2 : 1);
-    plan.stages.push_back(MakeSearch(search, metric));
+    search.penalty *= factor * (std::count(region.size.begin(), region.size.end(), 1) > 0 ? 2 : 1);
+    return search;
+  };
+  DeformationPlan plan{{region, cell}, metric, {}, stiffened(constants.look, 1), Metric::SelfSimilarity};
+  if (settings.initialWarp && settings.iterations == 0) {
+    return plan;
+  }
+  const auto pullOntoLandmarks = [&](double reach) {
+    if (!images.landmarks.empty() && settings.iterations > 0) {
+      plan.stages.push_back(MakeLandmarkPull(images.landmarks, reach));
+    }
+  };
+  pullOntoLandmarks(constants.guide.firstReach);
+  if (traits.searches && settings.iterations > 0) {
+    plan.stages.push_back(MakeSearch(stiffened(constants.search, smoothness), metric));
+    pullOntoLandmarks(constants.guide.lastReach);
   }
   if (settings.metric == Metric::Auto) {
     plan.stages.push_back(std::make_unique<WeighingStage>(constants.weighing));
@@ -121,11 +128,15 @@ DeformationPlan PlanDeformation(const ImagePair& images, const RegistrationSetti
     plan.stages.push_back(MakeSpline(constants.spline, {fixed, spacing, field}));
   } else {
     plan.stages.push_back(MakeTrend(constants.trend, constants.spline));
+    pullOntoLandmarks(constants.guide.lastReach);
     // Below 1 the voxels cannot shrink, so the smoothing does. Above it, the steps shorten as the voxels grow.
     FlowConstants flow = constants.flow;
     flow.fieldVariance *= std::min(smoothness, 1.0);
     flow.step /= std::max(smoothness, 1.0);
     plan.stages.push_back(MakeFlow(flow));
+  }
+  if (!kept) {
+    pullOntoLandmarks(constants.guide.lastReach);
   }
   return plan;
 }

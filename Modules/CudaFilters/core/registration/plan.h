@@ -14,6 +14,8 @@ struct DeformationPlan {
   Scales scales;
   Metric metric;  ///< It prepares the images, and compares them unless a stage chooses otherwise.
   std::vector<std::unique_ptr<Stage>> stages;
+  SearchConstants look;  ///< For the verdict's second look,
+  Metric lookMetric;     ///< which takes this measure whatever the stages took.
 };
 
 /// `region` is the part of the fixed grid to cover.

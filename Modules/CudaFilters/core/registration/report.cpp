@@ -65,6 +65,11 @@ Json ToJson(const DeformationSummary& deformation) {
            {{"mean_mm", deformation.meanInverseError},
             {"max_mm", deformation.largestInverseError},
             {"mean_voxels", deformation.meanInverseErrorInVoxels}}},
+          {"second_look",
+           {{"agreement", deformation.secondLook.agreement},
+            {"rival_agreement", deformation.secondLook.rivalAgreement},
+            {"rival_distance_mm", deformation.secondLook.distance},
+            {"rival_distance_voxels", deformation.secondLook.distanceInVoxels}}},
           {"grid", ToJson(deformation.grid)},
           {"inverse_grid", ToJson(deformation.inverseGrid)}};
 }
@@ -83,6 +88,7 @@ Json ToJson(const RegistrationSettings& settings, int dimension) {
   });
   fields["search"] = settings.search;
   fields["initial"] = ToJson(settings.initial, dimension);
+  fields["initial_is_warp"] = settings.initialWarp.has_value();
   return fields;
 }
 
@@ -98,6 +104,18 @@ Json MotionJson(const RegistrationResult& result, int dimension) {
 
 std::string Describe(const Verdict& verdict) {
   return report::VerdictSentence(verdict.doubts, "The images are aligned");
+}
+
+std::string DescribeStrays(const RegistrationResult& result) {
+  std::string names;
+  for (const LandmarkResidual& landmark : result.landmarks) {
+    if (landmark.stray) {
+      names += Concat(names.empty() ? "" : ", ", "'", landmark.name, "' (", std::lround(landmark.distance), " mm off)");
+    }
+  }
+  return names.empty()
+             ? ""
+             : "These landmarks disagree with the rest and were passed over: " + names + "; check their pairing.";
 }
 
 std::string ReportJson(const RegistrationResult& result) {
@@ -121,12 +139,18 @@ std::string ReportJson(const RegistrationResult& result) {
                       {"converged", stage.converged},
                       {"metric_history", stage.costs}});
   }
+  Json landmarks = Json::array();
+  for (const LandmarkResidual& landmark : result.landmarks) {
+    landmarks.push_back({{"name", landmark.name}, {"residual_mm", landmark.distance}, {"used", !landmark.stray}});
+  }
   const Json fields{{"version", kReportVersion},
                     {"cudafilters", Version()},
                     {"verdict", ToJson(result.verdict)},
                     {"motion", MotionJson(result, dimension)},
                     {"transform", ToJson(result.transform, dimension)},
                     {"deformation", result.deformation ? ToJson(*result.deformation) : Json()},
+                    {"error_bound_mm", result.errorMap ? Json(result.errorMap->mean) : Json()},
+                    {"landmarks", landmarks},
                     {"found_from", result.keptStart ? "initial" : "search"},
                     {"settings", ToJson(result.settings, dimension)},
                     {"fixed", ToJson(result.fixed)},

@@ -15,4 +15,7 @@ std::string ReportJson(const RegistrationResult& result);
 /// The verdict as one sentence.
 std::string Describe(const Verdict& verdict);
 
+/// A sentence that names the landmarks that were passed over, or nothing.
+std::string DescribeStrays(const RegistrationResult& result);
+
 }  // namespace cudafilters

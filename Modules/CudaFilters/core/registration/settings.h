@@ -4,6 +4,7 @@
 
 #include "core/base/affine.h"
 #include "core/pose/model.h"
+#include "core/resampling/transform_chain.h"
 #include "core/similarity/metric.h"
 
 namespace cudafilters {
@@ -32,7 +33,14 @@ struct RegistrationSettings {
   /// From 0.5 to 16. It multiplies the size of the finest detail that a deformation can have.
   double smoothness = 1;
   LinearStage linear = LinearStage::Affine;
+  /// A start that is not linear, in place of `initial`. A deformation goes on from it. With 0 iterations it is only
+  /// judged, whatever `transform` says.
+  std::optional<TransformChain> initialWarp{};
+  bool errorMap = false;  ///< Whether to bound the result's error, which takes a second, deformable registration.
 };
+
+/// Sets `initial` or `initialWarp`, whichever can hold `start`.
+void StartFrom(const TransformChain& start, RegistrationSettings& settings);
 
 /// Calls `visit(name, setting, help)` for each setting that is a word or a number, which leaves out the start. The
 /// command's options, Python's arguments and the report follow from this list.

@@ -51,6 +51,14 @@ struct ChannelSummary {
   std::optional<double> likeness;  ///< Of the two contrasts, from -1 to 1, if the choice of metric rested on it.
 };
 
+/// What a fresh search makes of a finished warp. Documentation/verdict.md gives the limits.
+struct SecondLook {
+  double agreement = 0;         ///< Of the images' details under the warp,
+  double rivalAgreement = 0;    ///< and under the one that the search finds from it.
+  double distance = 0;          ///< Between the two warps, on average in tissue.
+  double distanceInVoxels = 0;  ///< Of the fixed image.
+};
+
 /// How a deformation was found, and how well it behaves. Lengths are physical, and "tissue" is the fixed image where it
 /// is brighter than its mean.
 struct DeformationSummary {
@@ -68,6 +76,7 @@ struct DeformationSummary {
   double meanInverseError = 0;
   double largestInverseError = 0;
   double meanInverseErrorInVoxels = 0;  ///< Of the fixed image.
+  SecondLook secondLook;
 };
 
 }  // namespace cudafilters

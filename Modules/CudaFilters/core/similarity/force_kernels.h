@@ -25,6 +25,17 @@ struct WarpByField {
   CUDAFILTERS_HD void operator()(const Index3& voxel) const { warp(ToInt3(voxel), field.At(ToInt3(voxel))); }
 };
 
+/// By central differences, in voxels. It is 0 along an axis on which a neighbour is NaN.
+CUDAFILTERS_HD Float3 GradientAt(const float* image, const Int3& voxel, const Int3& size) {
+  const std::int32_t offset = DenseOffset(voxel, size);
+  const auto along = [&](int axis, std::int32_t stride) {
+    const float rise =
+        image[offset + (voxel[axis] + 1 < size[axis] ? stride : 0)] - image[offset - (voxel[axis] > 0 ? stride : 0)];
+    return std::isnan(rise) ? 0 : 0.5F * rise;
+  };
+  return {along(0, 1), along(1, size[0]), along(2, size[0] * size[1])};
+}
+
 /// Turns the derivative of a cost by a warped value into a force: minus its derivative by the voxel's position.
 struct AddForce {
   const float* warped;
@@ -32,15 +43,7 @@ struct AddForce {
   MutableFieldView forces;
 
   CUDAFILTERS_HD void operator()(const Int3& voxel, float slope) const {
-    const Int3& size = forces.size;
-    const std::int32_t offset = DenseOffset(voxel, size);
-    const auto along = [&](int axis, std::int32_t stride) {
-      const float rise = warped[offset + (voxel[axis] + 1 < size[axis] ? stride : 0)] -
-                         warped[offset - (voxel[axis] > 0 ? stride : 0)];
-      return std::isnan(rise) ? 0 : rise;
-    };
-    const Float3 force = (-0.5F * weight * slope) * Float3{along(0, 1), along(1, size[0]), along(2, size[0] * size[1])};
-    forces.Set(voxel, force + forces.At(offset));
+    forces.Set(voxel, (-weight * slope) * GradientAt(warped, voxel, forces.size) + forces.At(voxel));
   }
 };
 

@@ -1,0 +1,192 @@
+#include "core/registration/deformer.h"
+
+#include "core/base/quasi_random.h"
+#include "core/deformable/quality.h"
+#include "core/deformable/second_look.h"
+#include "core/image/fill.h"
+#include "core/linear/content.h"
+#include "core/linear/missing.h"
+#include "core/resampling/inverse.h"
+
+namespace cudafilters {
+namespace {
+
+void RequireOverlap(const Channel& channel, const Geometry& region, const Affine& linear, const std::string& subject) {
+  constexpr int kDraws = 10000;
+  const Affine toFixed = channel.fixed.geometry.PhysicalToIndex() * region.IndexToPhysical();
+  const Affine toMoving = channel.moving.geometry.PhysicalToIndex() * linear * region.IndexToPhysical();
+  for (int draw = 0; draw < kDraws; ++draw) {
+    const Vec3 index = Diagonal(ToVec3(region.size) - Vec3{{1, 1, 1}}) * HashedPoint(draw);
+    if (IsInside(toFixed(index), channel.fixed.geometry.size) &&
+        IsInside(toMoving(index), channel.moving.geometry.size)) {
+      return;
+    }
+  }
+  throw InputError(subject + " do not overlap those of the first pair; give images that lie in the same places.");
+}
+
+// The part of the moving content that the fixed one can reach, or all of it if that is next to nothing.
+Geometry Reachable(const LinearResult& linear) {
+  constexpr double kMargin = 1.3;
+  constexpr std::int64_t kFewestAcross = 4;
+  const Geometry& moving = linear.movingRegion;
+  const Mat3 edges = moving.PhysicalToIndex().linear * linear.transform.linear *
+                     linear.region.IndexToPhysical().linear * Diagonal(ToVec3(linear.region.size));
+  Vec3 reach;
+  for (int axis = 0; axis < 3; ++axis) {
+    reach[axis] = 0.5 * kMargin * (std::abs(edges[axis][0]) + std::abs(edges[axis][1]) + std::abs(edges[axis][2]));
+  }
+  Content content{};
+  content.box = {moving.IndexToPhysical().linear * Diagonal(reach), linear.transform(linear.region.Centre())};
+  const Geometry part = ContentGrid(moving, content);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (part.size[axis] < std::min(kFewestAcross, moving.size[axis])) {
+      return moving;
+    }
+  }
+  return part;
+}
+
+Estimate RunStages(const DeformationPlan& plan, Problem& problem, Estimate estimate, const Deformer::Progress& progress,
+                   std::vector<PlanStep>& steps) {
+  double work = 0;
+  for (const std::unique_ptr<Stage>& stage : plan.stages) {
+    work += stage->Work(plan.scales);
+  }
+  double done = 0;
+  for (const std::unique_ptr<Stage>& stage : plan.stages) {
+    const double share = stage->Work(plan.scales) / work;
+    problem.progress = [&](double part) { progress(done + part * share); };
+    estimate = stage->Improve(problem, std::move(estimate));
+    steps.push_back({stage->Name(), problem.model, {}});
+    for (const Term& term : problem.channels.front().terms) {
+      steps.back().metrics.push_back(term.metric);
+    }
+    done += share;
+  }
+  problem.progress = [&executor = problem.executor](double /*part*/) { executor.ThrowIfCancelled(); };
+  return estimate;
+}
+
+}  // namespace
+
+Deformer::Deformer(const Executor& executor, const Context& context, const ImagePair& images, const ResidentPair& pair,
+                   const LinearResult& linear, std::optional<Channel> guide, const EngineConstants& constants,
+                   RegistrationResult& result)
+    : executor_(executor),
+      context_(context),
+      images_(images),
+      pair_(pair),
+      linear_(linear),
+      guide_(std::move(guide)),
+      constants_(constants),
+      result_(result),
+      plan_(PlanDeformation(images, result.settings, linear.region, result.transform, constants)),
+      problem_(Prepare(plan_, result.settings, result.transform, false)),
+      estimate_{result.transform} {}
+
+Problem Deformer::Prepare(const DeformationPlan& plan, const RegistrationSettings& settings, const Affine& linear,
+                          bool backwards) const {
+  const Affine forwards = backwards ? Inverse(linear) : linear;
+  double totalWeight = 1;
+  for (const Channel& channel : images_.channels) {
+    totalWeight += channel.weight;
+  }
+  const double effort = static_cast<double>(settings.iterations) / RegistrationSettings{}.iterations;
+  Problem problem{executor_, plan.scales, settings.transform, effort, {}};
+  const auto add = [&](const ResidentPair& pair, const Channel& channel, Metric metric, double weight) {
+    const std::array cts{DefaultFill(channel.fixed, context_) == kHounsfieldAir,
+                         DefaultFill(channel.moving, context_) == kHounsfieldAir};
+    problem.channels.emplace_back(executor_, pair, plan.scales, linear, metric, weight, cts, backwards);
+  };
+  add(pair_, {images_.fixed, images_.moving}, plan.metric, 1 / totalWeight);
+  for (const Channel& channel : images_.channels) {
+    const std::string name = Concat("channel ", problem.channels.size() + 1);
+    ResidentPair pair(executor_, {channel.fixed, channel.moving, images_.fixedMask, images_.movingMask}, name + " ");
+    RequireOverlap(channel, linear_.region, forwards, "The images of " + name);
+    LeaveOutPadding(pair);
+    LeaveOutLoneOutline(pair, forwards);
+    add(pair, channel, plan.metric, channel.weight / totalWeight);
+  }
+  if (guide_) {
+    RequireOverlap(*guide_, linear_.region, forwards, "The guiding labels");
+    add(ResidentPair(executor_, {guide_->fixed, guide_->moving}, "guiding "), *guide_, plan.metric,
+        constants_.guide.labels * guide_->weight);
+    problem.channels.back().drawn = true;
+  }
+  return problem;
+}
+
+void Deformer::Deform(const Progress& progress) {
+  const RegistrationSettings& settings = result_.settings;
+  if (settings.initialWarp) {
+    // A warp that is kept is inverted and judged all over the fixed image.
+    const Geometry grid =
+        LevelGeometry(plan_.stages.empty() ? images_.fixed.geometry : linear_.region, plan_.scales.cells.back());
+    estimate_.field = SampleField(executor_, settings.initialWarp->Then(Inverse(estimate_.linear)), grid);
+    RequireFinite(executor_, *estimate_.field, "The initial transform");
+  }
+  estimate_ = RunStages(plan_, problem_, std::move(estimate_), progress, result_.plan);
+  result_.stages.insert(result_.stages.end(), problem_.records.begin(), problem_.records.end());
+  Deliver();
+
+  DeformationSummary& summary = result_.deformation.value();
+  for (std::size_t index = 0; index <= images_.channels.size(); ++index) {
+    const ChannelPyramid& channel = problem_.channels[index];
+    summary.channels.push_back(
+        {channel.terms.front().metric, index > 0 ? images_.channels[index - 1].weight : 1, channel.likeness});
+  }
+  summary.secondLook =
+      TakeSecondLook(problem_, estimate_, plan_.look, plan_.lookMetric, images_.fixed.geometry.spacing);
+  AddDoubts(summary, result_.verdict);
+}
+
+// Makes the two transforms of the estimate, and measures them in the fixed image's tissue.
+void Deformer::Deliver() {
+  Field& field = estimate_.field.value();
+  field = Padded(executor_, field);
+  const bool given = plan_.stages.empty();
+  const bool bySpline = result_.settings.transform == TransformModel::BSpline;
+  const Geometry& image = images_.fixed.geometry;
+  if (given) {
+    result_.chain = result_.settings.initialWarp.value();
+  } else if (bySpline) {
+    result_.chain = estimate_.spline.value().Then(estimate_.linear);
+  } else {
+    Unfold(executor_, field);
+    result_.chain = RoundToChain(executor_, field, image).Then(estimate_.linear);
+  }
+  Field inverse = Invert(executor_, field).field;
+  result_.inverse = TransformChain(Inverse(estimate_.linear)).Then(RoundToChain(executor_, inverse, image));
+  DeformationSummary& summary = result_.deformation.emplace(
+      MeasureQuality(executor_, problem_.channels.front().fixed.back(), image.spacing, field, inverse));
+  summary.grid = given ? field.grid : result_.chain.steps().front().field.geometry;
+  summary.inverseGrid = inverse.grid;
+}
+
+void Deformer::MapError(const Progress& progress) {
+  // It takes the defaults, so that it shares no unsuitable choice with the result. Only its memory follows theirs.
+  RegistrationSettings settings;
+  settings.transform = TransformModel::Deformable;
+  settings.smoothness = std::clamp(result_.settings.smoothness, 1.0, 2.0);
+  ImagePair swapped{images_.moving, images_.fixed};
+  for (const Landmark& landmark : images_.landmarks) {
+    swapped.landmarks.push_back({landmark.moving, landmark.fixed});
+  }
+  const Affine back = Inverse(linear_.transform);
+  const DeformationPlan plan = PlanDeformation(swapped, settings, Reachable(linear_), back, constants_);
+  Estimate backward{back};
+  {
+    Problem problem = Prepare(plan, settings, back, true);
+    std::vector<PlanStep> steps;
+    backward = RunStages(plan, problem, std::move(backward), progress, steps);
+  }
+
+  const Geometry& grid = images_.fixed.geometry;
+  const ErrorBound bound =
+      BoundError(problem_, estimate_, backward, grid, estimate_.field ? constants_.bound : constants_.linearBound);
+  const auto voxels = std::make_shared<std::vector<float>>(bound.map.voxels.ToVector());
+  result_.errorMap = {ViewOf(voxels->data(), grid), voxels, bound.mean};
+}
+
+}  // namespace cudafilters

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/registration/plan.h"
+
+namespace cudafilters {
+
+/// What follows the linear stage: the deformation with its verdict, and the error map. It writes them into the result.
+class Deformer {
+ public:
+  using Progress = std::function<void(double)>;
+
+  /// What the arguments refer to has to outlive it. `guide` is a pair of drawn labels.
+  Deformer(const Executor& executor, const Context& context, const ImagePair& images, const ResidentPair& pair,
+           const LinearResult& linear, std::optional<Channel> guide, const EngineConstants& constants,
+           RegistrationResult& result);
+
+  void Deform(const Progress& progress);
+  /// For the deformation if there has been one, and else for the linear map.
+  void MapError(const Progress& progress);
+
+ private:
+  Problem Prepare(const DeformationPlan& plan, const RegistrationSettings& settings, const Affine& linear,
+                  bool backwards) const;
+  void Deliver();
+
+  const Executor& executor_;
+  const Context& context_;
+  const ImagePair& images_;
+  const ResidentPair& pair_;
+  const LinearResult& linear_;
+  std::optional<Channel> guide_;
+  const EngineConstants& constants_;
+  RegistrationResult& result_;
+  DeformationPlan plan_;
+  Problem problem_;
+  Estimate estimate_;
+};
+
+}  // namespace cudafilters
