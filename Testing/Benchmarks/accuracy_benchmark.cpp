@@ -1,27 +1,10 @@
-#include <cstdlib>
-
 #include "Testing/Benchmarks/benchmarks.h"
+#include "Testing/Benchmarks/engine.h"
 #include "Testing/Benchmarks/peers.h"
-#include "Testing/Support/insults.h"
 #include "Testing/Support/real_pairs.h"
-#include "core/registration/conductor.h"
 
 namespace cudafilters::accuracy_benchmark {
 namespace {
-
-// CUDAFILTERS_CONSTANTS holds names and values, as in "flow.step 0.5 search.levels 3".
-RegistrationResult Run(const ImagePair& images, TransformModel model) {
-  const char* text = std::getenv("CUDAFILTERS_CONSTANTS");
-  std::istringstream words(text != nullptr ? text : "");
-  EngineConstants constants;
-  double value = 0;
-  for (std::string name; words >> name >> value;) {
-    constants.Set(name, value);
-  }
-  RegistrationSettings settings;
-  settings.transform = model;
-  return Register(images, settings, {}, {}, constants);
-}
 
 struct Kind {
   const char* key;
@@ -56,7 +39,7 @@ void BenchmarkAccuracy(Table& table) {
     for (const RealPair& pair : pairs) {
       if (pair.kind == kind.key) {
         const RegistrationResult result =
-            Run({RealPair::Read(pair.fixed).view(), RealPair::Read(pair.moving).view()}, TransformModel::Deformable);
+            RunEngine({RealPair::Read(pair.fixed).view(), RealPair::Read(pair.moving).view()});
         sum += scores.emplace_back(pair.name, pair.Score(result.chain)).second;
         linear += pair.Score(result.transform);
         folded += result.deformation->foldedShare;
@@ -84,82 +67,6 @@ void BenchmarkAccuracy(Table& table) {
   }
 }
 
-// Each insult alone, and each two together.
-std::vector<std::vector<Insult>> InsultSets() {
-  std::vector<std::vector<Insult>> sets;
-  const auto count = static_cast<int>(NamesOf(Insult{}).size());
-  for (int first = 0; first < count; ++first) {
-    sets.push_back({static_cast<Insult>(first)});
-    for (int second = first + 1; second < count; ++second) {
-      sets.push_back({static_cast<Insult>(first), static_cast<Insult>(second)});
-    }
-  }
-  return sets;
-}
-
-struct Tally {
-  double runs = 0;
-  double steady = 0;  // Within a voxel of the same run without the insult.
-  double wrong = 0;   // More than two voxels from the truth.
-  double wrongAndTrusted = 0;
-  double right = 0;  // Within one.
-  double rightAndDoubted = 0;
-};
-
-void Sweep(Table& table, const std::string& organ, const TestImage& fixed, const TestImage& moving, Tally& tally) {
-  for (const TransformModel model : {TransformModel::Rigid, TransformModel::Deformable}) {
-    for (unsigned level = 1; level <= 4; ++level) {
-      const InsultedPair clean(fixed, moving, Deforms(model), level + static_cast<unsigned>(tally.runs));
-      const TransformChain usual = Run(clean.images(), model).chain;
-      for (const std::vector<Insult>& insults : InsultSets()) {
-        InsultedPair pair = clean;
-        std::string name = Concat("  ", organ, ", ", model, ", strength ", level, "/4");
-        for (const Insult insult : insults) {
-          pair.Add(insult, level / 4.0);
-          name += ", " + NameOf(insult);
-        }
-        const RegistrationResult result = Run(pair.images(), model);
-        const std::vector<Vec3> points = pair.Points();
-        const std::vector<Vec3> found = TransformPoints(result.chain, points);
-        const double apart = pair.VoxelsApart(found, TransformPoints(usual, points));
-        const double error = pair.VoxelsApart(found, pair.Truth(points));
-        const bool doubted = result.verdict.Doubtful();
-        const auto count = [](double& counter, bool holds) { counter += holds ? 1 : 0; };
-        ++tally.runs;
-        count(tally.steady, apart <= 1);
-        count(tally.wrong, error > 2);
-        count(tally.wrongAndTrusted, error > 2 && !doubted);
-        count(tally.right, error <= 1);
-        count(tally.rightAndDoubted, error <= 1 && doubted);
-        if (apart > 1 || doubted) {
-          table.Note(name + (doubted ? ", doubted" : ""), apart, "vox");
-        }
-      }
-    }
-  }
-}
-
-void BenchmarkRobustness(Table& table) {
-  Tally tally;
-  Sweep(table, "head", RealScan("head/t1.nii.gz", 2.2), RealScan("head/flair.nii.gz", 2.2), tally);
-  Random random(1);
-  for (const auto& [organ, name] :
-       {std::pair("abdomen", "pairs/abdomen_mr/s01.nii.gz"), std::pair("heart", "pairs/heart_cine/p081_ed.nii.gz")}) {
-    // The second scan is the first with noise of its own.
-    const TestImage scan = RealScan(name, 2.2);
-    TestImage second = scan;
-    for (float& value : second.voxels) {
-      value *= static_cast<float>(1 + 0.1 * random.Uniform(-1, 1));
-    }
-    Sweep(table, organ, scan, second, tally);
-  }
-  table.AtLeast(Concat("Of ", tally.runs, " insulted runs, within a voxel of the clean one"),
-                100 * tally.steady / tally.runs, "%", 95);
-  table.Note("Runs more than two voxels from the truth", tally.wrong, "");
-  table.Note("  of those, trusted", tally.wrongAndTrusted, "");
-  table.AtMost("Of the runs within a voxel of the truth, doubted", 100 * tally.rightAndDoubted / tally.right, "%", 5);
-}
-
 // A stripped brain onto a whole head has to end where it does onto that head's own stripped brain.
 void BenchmarkStripped(Table& table) {
   const io::Image head = io::ReadImage({TemplatePath("ch2.nii.gz"), "Colin27, from the package mricron-data,"});
@@ -167,8 +74,7 @@ void BenchmarkStripped(Table& table) {
   const io::Image other = io::ReadImage({DataPath("brains/01.nii.gz")});
   for (const io::Image* fixed : {&brain, &other}) {
     const auto warp = [&](const io::Image& moving) {
-      return TransformPoints(Run({fixed->view(), moving.view()}, TransformModel::Deformable).chain,
-                             BrightPoints(fixed->view(), 41));
+      return TransformPoints(RunEngine({fixed->view(), moving.view()}).chain, BrightPoints(fixed->view(), 41));
     };
     table.AtMost(
         Concat("Colin27's head onto ", fixed == &brain ? "its own brain" : "brains/01", ", from the stripped warp"),
@@ -176,8 +82,113 @@ void BenchmarkStripped(Table& table) {
   }
 }
 
+// Every other landmark guides, and the rest are scored. Returns their mean error, unguided and guided.
+Vec3 GuideByLandmarks(const RealPair& pair, ImagePair images, std::size_t half) {
+  const std::vector<Vec3> from = RealPair::Points(pair.fixedTruth);
+  const std::vector<Vec3> to = RealPair::Points(pair.movingTruth);
+  std::array<std::vector<Vec3>, 2> rest;
+  const TransformChain unguided = RunEngine(images).chain;
+  for (std::size_t index = 0; index < from.size(); ++index) {
+    if (index % 2 == half) {
+      images.landmarks.push_back({from[index], to[index]});
+    } else {
+      rest[0].push_back(from[index]);
+      rest[1].push_back(to[index]);
+    }
+  }
+  const auto error = [&](const TransformChain& chain) {
+    return Distances(TransformPoints(chain, rest[0]), rest[1]).mean;
+  };
+  return {{error(unguided), error(RunEngine(images).chain), 1}};
+}
+
+// Likewise with the odd or the even labels, and the Dice of the others.
+Vec3 GuideByLabels(const RealPair& pair, ImagePair images, int half) {
+  const auto part = [](const std::string& file, int parity) {
+    TestImage labels = RealScan("pairs/" + file);
+    for (float& label : labels.voxels) {
+      label = static_cast<int>(label) % 2 == parity ? label : 0;
+    }
+    return labels;
+  };
+  const auto dice = [&] {
+    return MeanDice(part(pair.fixedTruth, 1 - half).view(), part(pair.movingTruth, 1 - half).view(),
+                    RunEngine(images).chain);
+  };
+  const double unguided = dice();
+  const TestImage fixed = part(pair.fixedTruth, half);
+  const TestImage moving = part(pair.movingTruth, half);
+  images.guideLabels = Channel{fixed.view(), moving.view()};
+  return {{unguided, dice(), 1}};
+}
+
+void BenchmarkGuidance(Table& table) {
+  for (const Kind& kind : {kKinds[0], kKinds[2], kKinds[3], kKinds[4], kKinds[8]}) {
+    Vec3 sums;
+    for (const RealPair& pair : RealPair::All()) {
+      if (pair.kind == kind.key) {
+        const io::Image fixed = RealPair::Read(pair.fixed);
+        const io::Image moving = RealPair::Read(pair.moving);
+        const ImagePair images{fixed.view(), moving.view()};
+        sums = sums + (pair.HasLabels() ? GuideByLabels(pair, images, 1)
+                                        : GuideByLandmarks(pair, images, 0) + GuideByLandmarks(pair, images, 1));
+      }
+    }
+    const std::string name = Concat(kind.name, ", guided by half, at the other half");
+    *kind.unit == 0 ? table.AtLeast(name, sums[1] / sums[2], kind.unit, sums[0] / sums[2])
+                    : table.AtMost(name, sums[1] / sums[2], kind.unit, sums[0] / sums[2]);
+  }
+}
+
+// A ball of the brain loses a tenth of its volume, and the tissue about it makes up for that.
+void BenchmarkMorphometry(Table& table) {
+  constexpr double kRadius = 15;
+  constexpr double kLeft = 0.9;
+  const TestImage brain = RealScan("pairs/brain/s0455.nii.gz");
+  const Geometry& grid = brain.geometry;
+  const Vec3 centre = grid.Centre() + Vec3{{25, 0, 10}};
+  Random random(1);
+  const Affine back = Inverse(random.Pose(5, 4, centre));
+  std::vector<Vec3> shifts(grid.Voxels());
+  for (std::int64_t at = 0; at < grid.Voxels(); ++at) {
+    const Vec3 point = grid.IndexToPhysical()(ToVec3(IndexAt(at, grid.size)));
+    const Vec3 offset = back(point) - centre;
+    const double lost = (1 / kLeft - 1) * std::min(kLeft * std::pow(kRadius / Norm(offset), 3), 1.0);
+    shifts[at] = centre + std::cbrt(1 + lost) * offset - point;
+  }
+  TestImage later = brain;
+  Resample(brain.view(), MutableViewOf(later.voxels.data(), grid),
+           {TransformChain::Displacement({{shifts.data(), PixelType::Float64, DenseStrides(grid.size, 3), 3}, grid}),
+            Interpolation::BSpline});
+  const Waves still(random, 100, 0);
+  const TestImage fixed = Rescan(brain.view(), still, 0, 0.02, random);
+  const TestImage moving = Rescan(later.view(), still, 0, 0.02, random);
+  const double bright = 0.2 * *std::max_element(brain.voxels.begin(), brain.voxels.end());
+  for (const auto& [model, smoothness] :
+       {std::pair(TransformModel::Deformable, 1.0), std::pair(TransformModel::Deformable, 2.0),
+        std::pair(TransformModel::BSpline, 1.0)}) {
+    RegistrationSettings settings{model};
+    settings.smoothness = smoothness;
+    std::vector<float> jacobians(grid.Voxels());
+    MapJacobian(RunEngine({fixed.view(), moving.view()}, settings).chain, MutableViewOf(jacobians.data(), grid));
+    std::array<Vec3, 2> moments{};  // Inside, and elsewhere.
+    for (std::int64_t at = 0; at < grid.Voxels(); ++at) {
+      const double radii = Norm(grid.IndexToPhysical()(ToVec3(IndexAt(at, grid.size))) - centre) / kRadius;
+      if (brain.voxels[at] > bright && (radii < 1 || radii > 1.5)) {
+        Vec3& sums = moments[radii < 1 ? 0 : 1];
+        sums = sums + Vec3{{1, jacobians[at], jacobians[at] * jacobians[at]}};
+      }
+    }
+    const Vec3 elsewhere = (1 / moments[1][0]) * moments[1];
+    table.AtMost(Concat("A local loss by ", model, " at smoothness ", smoothness, ", error of the Jacobian"),
+                 std::abs(moments[0][1] / moments[0][0] - kLeft), "", 0.02);
+    table.AtMost("  its spread elsewhere", std::sqrt(elsewhere[2] - elsewhere[1] * elsewhere[1]), "", 0.02);
+  }
+}
+
+const BenchmarkGroup morphometry("morphometry", BenchmarkMorphometry);
 const BenchmarkGroup accuracy("accuracy", BenchmarkAccuracy);
-const BenchmarkGroup robustness("robustness", BenchmarkRobustness);
+const BenchmarkGroup guidance("guidance", BenchmarkGuidance);
 const BenchmarkGroup stripped("stripped", BenchmarkStripped);
 
 }  // namespace

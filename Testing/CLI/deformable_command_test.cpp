@@ -100,6 +100,43 @@ TEST_P(DeformableCommand, CarriesLabelsAndPointsToTheSamePlace) {
   EXPECT_NEAR(voxels * std::abs(Determinant(toPhysical.linear)), volume, 0.1 * volume);
 }
 
+TEST_P(DeformableCommand, JudgesItsOwnWarpUnchangedAndBoundsTheErrorOfCarriedPoints) {
+  std::ofstream(folder / "marks.csv") << "x,y,z\n20,-15,10\n-10,5,0\n";
+  Register("deformable", {"--points", folder / "marks.csv"});
+  const Outcome outcome = Run({"register", fixed, moving, "-o", folder / "check", "--initial", Out("transform.h5"),
+                               "--iterations", "0", "--error-map", "--ants", "--points", folder / "marks.csv"});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_EQ(StockRead(folder / "check/warped.nii.gz").voxels, StockRead(Out("warped.nii.gz")).voxels);
+  EXPECT_TRUE(std::filesystem::exists(folder / "check/1Warp.nii.gz"));
+  const TestImage map = StockRead(folder / "check/error.nii.gz");
+  EXPECT_TRUE(IsSameGrid(map.geometry, StockRead(fixed).geometry));
+  std::ifstream bounds(folder / "check/error_marks.csv.txt");
+  for (const Vec3& mark : io::ReadPoints(Out("warped_marks.csv")).points) {
+    const Vec3 at = map.geometry.PhysicalToIndex()(mark);
+    const float nearest = map.voxels.at(
+        Offset({std::llround(at[0]), std::llround(at[1]), std::llround(at[2])}, DenseStrides(map.geometry.size)));
+    double bound = 0;
+    bounds >> bound;
+    EXPECT_NEAR(bound, nearest, 0.2 * nearest);
+  }
+  EXPECT_GT(nlohmann::json::parse(ReadText(folder / "check/report.json"))["error_bound_mm"], 0);
+}
+
+TEST_P(DeformableCommand, PairsLandmarksByNameAndRefusesListsThatDoNotPairUp) {
+  std::ofstream(folder / "a.csv") << "label,x,y,z\nA,40,0,0\nB,0,40,0\nC,0,0,40\nD,-40,0,0\nE,0,-40,0\nF,0,0,-40\n";
+  std::ofstream(folder / "b.csv") << "label;x;y;z\nf;0;0;-40\ne;0;-40;0\nd;30;30;30\nc;0;0;40\nb;0;40;0\na;40;0;0\n";
+  std::ofstream(folder / "c.csv") << "x,y,z\n40,0,0\n0,40,0\n";
+  const auto run = [&](const char* output, const char* partners) {
+    return Run({"register", fixed, fixed, "-o", folder / output, "--landmarks", folder / "a.csv", folder / partners});
+  };
+  const Outcome outcome = run("out", "b.csv");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, testing::HasSubstr("passed over: 'D' (82 mm off);"));
+  ExpectRefusal(run("new", "c.csv"), 2, "has 6 landmarks");
+  ExpectRefusal(Run({"register", fixed, moving, "-o", folder / "new", "--guide-labels", fixed, moving}), 2,
+                "is no label map");
+}
+
 TEST_P(DeformableCommand, AntsStyleFilesGiveBothDirections) {
   Register("deformable", {"--ants"});
   for (const char* warp : {"1Warp.nii.gz", "1InverseWarp.nii.gz"}) {

@@ -1,61 +1,15 @@
-#include "Testing/Core/registration_fixture.h"
-#include "Testing/Support/warps.h"
+#include "Testing/Core/deformable_fixture.h"
 #include "core/deformable/folds.h"
 #include "core/registration/limits.h"
-#include "core/resampling/transform_points.h"
 
 namespace cudafilters::deformable_test {
 namespace {
 
-// Unless `alike`, the brighter tissues swap their order, as from T1 to T2.
-TestImage Scan(const Geometry& grid, bool alike) {
-  TestImage image = Head(grid, Contrast::T1);
-  const float turn = 0.4F * *std::max_element(image.voxels.begin(), image.voxels.end());
-  for (float& value : image.voxels) {
-    value = alike || value < turn ? value : turn - 0.6F * (value - turn);
-  }
-  return image;
-}
-
-// The phantom, and a second scan of it after a known deformation.
-struct Subject {
-  Subject(const Geometry& grid, const Geometry& movingGrid, bool alike, Random& random, double bias = 0.1)
-      : waves(random, 80, 3, grid.size[2] == 1 ? 2 : 3),
-        fixed(Head(grid, Contrast::T1)),
-        moving(Rescan(Scan(movingGrid, alike).view(), waves, bias, 0.01, random)),
-        points(BrightPoints(fixed.view(), 7)),
-        truth(waves.Origins(points)) {}
-
-  ImagePair pair() const { return {fixed.view(), moving.view()}; }
-  double Error(const TransformChain& chain) const { return Distances(TransformPoints(chain, points), truth).mean; }
-
-  Waves waves;
-  TestImage fixed;
-  TestImage moving;
-  std::vector<Vec3> points;
-  std::vector<Vec3> truth;
-};
-
-class Deformable : public RegistrationFixture {
- protected:
-  Deformable() { settings.transform = TransformModel::Deformable; }
-
-  Subject Slice(bool alike = true) { return {SliceGrid(), SliceGrid(), alike, random}; }
-
-  // Expects a trusted result that removes at least `share` of the error that the affine map leaves.
-  RegistrationResult ExpectRecovered(const Subject& subject, const ImagePair& images, double share = 0.5) const {
-    RegistrationResult result = Run(images);
-    EXPECT_GT(subject.Error(result.transform), 1.5);
-    EXPECT_LT(subject.Error(result.chain), (1 - share) * subject.Error(result.transform));
-    EXPECT_FALSE(result.verdict.Doubtful()) << Describe(result.verdict);
-    EXPECT_EQ(result.deformation->foldedShare, 0);
-    return result;
-  }
-};
+class Deformable : public DeformableFixture {};
 ON_BOTH_BACKENDS(Deformable);
 
 TEST_P(Deformable, RecoversAWarpOfAnObliqueVolumeAndReportsItTruly) {
-  const Subject subject(random.Grid({72, 72, 72}, 3), MovingGrid(), true, random);
+  const WarpedSubject subject(random.Grid({72, 72, 72}, 3), MovingGrid(), true, random);
   const RegistrationResult result = ExpectRecovered(subject, subject.pair());
   const DeformationSummary& summary = *result.deformation;
   EXPECT_EQ(result.settings.metric, Metric::LocalCorrelation);
@@ -74,7 +28,7 @@ TEST_P(Deformable, RecoversAWarpOfAnObliqueVolumeAndReportsItTruly) {
 
 TEST_P(Deformable, BothModelsWorkWithinAndAcrossContrasts) {
   for (const bool alike : {true, false}) {
-    const Subject subject = Slice(alike);
+    const WarpedSubject subject = Slice(alike);
     for (const TransformModel model : {TransformModel::Deformable, TransformModel::BSpline}) {
       settings.transform = model;
       const RegistrationResult result = ExpectRecovered(subject, subject.pair());
@@ -87,7 +41,7 @@ TEST_P(Deformable, BothModelsWorkWithinAndAcrossContrasts) {
 
 TEST_P(Deformable, EveryMetricDeforms) {
   // With no bias field, which the last two metrics would take for motion.
-  const Subject subject(SliceGrid(), SliceGrid(), true, random, 0);
+  const WarpedSubject subject(SliceGrid(), SliceGrid(), true, random, 0);
   for (const Metric metric :
        {Metric::MutualInformation, Metric::NormalizedMutualInformation, Metric::LocalCorrelation,
         Metric::GradientFields, Metric::Correlation, Metric::MeanSquares, Metric::SelfSimilarity}) {
@@ -132,7 +86,7 @@ TEST_P(Deformable, FollowsAnOrganThatSlidesFar) {
 
 TEST_P(Deformable, CanFollowARigidMap) {
   settings.linear = LinearStage::Rigid;
-  const Subject subject = Slice();
+  const WarpedSubject subject = Slice();
   const Mat3 linear = ExpectRecovered(subject, subject.pair()).transform.linear;
   const Mat3 strain = linear * Transposed(linear) - Mat3{};
   EXPECT_LT(Trace(strain * strain), 1e-24);
@@ -143,7 +97,7 @@ TEST_P(Deformable, CanFollowARigidMap) {
 TEST_P(Deformable, AVolumeOfOneSliceDeformsInItsPlane) {
   Geometry grid = SliceGrid();
   grid.dimension = 3;
-  const Subject subject(grid, grid, true, random);
+  const WarpedSubject subject(grid, grid, true, random);
   for (const TransformModel model : {TransformModel::Deformable, TransformModel::BSpline}) {
     settings.transform = model;
     for (const Vec3& point : TransformPoints(ExpectRecovered(subject, subject.pair()).chain, subject.points)) {
@@ -160,7 +114,7 @@ TEST_P(Deformable, AnImageOntoItselfStaysPut) {
 }
 
 TEST_P(Deformable, UnitsAndOriginsChangeNothing) {
-  const Subject subject = Slice();
+  const WarpedSubject subject = Slice();
   const Affine toTiny{Diagonal({{0.001, 0.001, 1}}), {{1e6, -1e6, 0}}};
   Geometry tiny = SliceGrid();
   tiny.spacing = toTiny.linear * tiny.spacing;
@@ -176,7 +130,7 @@ TEST_P(Deformable, UnitsAndOriginsChangeNothing) {
 }
 
 TEST_P(Deformable, AMovingImageInOtherUnitsKeepsTheResolution) {
-  const Subject subject = Slice();
+  const WarpedSubject subject = Slice();
   settings.initial.linear = Diagonal({{10, 10, 1}});
   Geometry large = SliceGrid();
   large.spacing = settings.initial.linear * large.spacing;
@@ -187,7 +141,7 @@ TEST_P(Deformable, AMovingImageInOtherUnitsKeepsTheResolution) {
 }
 
 TEST_P(Deformable, AStiffBSplineReportsItsTrueInverseError) {
-  const Subject subject = Slice();
+  const WarpedSubject subject = Slice();
   settings.transform = TransformModel::BSpline;
   settings.smoothness = 16;
   const RegistrationResult result = Run(subject.pair());
@@ -196,7 +150,7 @@ TEST_P(Deformable, AStiffBSplineReportsItsTrueInverseError) {
 }
 
 TEST_P(Deformable, MasksAndNaNKeepALesionFromPulling) {
-  Subject subject = Slice();
+  WarpedSubject subject = Slice();
   const double clean = subject.Error(Run(subject.pair()).chain);
   const auto inLesion = [](const Vec3& point) { return Norm(point - Vec3{{25, 20, 0}}) < 22; };
   const TestImage mask = Generate(SliceGrid(), [&](auto, const Vec3& point) { return !inLesion(point); });
@@ -215,7 +169,7 @@ TEST_P(Deformable, MasksAndNaNKeepALesionFromPulling) {
 }
 
 TEST_P(Deformable, AChannelPullsByItsWeight) {
-  const Subject subject = Slice();
+  const WarpedSubject subject = Slice();
   // The main pair says that nothing has moved, and the channel that something has.
   ImagePair images{subject.fixed.view(), subject.fixed.view()};
   images.channels.push_back({subject.fixed.view(), subject.moving.view(), 20});
@@ -225,7 +179,7 @@ TEST_P(Deformable, AChannelPullsByItsWeight) {
 }
 
 TEST_P(Deformable, MoreSmoothnessNarrowsTheJacobian) {
-  const Subject subject = Slice();
+  const WarpedSubject subject = Slice();
   for (const TransformModel model : {TransformModel::Deformable, TransformModel::BSpline}) {
     settings.transform = model;
     double spread = std::numeric_limits<double>::infinity();
@@ -241,7 +195,7 @@ TEST_P(Deformable, MoreSmoothnessNarrowsTheJacobian) {
 TEST_P(Deformable, GivesTheSameBitsWithAnyNumberOfThreads) {
   const Geometry grid = CentredGrid({40, 50, 52}, {{4.5, 4.5, 3.5}});
   for (const bool alike : {true, false}) {
-    const Subject subject(grid, grid, alike, random);
+    const WarpedSubject subject(grid, grid, alike, random);
     settings.iterations = 20;
     std::vector<std::vector<float>> warped(2, std::vector<float>(grid.Voxels()));
     for (const int run : {0, 1}) {
@@ -276,7 +230,7 @@ TEST_P(Deformable, UnfoldingRemovesEveryFoldAndLeavesTheRestAlone) {
 }
 
 TEST_P(Deformable, ReportsRisingProgressAndStopsWhenCancelled) {
-  const Subject subject = Slice();
+  const WarpedSubject subject = Slice();
   std::vector<double> fractions;
   context.progress = [&](double fraction, const std::string&) { fractions.push_back(fraction); };
   Run(subject.pair());
@@ -288,7 +242,7 @@ TEST_P(Deformable, ReportsRisingProgressAndStopsWhenCancelled) {
 }
 
 TEST_P(Deformable, RefusesBadSettingsAndChannels) {
-  const Subject subject = Slice();
+  const WarpedSubject subject = Slice();
   ImagePair images = subject.pair();
   const TestImage flat = Generate(SliceGrid(), [](auto...) { return 3; });
   const TestImage volume = Head(CentredGrid({8, 8, 8}, {{20, 20, 20}}), Contrast::T1);
@@ -313,7 +267,7 @@ TEST_P(Deformable, AJobTooLargeIsRefusedBeforeItStartsAndItsCureWorks) {
     GTEST_SKIP() << "Only device memory can be capped.";
   }
   const Geometry grid = CentredGrid({180, 220, 180}, {{1, 1, 1}});
-  const Subject subject(grid, grid, true, random);
+  const WarpedSubject subject(grid, grid, true, random);
   const std::size_t needed = DeformationBytes(subject.pair(), settings);
   SetDeviceMemoryLimit(needed * 3 / 4);
   const std::size_t uploaded = QueryBusTraffic().uploadedBytes;

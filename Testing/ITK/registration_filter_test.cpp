@@ -3,7 +3,6 @@
 #include "Testing/Support/warps.h"
 #include "itkCompositeTransform.h"
 #include "itkCudaImageRegistrationFilter.h"
-#include "itkDisplacementFieldTransform.h"
 #include "itkTranslationTransform.h"
 
 namespace cudafilters::registration_filter_test {
@@ -109,7 +108,7 @@ TEST_P(RegistrationFilter, ComputesTheWholeOutputWhenAPartIsRequested) {
   EXPECT_LT(Error(), 0.15);
 }
 
-TEST_P(RegistrationFilter, StartsFromALinearCompositeAndRefusesAField) {
+TEST_P(RegistrationFilter, StartsFromALinearCompositeAndJudgesAField) {
   const auto composite = itk::CompositeTransform<double, 2>::New();
   const auto shift = itk::TranslationTransform<double, 2>::New();
   shift->SetOffset(itk::Vector<double, 2>(truth.offset.entries.data()));
@@ -119,8 +118,31 @@ TEST_P(RegistrationFilter, StartsFromALinearCompositeAndRefusesAField) {
   filter->SetNumberOfIterations(0);
   filter->Update();
   EXPECT_LT(Error(), 1e-12);
-  filter->SetInitialTransform(itk::DisplacementFieldTransform<double, 2>::New());
+  const auto warp = bridge::ToTransform<2>(Waves(random, 70, 6, 2).Sampled(fixed.geometry).Then(truth), {});
+  filter->SetInitialTransform(warp);
+  filter->Update();
+  EXPECT_TRUE(filter->GetDoubtful());
+  EXPECT_LT(filter->GetTransform()
+                ->TransformPoint(Slice::PointType(7.0))
+                .EuclideanDistanceTo(warp->TransformPoint(Slice::PointType(7.0))),
+            1e-9);
+  filter->SetNumberOfIterations(10);
   EXPECT_THAT([&] { filter->Update(); }, testing::ThrowsMessage<itk::ExceptionObject>(HasSubstr("not linear")));
+}
+
+TEST_P(RegistrationFilter, TakesGuidesAndGivesAnErrorMap) {
+  for (const Vec3& point : {Vec3{{40, 0, 0}}, Vec3{{-30, 50, 0}}}) {
+    filter->AddLandmark(Slice::PointType(point.entries.data()), Slice::PointType(truth(point).entries.data()));
+  }
+  filter->ComputeErrorMapOn();
+  filter->GetErrorMap()->Update();
+  EXPECT_EQ(filter->GetErrorMap()->GetBufferedRegion(), filter->GetFixedImage()->GetLargestPossibleRegion());
+  EXPECT_EQ(filter->GetErrorMap()->GetDirection(), filter->GetFixedImage()->GetDirection());
+  EXPECT_THAT(ValuesOf(*filter->GetErrorMap()), testing::Each(testing::Gt(0)));
+  EXPECT_LT(filter->GetResult().landmarks.at(1).distance, 0.3);
+  filter->ClearLandmarks();
+  filter->SetFixedGuideLabels(ToItk<unsigned short, 2>(fixed));
+  EXPECT_THAT([&] { filter->Update(); }, testing::ThrowsMessage<itk::ExceptionObject>(HasSubstr("set them for both")));
 }
 
 TEST_P(RegistrationFilter, AbortsFromAProgressObserverAndThenRunsAgain) {

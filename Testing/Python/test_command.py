@@ -122,6 +122,29 @@ def test_register_a_deformation_with_a_channel(command: Command) -> None:
     assert_same_folder(result)
 
 
+def test_register_with_guides_and_an_error_map_and_judge_the_warp(command: Command) -> None:
+    scenes = scene(PLANE), scene(PLANE, PLANE_MOTION)
+    files = write("fixed.nrrd", scenes[0]), write("moving.nrrd", scenes[1])
+    maps = [cf.Image((image.array > 150).astype(np.uint8), *PLANE[1:]) for image in scenes]
+    guides = write("a.nrrd", maps[0]), write("b.nrrd", maps[1])
+    marks = noise((4, 2), float) / 2 - 25
+    landmarks = marks, moved(PLANE_MOTION, marks)
+    for name, points in zip(("a.csv", "b.csv"), landmarks, strict=True):
+        np.savetxt(name, points, delimiter=",")
+    flags = ["--transform", "deformable", "--error-map", "--landmarks", "a.csv", "b.csv", "--guide-labels", *guides]
+    command("register", *files, *flags, "-o", "command")
+    result = cf.register(*files, transform="deformable", error_map=True, landmarks=landmarks, guide_labels=guides)
+    assert_same_folder(result)
+    command("register", *files, *flags, "--points", "b.csv", "-o", "points")
+    np.testing.assert_allclose(result.error_at(landmarks[1]), np.loadtxt("points/error_b.csv.txt"), rtol=1e-3)
+
+    judged = cf.register(*files, initial=sitk.ReadTransform("command/transform.h5"), iterations=0)
+    assert judged.error_map is None
+    np.testing.assert_allclose(judged.transform(marks), result.transform(marks), atol=1e-9)
+    with pytest.raises(cf.InputError, match="4 fixed and 3 moving"):
+        cf.register(*files, landmarks=(marks, marks[:3]))
+
+
 def test_stabilize(command: Command) -> None:
     volumes = [scene(FIXED_GRID, rigid(angle, (angle, 1, 0)), np.int16).array for angle in (-1, 0, 2)]
     command("stabilize", write("series.nii", cf.Image(np.stack(volumes), *FIXED_GRID[1:])), "-o", "command")

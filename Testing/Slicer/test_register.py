@@ -246,3 +246,15 @@ def test_whatever_is_not_supported_is_refused_by_name(slicer: Driver, blob: Any)
 def test_contradictions_are_refused(slicer: Driver, blob: Any, given: Any, named: str) -> None:
     usual = {"fixedVolume": blob, "movingVolume": blob, "outputVolume": NEW}
     assert named in slicer.refusal("CudaRegister", **usual | given)
+
+
+def test_the_error_map_and_guides_equal_the_command_s(slicer: Driver, tmp_path: Path) -> None:
+    scans = [data(f"hippocampus/{name}.nii.gz") for name in ("003", "004", "003_labels", "004_labels")]
+    inputs = dict(zip(("fixedVolume", "movingVolume", "fixedGuideLabels", "movingGuideLabels"), scans, strict=True))
+    outputs = {"errorMap": NEW, "outputTransform": NEW}
+    files = slicer.run("CudaRegister", **inputs, **outputs, useSyN=True, linearStage="rigid").files
+    options = ("--transform", "deformable", "--linear", "rigid", "--error-map", "--guide-labels", *scans[2:])
+    command("register", *scans[:2], "-o", tmp_path / "command", *options)
+    assert_same_image(files["errorMap"], sitk.ReadImage(tmp_path / "command" / "error.nii.gz"))
+    judged = {"fixedVolume": scans[0], "movingVolume": scans[1], "initialTransform": files["outputTransform"]}
+    assert "cannot hold a deformation" in slicer.refusal("CudaRegister", **judged, linearTransform=NEW)

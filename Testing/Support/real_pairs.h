@@ -38,6 +38,7 @@ struct RealPair {
   }
 
   static io::Image Read(const std::string& file) { return io::ReadImage({DataPath("pairs/" + file)}); }
+  static std::vector<Vec3> Points(const std::string& file) { return io::ReadPoints(DataPath("pairs/" + file)).points; }
   bool HasLabels() const { return truthType == "labels"; }
 
   /// The mean Dice, or the mean distance between landmarks.
@@ -45,8 +46,7 @@ struct RealPair {
     if (HasLabels()) {
       return MeanDice(Read(fixedTruth).view(), Read(movingTruth).view(), chain, context);
     }
-    const auto points = [](const std::string& file) { return io::ReadPoints(DataPath("pairs/" + file)).points; };
-    return Distances(TransformPoints(chain, points(fixedTruth), context), points(movingTruth)).mean;
+    return Distances(TransformPoints(chain, Points(fixedTruth), context), Points(movingTruth)).mean;
   }
 
   std::string name;

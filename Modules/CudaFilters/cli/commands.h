@@ -20,6 +20,8 @@ struct RegisterOptions {
   std::optional<std::string> movingMask;
   std::string initial = "search";                                      ///< "search", "header", or a transform file.
   std::vector<std::tuple<std::string, std::string, double>> channels;  ///< Fixed, moving and weight.
+  std::optional<std::pair<std::string, std::string>> landmarks;        ///< Fixed and moving,
+  std::optional<std::pair<std::string, std::string>> guideLabels;      ///< and likewise.
   std::vector<std::string> labels;  ///< In the moving image's space, as are the points.
   std::vector<std::string> points;
   bool jacobian = false;

@@ -29,12 +29,25 @@ void AddRegister(CLI::App& command, RegisterOptions& options) {
       ->type_name("FIXED MOVING WEIGHT")
       ->transform(PlainNumber().application_index(2))
       ->allow_extra_args(false);
+  const auto addGuide = [&](const char* name, auto& files, const char* help) {
+    command
+        .add_option_function<std::vector<std::string>>(
+            name, [&files](const std::vector<std::string>& given) { files.emplace(given[0], given[1]); }, help)
+        ->type_name("FIXED MOVING")
+        ->type_size(2)
+        ->expected(1)
+        ->allow_extra_args(false);
+  };
+  addGuide("--landmarks", options.landmarks, "Two lists of matching points, which steer every stage");
+  addGuide("--guide-labels", options.guideLabels, "Two label maps, whose shared labels steer every stage");
   command.add_option("--labels", options.labels, "A label map of MOVING, to carry onto FIXED")
       ->type_name("FILE")
       ->allow_extra_args(false);
   command.add_option("--points", options.points, "Points or a surface of MOVING, to carry onto FIXED")
       ->type_name("FILE")
       ->allow_extra_args(false);
+  command.add_flag("--error-map", options.settings.errorMap,
+                   "Write error.nii.gz, the distance in mm that holds 9 in 10 errors");
   command.add_flag("--jacobian", options.jacobian, "Write jacobian.nii.gz, the ratio of moving to fixed volume");
   command.add_flag("--ants", options.ants, "Write the transform as the files that ANTs would, too");
   AddNumber(command, options.fixed.volumeOption, options.fixed.volume, "Which volume of a 4D FIXED, counted from 0");

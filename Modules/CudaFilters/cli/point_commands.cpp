@@ -61,9 +61,8 @@ AlignInputs::AlignInputs(const AlignOptions& options)
   if (const auto pairs = settings.paired && options.byName ? io::PairByName(fixed.set, moving.set) : std::nullopt) {
     fixed.Select(pairs->fixed);
     moving.Select(pairs->moving);
-  } else if (settings.paired && fixed.set.unplaced != moving.set.unplaced) {
-    throw InputError(Concat("'", options.fixed, "' and '", options.moving, "' leave different points unplaced, so ",
-                            "the rest do not pair up; place those points, or delete them from both lists."));
+  } else if (settings.paired) {
+    io::RequireSameUnplaced(fixed.set, moving.set);
   }
 }
 

@@ -18,6 +18,9 @@ std::string Summary(const RegistrationResult& result) {
          << ", ";
   }
   text << "on " << result.backend << " (" << result.device << ").";
+  if (result.errorMap) {
+    text << " The error bound is " << result.errorMap->mean << " mm on average.";
+  }
   return text.str();
 }
 
@@ -38,6 +41,7 @@ ExitStatus RunRegister(const RegisterOptions& options) {
     warning = outputs.Write(result, warped, staging, context);
   });
   Say(warning);
+  Say(DescribeStrays(result));
 
   ClearProgress();
   std::cout << Summary(result) << " The results are in '" << options.output << "'." << std::endl;

@@ -2,6 +2,7 @@
 
 #include "core/formats/fields.h"
 #include "io/point_file.h"
+#include "io/point_pairs.h"
 
 namespace cudafilters::cli {
 namespace {
@@ -25,8 +26,12 @@ RegisterInputs::RegisterInputs(const RegisterOptions& options)
   const int dimension = fixed.geometry.dimension;
   settings.search = LowerCase(options.initial) == "search";
   if (!settings.search && LowerCase(options.initial) != "header") {
-    initial = options.initial;
-    settings.initial = io::ReadLinearTransform(initial, dimension, "The initial transform");
+    otherFiles.push_back(options.initial);
+    StartFrom(io::ReadTransform(options.initial, dimension, "The initial transform", options.backend), settings);
+    if (!IsInvertible(settings.initial)) {
+      throw InputError("The initial transform '" + options.initial +
+                       "' is singular or not finite; give one that can be inverted.");
+    }
   }
   for (const auto& [fixedPath, movingPath, weight] : options.channels) {
     channels.push_back(
@@ -38,14 +43,27 @@ RegisterInputs::RegisterInputs(const RegisterOptions& options)
                               "D; give one in the moving image's space."));
     }
   };
+  const auto readPoints = [&](const std::string& path) {
+    io::PointList list = io::ReadPoints(path);
+    // Slicer gives the points of a 2D image three coordinates.
+    requireDimension(std::min(list.dimension, moving.geometry.dimension), "The point file '" + path + "'");
+    return list;
+  };
+  if (options.landmarks) {
+    const auto& [first, second] = *options.landmarks;
+    otherFiles.insert(otherFiles.end(), {first, second});
+    landmarks = io::PairLandmarks(readPoints(first), readPoints(second));
+  }
+  if (options.guideLabels) {
+    guideLabels = ChannelImages{io::ReadImage({options.guideLabels->first, "The fixed guide"}),
+                                io::ReadImage({options.guideLabels->second, "The moving guide"}), 1};
+  }
   for (const std::string& path : options.labels) {
     labels.push_back(io::ReadWholeImage(path, "The label map"));
     requireDimension(labels.back().geometry.dimension, "The label map '" + path + "'");
   }
   for (const std::string& path : options.points) {
-    points.push_back(io::ReadPoints(path));
-    // Slicer gives the points of a 2D image three coordinates.
-    requireDimension(std::min(points.back().dimension, moving.geometry.dimension), "The point file '" + path + "'");
+    points.push_back(readPoints(path));
   }
 }
 
@@ -53,6 +71,10 @@ ImagePair RegisterInputs::Pair() const {
   ImagePair pair{fixed.view(), moving.view(), ViewOfMask(fixedMask), ViewOfMask(movingMask)};
   for (const ChannelImages& channel : channels) {
     pair.channels.push_back({channel.fixed.view(), channel.moving.view(), channel.weight});
+  }
+  pair.landmarks = landmarks;
+  if (guideLabels) {
+    pair.guideLabels = Channel{guideLabels->fixed.view(), guideLabels->moving.view()};
   }
   return pair;
 }
@@ -62,8 +84,12 @@ io::Image RegisterInputs::NewWarped() const {
 }
 
 std::vector<std::string> RegisterInputs::Paths() const {
-  std::vector<std::string> paths{fixed.name, moving.name, fixedMask ? fixedMask->name : "",
-                                 movingMask ? movingMask->name : "", initial};
+  std::vector<std::string> paths = otherFiles;
+  paths.insert(paths.end(),
+               {fixed.name, moving.name, fixedMask ? fixedMask->name : "", movingMask ? movingMask->name : ""});
+  if (guideLabels) {
+    paths.insert(paths.end(), {guideLabels->fixed.name, guideLabels->moving.name});
+  }
   for (const ChannelImages& channel : channels) {
     paths.insert(paths.end(), {channel.fixed.name, channel.moving.name});
   }

@@ -27,9 +27,11 @@ struct RegisterInputs {
   std::optional<io::Image> fixedMask;
   std::optional<io::Image> movingMask;
   std::vector<ChannelImages> channels;
+  std::optional<ChannelImages> guideLabels;
+  std::vector<Landmark> landmarks;
   std::vector<io::Image> labels;
   std::vector<io::PointList> points;
-  std::string initial;
+  std::vector<std::string> otherFiles;  ///< Those of the initial transform and the landmarks.
   RegistrationSettings settings;
 };
 

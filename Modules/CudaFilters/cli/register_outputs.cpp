@@ -1,6 +1,8 @@
 #include "cli/register_outputs.h"
 
 #include <future>
+#include <iomanip>
+#include <iterator>
 
 #include "cli/moved_points.h"
 #include "core/formats/fields.h"
@@ -33,6 +35,17 @@ std::string CarriedName(const io::PointList& points) {
   return outputs::kCarriedPrefix + fs::path(points.name).filename().string();
 }
 
+std::string ErrorsName(const io::PointList& points) {
+  return Concat(outputs::kPointErrorsPrefix, fs::path(points.name).filename().string(), ".txt");
+}
+
+std::string ErrorsText(const std::vector<double>& errors) {
+  std::ostringstream text;
+  text << std::setprecision(4);
+  std::copy(errors.begin(), errors.end(), std::ostream_iterator<double>(text, "\n"));
+  return text.str();
+}
+
 io::Image CarryLabels(const io::Image& labels, const Geometry& grid, const TransformChain& chain,
                       const Context& context) {
   io::Image carried(grid, labels.type(), formats::Moved(labels.layout, labels.geometry, grid, chain));
@@ -55,6 +68,13 @@ io::Image AsVectorImage(const TransformChain& chain, Geometry grid, const Contex
 
 }  // namespace
 
+io::Image ErrorImage(const RegistrationResult& result, const io::Image& fixed) {
+  io::Image map(fixed.geometry, PixelType::Float32, formats::InSpaceOf(fixed.layout, {}));
+  std::copy_n(static_cast<const float*>(result.errorMap.value().view.pixels.data), fixed.geometry.Voxels(),
+              static_cast<float*>(map.mutableView().pixels.data));
+  return map;
+}
+
 RegisterOutputs::RegisterOutputs(const RegisterOptions& options, const RegisterInputs& inputs)
     : options_(options), inputs_(inputs) {
   std::vector<std::string> names = Names();
@@ -72,10 +92,14 @@ std::vector<std::string> RegisterOutputs::Names() const {
   if (options_.jacobian) {
     names.emplace_back(outputs::kJacobian);
   }
+  if (inputs_.settings.errorMap) {
+    names.emplace_back(outputs::kErrorMap);
+    std::transform(inputs_.points.begin(), inputs_.points.end(), std::back_inserter(names), ErrorsName);
+  }
   if (options_.ants) {
     names.emplace_back(outputs::kAntsAffine);
   }
-  if (options_.ants && Deforms(inputs_.settings.transform)) {
+  if (options_.ants && (Deforms(inputs_.settings.transform) || inputs_.settings.initialWarp)) {
     names.insert(names.end(), {outputs::kAntsWarp, outputs::kAntsInverseWarp});
   }
   for (const io::Image& labels : inputs_.labels) {
@@ -107,6 +131,9 @@ std::vector<std::pair<std::string, io::Image>> RegisterOutputs::ExtraImages(cons
   for (auto& [name, image] : images) {
     image.layout = formats::InSpaceOf(inputs_.fixed.layout, image.layout);
   }
+  if (result.errorMap) {
+    images.emplace_back(outputs::kErrorMap, ErrorImage(result, inputs_.fixed));
+  }
   return images;
 }
 
@@ -131,6 +158,9 @@ std::string RegisterOutputs::Write(const RegistrationResult& result, const io::I
   }
   for (const io::PointList& points : inputs_.points) {
     io::WritePoints(Moved(points, result.inverse, context), folder / CarriedName(points));
+    if (result.errorMap) {
+      io::WriteText(ErrorsText(CarriedErrors(result, points.points, context)), folder / ErrorsName(points));
+    }
   }
   io::WriteText(ReportJson(result), folder / outputs::kReport);
   overlay.get();

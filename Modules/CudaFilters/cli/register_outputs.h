@@ -9,6 +9,9 @@ namespace cudafilters::cli {
 /// The motion and the back end, as one sentence.
 std::string Summary(const RegistrationResult& result);
 
+/// The result's error map, which it has to have, in the space of `fixed`.
+io::Image ErrorImage(const RegistrationResult& result, const io::Image& fixed);
+
 /// Everything that `register` writes.
 class RegisterOutputs {
  public:

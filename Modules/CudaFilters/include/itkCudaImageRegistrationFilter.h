@@ -43,6 +43,9 @@ class ITK_TEMPLATE_EXPORT CudaImageRegistrationFilter : public ImageToImageFilte
   using MovingImageType = TMovingImage;
   using OutputImageType = TOutputImage;
   using MaskImageType = Image<unsigned char, ImageDimension>;
+  using LabelImageType = Image<unsigned short, ImageDimension>;
+  using ErrorImageType = Image<float, ImageDimension>;
+  using PointType = Point<double, ImageDimension>;
   using TransformType = Transform<double, ImageDimension, ImageDimension>;
   using DecoratedTransformType = DataObjectDecorator<TransformType>;
   using TransformModelEnum = cudafilters::TransformModel;
@@ -63,7 +66,19 @@ class ITK_TEMPLATE_EXPORT CudaImageRegistrationFilter : public ImageToImageFilte
   void AddChannel(const FixedImageType* fixed, const MovingImageType* moving, double weight = 1);
   void ClearChannels();
 
-  /** A linear transform to start from, in place of the pose in the images' headers. */
+  /** One place of the anatomy in both images. Landmarks steer every stage; GetReport() names one that is passed over.
+   */
+  void AddLandmark(const PointType& fixed, const PointType& moving, const std::string& name = "");
+  void ClearLandmarks();
+
+  /** Two label maps, on any grids. The labels that both have steer every stage. */
+  itkSetInputMacro(FixedGuideLabels, LabelImageType);
+  itkGetInputMacro(FixedGuideLabels, LabelImageType);
+  itkSetInputMacro(MovingGuideLabels, LabelImageType);
+  itkGetInputMacro(MovingGuideLabels, LabelImageType);
+
+  /** A transform to start from, in place of the pose in the images' headers. One that is not linear needs a model that
+   * deforms, or 0 iterations. */
   itkSetGetDecoratedObjectInputMacro(InitialTransform, TransformType);
 
   /** Rigid by default. BSpline and Deformable give a CompositeTransform, and an inverse with a displacement field. */
@@ -99,6 +114,13 @@ class ITK_TEMPLATE_EXPORT CudaImageRegistrationFilter : public ImageToImageFilte
     return static_cast<typename OutputImageType::PixelType>(m_Settings.fill.value_or(0));
   }
 
+  /** Whether to fill GetErrorMap(), which takes a second, deformable registration. Off by default. */
+  void SetComputeErrorMap(bool compute) { this->Change(m_Settings.errorMap, compute); }
+  bool GetComputeErrorMap() const { return m_Settings.errorMap; }
+  itkBooleanMacro(ComputeErrorMap);
+  /** On the fixed grid: how far from where the transform puts a point the true one lies at most, 9 times in 10. */
+  ErrorImageType* GetErrorMap() { return static_cast<ErrorImageType*>(this->ProcessObject::GetOutput(3)); }
+
   itkSetMacro(Backend, BackendEnum);
   itkGetConstMacro(Backend, BackendEnum);
 
@@ -129,6 +151,7 @@ class ITK_TEMPLATE_EXPORT CudaImageRegistrationFilter : public ImageToImageFilte
   void GenerateInputRequestedRegion() override { ProcessObject::GenerateInputRequestedRegion(); }
   void GenerateOutputRequestedRegion(DataObject* /*output*/) override {
     this->GetOutput()->SetRequestedRegionToLargestPossibleRegion();
+    this->GetErrorMap()->SetRequestedRegionToLargestPossibleRegion();
   }
   void GenerateData() override;
   void PrintSelf(std::ostream& os, Indent indent) const override;
@@ -151,6 +174,7 @@ class ITK_TEMPLATE_EXPORT CudaImageRegistrationFilter : public ImageToImageFilte
 
   cudafilters::RegistrationSettings m_Settings;
   std::vector<double> m_ChannelWeights;
+  std::vector<cudafilters::Landmark> m_Landmarks;
   BackendEnum m_Backend{BackendEnum::Auto};
   std::optional<cudafilters::RegistrationResult> m_Result;
 };

@@ -4,6 +4,7 @@
 #include "core/registration/report.h"
 #include "itkCudaChainBridge.h"
 #include "itkCudaFiltersBridge.h"
+#include "itkCudaTransformBridge.h"
 
 namespace itk {
 
@@ -14,9 +15,12 @@ CudaImageRegistrationFilter<TFixedImage, TMovingImage, TOutputImage>::CudaImageR
   this->AddOptionalInputName("FixedMask");
   this->AddOptionalInputName("MovingMask");
   this->AddOptionalInputName("InitialTransform");
-  this->SetNumberOfRequiredOutputs(3);
-  this->SetNthOutput(1, Self::MakeOutput(1));
-  this->SetNthOutput(2, Self::MakeOutput(2));
+  this->AddOptionalInputName("FixedGuideLabels");
+  this->AddOptionalInputName("MovingGuideLabels");
+  this->SetNumberOfRequiredOutputs(4);
+  for (unsigned int index = 1; index < 4; ++index) {
+    this->SetNthOutput(index, Self::MakeOutput(index));
+  }
 }
 
 template <typename TFixedImage, typename TMovingImage, typename TOutputImage>
@@ -24,6 +28,9 @@ DataObject::Pointer CudaImageRegistrationFilter<TFixedImage, TMovingImage, TOutp
     ProcessObject::DataObjectPointerArraySizeType index) {
   if (index == 0) {
     return Superclass::MakeOutput(index);
+  }
+  if (index == 3) {
+    return ErrorImageType::New().GetPointer();
   }
   // Never empty, because ResampleImageFilter looks at its transform before it updates its inputs.
   auto output = DecoratedTransformType::New();
@@ -52,6 +59,23 @@ void CudaImageRegistrationFilter<TFixedImage, TMovingImage, TOutputImage>::Clear
 }
 
 template <typename TFixedImage, typename TMovingImage, typename TOutputImage>
+void CudaImageRegistrationFilter<TFixedImage, TMovingImage, TOutputImage>::AddLandmark(const PointType& fixed,
+                                                                                       const PointType& moving,
+                                                                                       const std::string& name) {
+  cudafilters::Landmark landmark{{}, {}, name};
+  std::copy_n(fixed.data(), ImageDimension, landmark.fixed.entries.begin());
+  std::copy_n(moving.data(), ImageDimension, landmark.moving.entries.begin());
+  m_Landmarks.push_back(std::move(landmark));
+  this->Modified();
+}
+
+template <typename TFixedImage, typename TMovingImage, typename TOutputImage>
+void CudaImageRegistrationFilter<TFixedImage, TMovingImage, TOutputImage>::ClearLandmarks() {
+  m_Landmarks.clear();
+  this->Modified();
+}
+
+template <typename TFixedImage, typename TMovingImage, typename TOutputImage>
 cudafilters::ImagePair CudaImageRegistrationFilter<TFixedImage, TMovingImage, TOutputImage>::GetImages() const {
   using CudaFiltersBridge::ViewOf;
   cudafilters::ImagePair images{ViewOf(*this->GetFixedImage()), ViewOf(*this->GetMovingImage())};
@@ -67,6 +91,14 @@ cudafilters::ImagePair CudaImageRegistrationFilter<TFixedImage, TMovingImage, TO
     images.channels.push_back({ViewOf(*static_cast<const FixedImageType*>(fixed)),
                                ViewOf(*static_cast<const MovingImageType*>(moving)), m_ChannelWeights[index]});
   }
+  images.landmarks = m_Landmarks;
+  const LabelImageType* fixedGuide = this->GetFixedGuideLabels();
+  const LabelImageType* movingGuide = this->GetMovingGuideLabels();
+  if (fixedGuide != nullptr && movingGuide != nullptr) {
+    images.guideLabels = cudafilters::Channel{ViewOf(*fixedGuide), ViewOf(*movingGuide)};
+  } else if (fixedGuide != movingGuide) {
+    throw cudafilters::InputError("Only one image has guide labels; set them for both.");
+  }
   return images;
 }
 
@@ -80,7 +112,7 @@ void CudaImageRegistrationFilter<TFixedImage, TMovingImage, TOutputImage>::Gener
   CudaFiltersBridge::Run(*this, m_Backend, [&](const cudafilters::Context& context) {
     cudafilters::RegistrationSettings settings = m_Settings;
     if (const TransformType* initial = this->GetInitialTransform()) {
-      settings.initial = CudaFiltersBridge::ToAffine(*initial, "The initial transform");
+      cudafilters::StartFrom(CudaFiltersBridge::ToChain(*initial, "The initial transform"), settings);
     }
     m_Result = cudafilters::Register(this->GetImages(), settings, CudaFiltersBridge::MutableViewOf(*output), context);
   });
@@ -88,6 +120,13 @@ void CudaImageRegistrationFilter<TFixedImage, TMovingImage, TOutputImage>::Gener
   const cudafilters::RegistrationResult& result = this->GetResult();
   this->SetTransformOutput(1, result.chain, result.centre);
   this->SetTransformOutput(2, result.inverse, result.transform(result.centre));
+  if (result.errorMap) {
+    ErrorImageType* errors = this->GetErrorMap();
+    errors->SetBufferedRegion(errors->GetLargestPossibleRegion());
+    errors->Allocate();
+    std::copy_n(static_cast<const float*>(result.errorMap->view.pixels.data), result.errorMap->view.geometry.Voxels(),
+                errors->GetBufferPointer());
+  }
 }
 
 template <typename TFixedImage, typename TMovingImage, typename TOutputImage>
@@ -127,6 +166,8 @@ void CudaImageRegistrationFilter<TFixedImage, TMovingImage, TOutputImage>::Print
   os << indent << "NumberOfIterations: " << m_Settings.iterations << '\n';
   os << indent << "Smoothness: " << m_Settings.smoothness << '\n';
   os << indent << "Further channels: " << m_ChannelWeights.size() << '\n';
+  os << indent << "Landmarks: " << m_Landmarks.size() << '\n';
+  os << indent << "ComputeErrorMap: " << (m_Settings.errorMap ? "On" : "Off") << '\n';
   os << indent << "DefaultPixelValue: " << (m_Settings.fill ? cudafilters::Concat(*m_Settings.fill) : "automatic")
      << '\n';
   os << indent << "Backend: " << m_Backend << '\n';

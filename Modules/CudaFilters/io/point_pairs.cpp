@@ -1,6 +1,7 @@
 #include "io/point_pairs.h"
 
 #include <map>
+#include <numeric>
 
 #include "core/base/names.h"
 #include "io/text_cells.h"
@@ -75,6 +76,34 @@ std::optional<PointPairs> PairByName(const PointList& fixed, const PointList& mo
   throw InputError(Concat("'", fixed.name, "' and '", moving.name, "' have the label '", fixed.labels[crossed->first],
                           "' at points ", crossed->first + 1, " and ", crossed->second + 1, ", but only ", pairs.size(),
                           " labels in common; give each pair one label, or delete the points that have no partner."));
+}
+
+void RequireSameUnplaced(const PointList& fixed, const PointList& moving) {
+  if (fixed.unplaced != moving.unplaced) {
+    throw InputError(Concat("'", fixed.name, "' and '", moving.name, "' leave different points unplaced, so ",
+                            "the rest do not pair up; place those points, or delete them from both lists."));
+  }
+}
+
+std::vector<Landmark> PairLandmarks(const PointList& fixed, const PointList& moving) {
+  std::optional<PointPairs> pairs = PairByName(fixed, moving);
+  if (!pairs) {
+    RequireSameUnplaced(fixed, moving);
+    if (fixed.points.size() != moving.points.size()) {
+      throw InputError(Concat("'", fixed.name, "' has ", fixed.points.size(), " landmarks and '", moving.name, "' has ",
+                              moving.points.size(), "; give as many in each, or give each pair one label."));
+    }
+    std::vector<std::size_t> order(fixed.points.size());
+    std::iota(order.begin(), order.end(), 0);
+    pairs = PointPairs{order, order};
+  }
+  std::vector<Landmark> landmarks;
+  for (std::size_t pair = 0; pair < pairs->fixed.size(); ++pair) {
+    const std::size_t own = pairs->fixed[pair];
+    landmarks.push_back(
+        {fixed.points[own], moving.points[pairs->moving[pair]], fixed.labels.empty() ? "" : fixed.labels[own]});
+  }
+  return landmarks;
 }
 
 }  // namespace cudafilters::io

@@ -11,7 +11,7 @@ from ._calls import Job, Progress
 from ._core import InputError
 from ._results import PairResult
 from ._sources import Source
-from ._transforms import starting_pose, take_points
+from ._transforms import matrix_of, start_of, take_points
 
 
 class Alignment(PairResult):
@@ -88,8 +88,9 @@ def align(
     second = take_points(moving, "moving", dimension)
     if distance is None:
         distance = "euclidean" if covariance is None and fixed_covariance is None else "mahalanobis"
-    start = starting_pose(initial, "none", dimension)
-    if paired and not start["search"]:
+    search, steps = start_of(initial, "none", dimension)
+    start = {"search": search, "initial": matrix_of(steps, "initial").tolist()}
+    if paired and not search:
         raise InputError("initial has no effect on paired points; leave out one of the two arguments.")
     options = {"method": method, "transform": transform, "distance": distance, "stiffness": stiffness}
     found = _core.align(

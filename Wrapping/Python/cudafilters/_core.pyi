@@ -22,6 +22,7 @@ TRANSFORM: str
 INVERSE: str
 OVERLAY: str
 WARPED: str
+ERROR_MAP: str
 ALIGNED_STEM: str
 CORRECTED: str
 MOTION_TABLE: str
@@ -117,12 +118,15 @@ def convolve(call: Call, image: View, kernel: View, output: View, options: tuple
 def smooth(call: Call, image: View, output: View, options: tuple[float], /) -> None: ...
 def register(
     call: Call,
-    images_and_masks: Sequence[View | None],
+    images_masks_and_guides: Sequence[View | None],
     channels: Sequence[tuple[View, View, float]],
+    landmarks: Sequence[object],
+    initial: _Steps,
     warped: View,
     options: dict[str, object],
     /,
-) -> tuple[str, bool, str, Deferred, _BothWays]: ...
+) -> tuple[tuple[str, bool, str, Deferred, _BothWays], Any, str]: ...
+def errors_at(call: Call, error_map: View, inverse: _Steps, points: object, /) -> Any: ...
 def stabilize(
     call: Call, series: View, corrected: View, options: dict[str, object], /
 ) -> tuple[str, bool, str, Deferred, str, list[_Matrix], list[float]]: ...

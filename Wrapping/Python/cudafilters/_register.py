@@ -1,8 +1,11 @@
 """Image registration."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from . import _core
 from ._arrays import host_numbers
@@ -10,7 +13,7 @@ from ._calls import Job, Progress
 from ._core import InputError
 from ._results import PairResult
 from ._sources import Kept, Source, one_volume, require_same_grid, share_space, take
-from ._transforms import starting_pose
+from ._transforms import fields_of, start_of, take_points, views_of
 from ._writing import write_simpleitk
 
 
@@ -19,8 +22,12 @@ class Registration(PairResult):
 
     warped: Any
     """The moving image on the fixed image's grid, of the moving image's kind and pixel type."""
+    error_map: Any
+    """If asked for: at each fixed voxel, the distance that holds 9 in 10 errors. `save` writes it as error.nii.gz."""
 
-    def __init__(self, found: tuple[Any, ...], inputs: list[Source], warped: Source) -> None:
+    def __init__(
+        self, found: tuple[Any, ...], inputs: list[Source], warped: Source, errors: Source | None = None
+    ) -> None:
         pair = [_snapshot(source) for source in inputs[:2]]
 
         def draw() -> Any:
@@ -30,11 +37,26 @@ class Registration(PairResult):
         self._set_transforms(*found[4])
         self._warped = Kept.of(warped)
         self.warped = self._warped.image
+        self._errors = errors and Kept.of(errors)
+        self.error_map = self._errors and self._errors.image
         super().__init__(found, draw, [source.path for source in inputs])
+
+    def error_at(self, points: Any, *, backend: str = "auto", threads: int = 0) -> np.ndarray[Any, Any]:
+        """The error bound of each moving point that `inverse` carries. Their last axis holds x, y and z."""
+        if self._errors is None:
+            raise InputError("The result has no error map; register again with error_map=True.")
+        rows = _rows(points, "points", self.transform.dimension)
+        errors = self._errors.source()
+        job = Job(backend, threads, False, errors)
+        inverse = views_of(job, self.inverse._steps)
+        found = _core.errors_at(job.call, job.view(errors), inverse, rows.reshape(-1, rows.shape[-1]))
+        return np.asarray(found).reshape(rows.shape[:-1])
 
     def _write(self, folder: Path) -> None:
         super()._write(folder)
         write_simpleitk(self._warped.to_simpleitk(), folder / _core.WARPED)
+        if self._errors is not None:
+            write_simpleitk(self._errors.to_simpleitk(), folder / _core.ERROR_MAP)
 
 
 def _snapshot(source: Source) -> Source:
@@ -76,6 +98,26 @@ def _channels(channels: Any, fixed: Source, moving: Source) -> list[tuple[Source
     ]
 
 
+def _rows(points: Any, argument: str, dimension: int) -> np.ndarray[Any, Any]:
+    return np.ascontiguousarray(take_points(points, argument, dimension).on_host().array, np.float64)
+
+
+def _both(value: Any, argument: str) -> Sequence[Any]:
+    if not isinstance(value, list | tuple) or len(value) != 2:
+        raise TypeError(f"{argument} is no pair; give (fixed, moving).")
+    return value
+
+
+def _landmarks(landmarks: Any, dimension: int) -> list[np.ndarray[Any, Any]]:
+    if landmarks is None:
+        return [np.empty((0, dimension))] * 2
+    sides = enumerate(_both(landmarks, "landmarks"))
+    first, second = (_rows(rows, f"landmarks[{side}]", dimension).reshape(-1, dimension) for side, rows in sides)
+    if len(first) != len(second):
+        raise InputError(f"landmarks has {len(first)} fixed and {len(second)} moving points; give as many of each.")
+    return [first, second]
+
+
 def register(
     fixed: Any,
     moving: Any,
@@ -90,6 +132,9 @@ def register(
     iterations: int = 100,
     smoothness: float = 1.0,
     channels: Sequence[tuple[Any, Any, float]] = (),
+    landmarks: tuple[Any, Any] | None = None,
+    guide_labels: tuple[Any, Any] | None = None,
+    error_map: bool = False,
     backend: str = "auto",
     threads: int = 0,
     progress: Progress = None,
@@ -102,12 +147,15 @@ def register(
         linear: What to find before a deformation: "none", "rigid", "similarity" or "affine".
         metric: "auto", "mi", "nmi", "lncc", "ngf", "ssc", "correlation" or "mse".
         fixed_mask, moving_mask: Use the image only where this one is not zero.
-        initial: "search" tries all poses. "header" starts only from where the images lie, and a linear transform
-            only from there.
+        initial: "search" tries all poses. "header" starts only from where the images lie, and a transform only
+            from there. One that is not linear needs a `transform` that deforms, or 0 `iterations`.
         fill: The value of warped voxels outside `moving`: by default air for a CT, and otherwise 0.
         iterations: The most on each fine level; 0 only judges the start.
         smoothness: Of a deformation, from 0.5 to 16; twice as much halves the detail.
         channels: Further (fixed, moving, weight) that guide a deformation. The main pair weighs 1.
+        landmarks: Fixed and moving points, row by row, that steer every stage. A warning names one that is passed over.
+        guide_labels: A fixed and a moving label map. The labels that both have steer every stage.
+        error_map: Whether to bound the error, which takes a second, deformable registration.
         backend, threads, progress: See `help(cudafilters)`.
     """
     first = one_volume(take(fixed, "fixed"))
@@ -117,7 +165,12 @@ def register(
         None if moving_mask is None else _companion(second, moving_mask, "moving_mask"),
     ]
     further = _channels(channels, first, second)
-    inputs = [first, second, *filter(None, masks), *(source for channel in further for source in channel[:2])]
+    guides: list[Source | None] = [None, None]
+    if guide_labels is not None:
+        maps = zip((first, second), _both(guide_labels, "guide_labels"), strict=True)
+        guides = [_companion(image, labels, f"guide_labels[{side}]") for side, (image, labels) in enumerate(maps)]
+    search, start = start_of(initial, "header", first.dimension)
+    inputs = [first, second, *filter(None, masks + guides), *(source for channel in further for source in channel[:2])]
     options = {
         "transform": transform,
         "linear": linear,
@@ -125,15 +178,25 @@ def register(
         "fill": fill,
         "iterations": iterations,
         "smoothness": smoothness,
+        "search": search,
+        "error_map": bool(error_map),
     }
-    job = Job(backend, threads, progress, *inputs)
+    job = Job(backend, threads, progress, *inputs, *fields_of(start))
     warped = second.new(second.dtype, first.placed())
     warped.realign(second, first)
-    found = _core.register(
+    found, bounds, strays = _core.register(
         job.call,
-        [job.view_if(source) for source in (first, second, *masks)],
+        [job.view_if(source) for source in (first, second, *masks, *guides)],
         [(job.view(a), job.view(b), weight) for a, b, weight in further],
+        _landmarks(landmarks, first.dimension),
+        views_of(job, start),
         job.view(warped),
-        {**options, **starting_pose(initial, "header", first.dimension)},
+        options,
     )
-    return Registration(found, inputs, warped)
+    if strays:
+        warnings.warn(strays, stacklevel=2)
+    errors = None
+    if bounds is not None:
+        errors = first.new("float32", components=1)
+        errors.array = first.library.from_host(bounds.reshape(first.size[::-1]), first.array)
+    return Registration(found, inputs, warped, errors)

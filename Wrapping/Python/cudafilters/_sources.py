@@ -248,9 +248,12 @@ class Kept(NamedTuple):
     def of(output: Source) -> Kept:
         return Kept(output.give(), output.grid, output.x_first, output.marks)
 
-    def to_simpleitk(self) -> Any:
+    def source(self) -> Source:
         source = take(self.image, "The result")
         if self.x_first:
             source.array = _reversed(source.library, source.array)
         source.grid, source.marks = source.grid or self.grid, self.marks
-        return source.to_simpleitk()
+        return source
+
+    def to_simpleitk(self) -> Any:
+        return self.source().to_simpleitk()

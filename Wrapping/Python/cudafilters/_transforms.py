@@ -205,16 +205,16 @@ def matrix_of(steps: list[Step], subject: str) -> np.ndarray[Any, Any]:
     return product
 
 
-def starting_pose(initial: Any, as_it_lies: str, dimension: int) -> dict[str, object]:
-    """The options for the argument `initial`, which is "search", the word `as_it_lies`, or a linear transform."""
+def start_of(initial: Any, as_it_lies: str, dimension: int) -> tuple[bool, list[Step]]:
+    """Whether to search, and from where, for the argument `initial`: "search", the word `as_it_lies` or a transform."""
     word = initial.lower() if isinstance(initial, str) else None
     if word in ("search", as_it_lies):
-        return {"search": word == "search", "initial": np.eye(4).tolist()}
+        return word == "search", [Step(np.eye(dimension + 1).tolist())]
     if word is not None and not os.path.exists(initial):
         raise InputError(f"initial cannot be '{initial}'; give 'search', '{as_it_lies}', a transform or its file.")
     steps = steps_of(initial, "initial")
     require_dimension(steps, dimension, "initial", "fixed")
-    return {"search": False, "initial": matrix_of(steps, "initial").tolist()}
+    return False, [_steps.owning(step) for step in steps]
 
 
 def fields_of(steps: list[Step]) -> list[Source]:

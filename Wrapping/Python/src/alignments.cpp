@@ -34,12 +34,32 @@ nb::tuple BothWays(const TransformChain& chain, const TransformChain& inverse, c
                         NumbersOf(linear(centre), dimension));
 }
 
-nb::tuple RegisterImages(const Call& call, const std::array<const View*, 4>& imagesAndMasks, const Channels& channels,
+using PointRows = nb::ndarray<const double, nb::ndim<2>, nb::device::cpu>;
+
+std::vector<Vec3> PointsOf(const PointRows& rows) {
+  std::vector<Vec3> points(rows.shape(0));
+  for (std::size_t row = 0; row < points.size(); ++row) {
+    for (int axis = 0; axis < static_cast<int>(rows.shape(1)); ++axis) {
+      points[row][axis] = rows(row, axis);
+    }
+  }
+  return points;
+}
+
+nb::tuple RegisterImages(const Call& call, const std::array<const View*, 6>& imagesMasksAndGuides,
+                         const Channels& channels, const std::array<PointRows, 2>& landmarks, const Steps& initial,
                          const View& warped, const nb::dict& options) {
-  const auto [fixed, moving, fixedMask, movingMask] = imagesAndMasks;
+  const auto [fixed, moving, fixedMask, movingMask, fixedGuide, movingGuide] = imagesMasksAndGuides;
   ImagePair pair{ImageOf(fixed).value(), ImageOf(moving).value(), ImageOf(fixedMask), ImageOf(movingMask)};
   for (const auto& [first, second, weight] : channels) {
     pair.channels.push_back({ImageOf(first).value(), ImageOf(second).value(), weight});
+  }
+  const std::vector<Vec3> partners = PointsOf(landmarks[1]);
+  for (const Vec3& point : PointsOf(landmarks[0])) {
+    pair.landmarks.push_back({point, partners.at(pair.landmarks.size())});
+  }
+  if (fixedGuide != nullptr) {
+    pair.guideLabels = Channel{fixedGuide->image(), ImageOf(movingGuide).value()};
   }
   RegistrationSettings settings;
   VisitSettings(settings, [&](const char* name, auto& value, const char* /*help*/) {
@@ -53,7 +73,8 @@ nb::tuple RegisterImages(const Call& call, const std::array<const View*, 4>& ima
     }
   });
   settings.search = nb::cast<bool>(options["search"]);
-  settings.initial = ToAffine(nb::cast<MatrixRows>(options["initial"]));
+  settings.errorMap = nb::cast<bool>(options["error_map"]);
+  StartFrom(ToChain(initial), settings);
 
   RegistrationResult result;
   call.Run([&](const Context& context) { result = Register(pair, settings, warped.output(), context); });
@@ -62,9 +83,26 @@ nb::tuple RegisterImages(const Call& call, const std::array<const View*, 4>& ima
     const ImageView& over = nb::cast<const View&>(views[1]).image();
     return Drawn([&] { return DrawOverlay(under, over, result); });
   };
-  return nb::make_tuple(
+  nb::object errors = nb::none();
+  if (result.errorMap) {
+    const auto* values = static_cast<const float*>(result.errorMap->view.pixels.data);
+    const auto count = static_cast<std::size_t>(pair.fixed.geometry.Voxels());
+    errors = ArrayOf(std::vector(values, values + count), {count});
+  }
+  const nb::tuple found = nb::make_tuple(
       ReportJson(result), result.verdict.Doubtful(), Describe(result.verdict), Deferred{overlay},
       BothWays(result.chain, result.inverse, result.transform, result.centre, pair.fixed.geometry.dimension));
+  return nb::make_tuple(found, errors, DescribeStrays(result));
+}
+
+nb::object ErrorsAt(const Call& call, const View& map, const Steps& inverse, const PointRows& rows) {
+  RegistrationResult result;
+  result.errorMap = ErrorMap{map.image(), {}};
+  result.inverse = ToChain(inverse);
+  result.transform = Inverse(result.inverse.steps().front().affine);
+  std::vector<double> errors;
+  call.Run([&, points = PointsOf(rows)](const Context& context) { errors = CarriedErrors(result, points, context); });
+  return ArrayOf(std::move(errors), {rows.shape(0)});
 }
 
 nb::tuple StabilizeSeries(const Call& call, const View& series, const View& corrected, const nb::dict& options) {
@@ -92,14 +130,8 @@ nb::tuple StabilizeSeries(const Call& call, const View& series, const View& corr
                         matrices, NumbersOf(result.centre, dimension));
 }
 
-// Rows of three doubles, of which a 2D set uses two.
 struct PointInput {
-  PointInput(const nb::tuple& given, int dimension) {
-    const auto rows = nb::cast<nb::ndarray<const double, nb::shape<-1, 3>, nb::c_contig, nb::device::cpu>>(given[0]);
-    points.resize(rows.shape(0));
-    for (std::size_t row = 0; row < points.size(); ++row) {
-      points[row] = {{rows(row, 0), rows(row, 1), rows(row, 2)}};
-    }
+  PointInput(const nb::tuple& given, int dimension) : points(PointsOf(nb::cast<PointRows>(given[0]))) {
     view = ViewOf(points, dimension, nb::cast<std::string>(given[1]));
     const auto noise = nb::cast<nb::ndarray<const double, nb::ndim<3>, nb::device::cpu>>(given[2]);
     view.covariances.resize(noise.shape(0));
@@ -151,6 +183,7 @@ nb::tuple AlignPoints(const Call& call, const nb::tuple& fixedInput, const nb::t
 void BindAlignments(nb::module_& module) {
   module.attr("FONT_SIZE") = Picture::kFontSize;
   module.def("register", RegisterImages);
+  module.def("errors_at", ErrorsAt);
   module.def("stabilize", StabilizeSeries);
   module.def("align", AlignPoints);
 }

@@ -25,6 +25,7 @@ void BindResults(nb::module_& module) {
   module.attr("INVERSE") = outputs::kInverse;
   module.attr("OVERLAY") = outputs::kOverlay;
   module.attr("WARPED") = outputs::kWarped;
+  module.attr("ERROR_MAP") = outputs::kErrorMap;
   module.attr("ALIGNED_STEM") = outputs::kAlignedStem;
   module.attr("CORRECTED") = outputs::kCorrected;
   module.attr("MOTION_TABLE") = outputs::kMotionTable;

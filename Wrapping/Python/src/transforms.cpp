@@ -92,9 +92,10 @@ MatrixRows RowsOf(const Affine& map, int dimension) {
 TransformChain ToChain(const Steps& steps) {
   TransformChain chain;
   for (const auto& [matrix, field, order] : steps) {
+    const auto owner = field != nullptr ? std::make_shared<View>(*field) : nullptr;
     chain = chain.Then(field == nullptr ? ToAffine(matrix.value())
-                       : order == 0     ? TransformChain::Displacement(field->image())
-                                        : TransformChain::BSpline(field->image(), order));
+                       : order == 0     ? TransformChain::Displacement(field->image(), owner)
+                                        : TransformChain::BSpline(field->image(), order, owner));
   }
   return chain;
 }

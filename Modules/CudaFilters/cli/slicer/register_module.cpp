@@ -53,6 +53,8 @@ RegistrationSettings SettingsOf(const Parameters& parameters) {
   RegistrationSettings settings;
   settings.transform = model.value_or(settings.transform);
   settings.metric = metrics.at(parameters.Text("costMetric"));
+  settings.linear = parameters.Choice<LinearStage>("linearStage");
+  settings.errorMap = parameters.File("errorMap").has_value();
   if (parameters.Changed("smoothness")) {
     settings.smoothness = parameters.Number("smoothness");
   }
@@ -74,7 +76,7 @@ void RequireAgreement(const Parameters& parameters, const RegistrationSettings& 
       }
     }
   };
-  const bool deforms = Deforms(settings.transform);
+  const bool deforms = Deforms(settings.transform) || settings.initialWarp;
   const std::string& masking = parameters.Text("maskProcessingMode");
   const std::string& start = parameters.Text("initializeTransformMode");
   const int masks = (parameters.File("fixedBinaryVolume") ? 1 : 0) + (parameters.File("movingBinaryVolume") ? 1 : 0);
@@ -83,7 +85,7 @@ void RequireAgreement(const Parameters& parameters, const RegistrationSettings& 
     RequireHoldsDeformation(parameters, "bsplineTransform");
   }
   refuseUnless(!deforms, {"linearTransform"}, "cannot hold a deformation; use --outputTransform.");
-  refuseUnless(deforms, {"bsplineTransform", "fixedVolume2", "movingVolume2", "smoothness"},
+  refuseUnless(deforms, {"bsplineTransform", "fixedVolume2", "movingVolume2", "smoothness", "linearStage"},
                "is for a deformation; leave it out, or add --useBSpline or --useSyN.");
   refuseUnless(masking == "ROI", {"fixedBinaryVolume", "movingBinaryVolume"},
                "would not be used; add --maskProcessingMode ROI.");
@@ -97,7 +99,8 @@ void RequireAgreement(const Parameters& parameters, const RegistrationSettings& 
                "useCenterOfROIAlign needs two masks; give both, or --maskProcessingMode ROIAUTO.");
   refuseUnless(start != "useCenterOfHeadAlign" || settings.iterations > 0, {"initializeTransformMode"},
                "useCenterOfHeadAlign is supported only as the start of a registration; add --useRigid.");
-  refuseUnless(parameters.Text("interpolationMode") != "ResampleInPlace" || settings.transform == TransformModel::Rigid,
+  refuseUnless(parameters.Text("interpolationMode") != "ResampleInPlace" ||
+                   (!deforms && settings.transform == TransformModel::Rigid),
                {"interpolationMode"}, "ResampleInPlace needs a rigid result; choose Linear, or only --useRigid.");
 }
 
@@ -116,9 +119,17 @@ RegisterOptions OptionsOf(const Parameters& parameters) {
   options.movingMask = parameters.File("movingBinaryVolume");
   options.initial = parameters.File("initialTransform")
                         .value_or(parameters.Text("initializeTransformMode") == "Off" ? "header" : "search");
-  if (parameters.File("fixedVolume2") || parameters.File("movingVolume2")) {
-    options.channels.emplace_back(parameters.RequiredFile("fixedVolume2"), parameters.RequiredFile("movingVolume2"), 1);
+  const auto pairOf = [&](const std::string& name) -> std::optional<std::pair<std::string, std::string>> {
+    if (!parameters.File("fixed" + name) && !parameters.File("moving" + name)) {
+      return {};
+    }
+    return std::pair(parameters.RequiredFile("fixed" + name), parameters.RequiredFile("moving" + name));
+  };
+  if (const auto channel = pairOf("Volume2")) {
+    options.channels.emplace_back(channel->first, channel->second, 1);
   }
+  options.landmarks = pairOf("Landmarks");
+  options.guideLabels = pairOf("GuideLabels");
   return options;
 }
 
@@ -203,6 +214,7 @@ ExitStatus RunRegisterModule(const Parameters& parameters) {
   std::optional<RegisterInputs> read;
   run.Start([&] { read.emplace(options); }, parameters.Integer("numberOfThreads"));
   RegisterInputs& inputs = *read;
+  RequireAgreement(parameters, inputs.settings);  // Only now is it known whether the initial transform deforms.
   std::map<std::string, Run::Writer> writers;
 
   if (parameters.Text("maskProcessingMode") == "ROIAUTO") {
@@ -230,6 +242,11 @@ ExitStatus RunRegisterModule(const Parameters& parameters) {
     warped = Warped(parameters, inputs, result, type, run.Until());
     writers["outputVolume"] = run.WriterOf(*warped);
   }
+  std::optional<io::Image> errors;
+  if (result.errorMap) {
+    writers["errorMap"] = run.WriterOf(errors.emplace(ErrorImage(result, inputs.fixed)));
+  }
+  run.Warn(DescribeStrays(result));
   const int dimension = inputs.fixed.geometry.dimension;
   for (const char* name : {"outputTransform", "linearTransform", "bsplineTransform"}) {
     writers[name] = [&](const Path& path) { io::WriteTransform(result.chain, result.centre, dimension, path); };

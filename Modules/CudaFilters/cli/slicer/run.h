@@ -27,6 +27,8 @@ class Run {
   void Return(const std::string& name, const std::string& value);
   void Return(const std::string& name, double value);
   void ReturnVerdict(bool doubtful, const std::string& reasons, const std::string& summary);
+  /// It is said once the outputs are written.
+  void Warn(const std::string& sentence) { warnings_.push_back(sentence); }
 
   /// `image` has to live until `Finish`.
   Writer WriterOf(const io::Image& image);

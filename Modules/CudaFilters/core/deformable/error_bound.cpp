@@ -4,8 +4,8 @@
 
 namespace cudafilters {
 
-ErrorBound BoundError(const Problem& problem, const Estimate& forward, const Estimate& backward, const Geometry& grid,
-                      const BoundConstants& constants) {
+ErrorBound BoundError(const Problem& problem, const Estimate& forward, const Estimate& backward, double trust,
+                      const Geometry& grid, const BoundConstants& constants) {
   const Executor& executor = problem.executor;
   const ChannelPyramid& channel = problem.channels.front();
   const Volume& fixed = channel.fixed.back();
@@ -29,7 +29,8 @@ ErrorBound BoundError(const Problem& problem, const Estimate& forward, const Est
   const Volume wideTrips = Coarsen(executor, nearTrips, 24 * cell);
   const Volume nearMatches = Coarsen(executor, matches, 10 * cell);
   const double voxel = MeanSpacing(level);
-  const auto weight = [&](double factor) { return static_cast<float>(channel.magnification * factor); };
+  const double scale = channel.magnification / std::pow(trust, constants.distrust);
+  const auto weight = [&](double factor) { return static_cast<float>(scale * factor); };
   Volume map(executor, grid);
   const VolumeView whole(map);
   ForEachVoxel(executor, grid.size,

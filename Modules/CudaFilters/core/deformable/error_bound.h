@@ -12,6 +12,8 @@ struct BoundConstants {
   double wideTrip;  ///< and within about 12.
   double floor;     ///< In voxels.
   double mismatch;  ///< In voxels, where no edge has a match or an image has no data.
+  double distrust;  ///< Two runs that were held stiff agree whether right or not, so the sum is divided by their trust
+                    ///< to this power.
 
   template <class Visit>
   void VisitAll(const Visit& visit) {
@@ -19,6 +21,7 @@ struct BoundConstants {
     visit("wide_trip", wideTrip);
     visit("floor", floor);
     visit("mismatch", mismatch);
+    visit("distrust", distrust);
   }
 };
 
@@ -27,9 +30,10 @@ struct ErrorBound {
   double mean;  ///< Over the tissue that both images show.
 };
 
-/// The bound on `grid` for `forward`, an estimate for `problem`. `backward` is one for the images in swapped roles.
-ErrorBound BoundError(const Problem& problem, const Estimate& forward, const Estimate& backward, const Geometry& grid,
-                      const BoundConstants& constants);
+/// The bound on `grid` for `forward`, an estimate for `problem`. `backward` is one for the images in swapped roles,
+/// made with `trust`.
+ErrorBound BoundError(const Problem& problem, const Estimate& forward, const Estimate& backward, double trust,
+                      const Geometry& grid, const BoundConstants& constants);
 
 struct MeasureErrorSigns {
   const float* fixed;

@@ -63,15 +63,15 @@ class FlowStage final : public Stage {
       // Full steps keep overshooting a little, so the last ones are shortened, and the smoothing with them.
       const double pace = std::min((1 - done) / constants_.settling, 1.0);
       const FieldView pull = forces.Compute(scratch).view();
-      FilterFused(executor, grid.size, BinomialKernels<ComposeStep::kRadius>(constants_.forceVariance * scales),
-                  ComposeStep{pull, ToFloat3(scales),
-                              adam.Next(pace * trust * problem.freedom * constants_.step, constants_.weakForce),
-                              strains.voxels.data(), static_cast<float>(leastFreedom),
-                              static_cast<float>(constants_.byStrain), field.view(), scratch.mutableView()});
+      FilterFused(
+          executor, grid.size, BinomialKernels<ComposeStep::kRadius>(constants_.forceVariance * scales),
+          ComposeStep{pull, ToFloat3(scales),
+                      adam.Next(pace * trust * problem.trust * problem.freedom * constants_.step, constants_.weakForce),
+                      strains.voxels.data(), static_cast<float>(leastFreedom), static_cast<float>(constants_.byStrain),
+                      field.view(), scratch.mutableView()});
       FilterFused(executor, grid.size,
                   BinomialKernels<SmoothAndWarp::kRadius>((pace * constants_.fieldVariance) * scales),
-                  SmoothAndWarp{scratch.view(), trend.view(), strains.voxels.data(),
-                                static_cast<float>(constants_.slip), field.mutableView(), forces.FirstWarp()});
+                  SmoothAndWarp{scratch.view(), trend.view(), field.mutableView(), forces.FirstWarp()});
       forces.WarpBy(field, 1);
     });
   }

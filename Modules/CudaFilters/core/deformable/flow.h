@@ -6,18 +6,17 @@ namespace cudafilters {
 
 /// Lengths are in voxels of the level. The field settles where its smoothing undoes as much as a step adds.
 struct FlowConstants {
-  double across = 38;  ///< It takes over a field on the level that has as many voxels as a cube of this side.
-  double iterations = 60;
+  double across = 45;  ///< It takes over a field on the level that has as many voxels as a cube of this side.
+  double iterations = 44;
   double settling = 0.25;   ///< The last share of the iterations, over which the steps shorten.
-  double step = 0.9;        ///< At full freedom.
+  double step = 1.15;       ///< At full freedom.
   double weakForce = 0.18;  ///< Noise pulls less than this, and so moves the field little.
-  double forceVariance = 1.05;
+  double forceVariance = 1.3;
   double fieldVariance = 0.66;
-  double slip = 2;  ///< A voxel whose strain is the inverse of this weighs half in that smoothing.
   double leastFreedom = 0.03;
-  double byStrain = 0.95;         ///< The freedom that a voxel gains for each unit of its strain,
-  double byMeanStrain = 0.57;     ///< for each unit of the tissue's,
-  double byAgreement = 0.16;      ///< and if the images agree perfectly.
+  double byStrain = 0.38;         ///< The freedom that a voxel gains for each unit of its strain,
+  double byMeanStrain = 1.53;     ///< for each unit of the tissue's,
+  double byAgreement = 0.12;      ///< and if the images agree perfectly.
   double enoughAgreement = 0.28;  ///< Below it, steps shorten by the ratio to the next power.
   double doubt = 0.45;
 
@@ -30,7 +29,6 @@ struct FlowConstants {
     visit("weak_force", weakForce);
     visit("force_variance", forceVariance);
     visit("field_variance", fieldVariance);
-    visit("slip", slip);
     visit("least_freedom", leastFreedom);
     visit("by_strain", byStrain);
     visit("by_mean_strain", byMeanStrain);

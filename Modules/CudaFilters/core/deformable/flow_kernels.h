@@ -73,29 +73,23 @@ struct ComposeStep {
   }
 };
 
-/// Smooths the field's departure from its trend, and warps an image by the result. Strained voxels weigh less, so a
-/// ramp between two organs that slide is worn away from both sides.
+/// Smooths the field's departure from its trend, and warps an image by the result.
 struct SmoothAndWarp {
-  static constexpr int kChannels = 4;
+  static constexpr int kChannels = 3;
   static constexpr int kRadius = 1;
   static constexpr bool kReplicate = true;
 
   FieldView composed;
   FieldView trend;
-  const float* strains;
-  float slip;
   MutableFieldView field;
   Warp warp;
 
   CUDAFILTERS_HD Channels<kChannels> Load(const Int3& voxel) const {
-    const float strain = slip * strains[DenseOffset(voxel, field.size)];
-    const float weight = 1 / (1 + strain * strain);
-    const Float3 departure = weight * (composed.At(voxel) - trend.At(voxel));
-    return {departure.x, departure.y, departure.z, weight};
+    return ToChannels(composed.At(voxel) - trend.At(voxel));
   }
 
-  CUDAFILTERS_HD void Store(const Int3& voxel, const Channels<kChannels>& sums) const {
-    const Float3 smooth = trend.At(voxel) + (1 / sums[3]) * Float3{sums[0], sums[1], sums[2]};
+  CUDAFILTERS_HD void Store(const Int3& voxel, const Channels<kChannels>& departure) const {
+    const Float3 smooth = trend.At(voxel) + ToFloat3(departure);
     field.Set(voxel, smooth);
     warp(voxel, smooth);
   }

@@ -10,18 +10,18 @@ namespace {
 struct Miss {
   Vec3 point;
   Vec3 shift;
+  double noise;  // Its variance, over that of the process.
 };
 
 // The heights of the Gaussians of a Gaussian process that follows the misses.
 std::vector<Miss> Interpolating(std::vector<Miss> misses, double width) {
-  constexpr double kNoise = 0.1;  // It keeps close landmarks that disagree from making a whirl.
   const std::size_t count = misses.size();
   std::vector<double> matrix(count * count);
   std::vector<double> columns(3 * count);
   for (std::size_t i = 0; i < count; ++i) {
     for (std::size_t j = i; j < count; ++j) {
-      matrix[i * count + j] =
-          std::exp(-0.5 * std::pow(Norm(misses[i].point - misses[j].point) / width, 2)) + (i == j ? kNoise : 0);
+      matrix[i * count + j] = std::exp(-0.5 * std::pow(Norm(misses[i].point - misses[j].point) / width, 2)) +
+                              (i == j ? misses[i].noise : 0);
     }
     for (int axis = 0; axis < 3; ++axis) {
       columns[axis * count + i] = misses[i].shift[axis];
@@ -50,7 +50,8 @@ void Bend(const Executor& executor, const std::vector<Miss>& heights, double wid
 
 class LandmarkStage final : public Stage {
  public:
-  LandmarkStage(const std::vector<Landmark>& landmarks, double reach) : landmarks_(landmarks), reach_(reach) {}
+  LandmarkStage(const std::vector<Landmark>& landmarks, const GuideConstants& constants, double reach)
+      : landmarks_(landmarks), slack_(constants.slack), reach_(reach) {}
 
   std::string Name() const override { return "landmarks"; }
   double Bytes(const Scales& /*scales*/, std::size_t /*channels*/) const override { return 0; }
@@ -84,26 +85,24 @@ class LandmarkStage final : public Stage {
             SampleDisplacement{field.view(), sampled.data()});
     shifts = sampled.ToVector();
 
-    std::vector<Miss> all;
+    constexpr double kLeastNoise = 0.1;  // It keeps close landmarks that disagree from making a whirl.
+    std::vector<Miss> misses;
     std::vector<double> lengths;
     for (std::size_t i = 0; i < shifts.size(); ++i) {
       const Vec3& point = landmarks_[i].fixed;
-      all.push_back({point, Inverse(estimate.linear)(landmarks_[i].moving) - point -
-                                field.grid.IndexToPhysical().linear * Widened(shifts[i])});
-      lengths.push_back(Norm(all.back().shift));
+      const Vec3 shift = Inverse(estimate.linear)(landmarks_[i].moving) - point -
+                         field.grid.IndexToPhysical().linear * Widened(shifts[i]);
+      const double voxels = Norm(problem.scales.region.PhysicalToIndex().linear * shift);
+      misses.push_back({point, shift, kLeastNoise + 1 / (1 + std::pow(voxels / slack_, 2))});
+      lengths.push_back(Norm(shift));
     }
-    const double limit = StrayLimit(lengths, radius);
-    std::vector<Miss> misses;
-    for (const auto& [point, shift] : all) {
-      if (Norm(shift) <= limit) {
-        const double voxels = Norm(problem.scales.region.PhysicalToIndex().linear * shift);
-        misses.push_back({point, (1 - 1 / std::max(voxels, 1.0)) * shift});
-      }
-    }
+    const auto isStray = [limit = StrayLimit(lengths, radius)](const Miss& miss) { return Norm(miss.shift) > limit; };
+    misses.erase(std::remove_if(misses.begin(), misses.end(), isStray), misses.end());
     return misses;
   }
 
   const std::vector<Landmark>& landmarks_;
+  double slack_;
   double reach_;
 };
 
@@ -121,8 +120,9 @@ double RadiusOf(const Geometry& grid) {
   return Norm(SidesOf(grid)) / std::sqrt(12.0);
 }
 
-std::unique_ptr<Stage> MakeLandmarkPull(const std::vector<Landmark>& landmarks, double reach) {
-  return std::make_unique<LandmarkStage>(landmarks, reach);
+std::unique_ptr<Stage> MakeLandmarkPull(const std::vector<Landmark>& landmarks, const GuideConstants& constants,
+                                        double reach) {
+  return std::make_unique<LandmarkStage>(landmarks, constants, reach);
 }
 
 }  // namespace cudafilters

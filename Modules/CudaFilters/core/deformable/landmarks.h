@@ -11,10 +11,25 @@ double StrayLimit(std::vector<double> misses, double radius);
 /// The RMS distance of a grid's points from its centre.
 double RadiusOf(const Geometry& grid);
 
-/// Bends the field and its trend onto the landmarks, by Gaussians whose width is `reach` radii of the region. A miss of
-/// up to a voxel is left, since nobody places a landmark better, and strays are passed over. `landmarks` has to outlive
-/// the stage.
-std::unique_ptr<Stage> MakeLandmarkPull(const std::vector<Landmark>& landmarks, double reach);
+struct GuideConstants {
+  double firstReach = 0.35;  ///< Of the landmarks before the search, in radii of the region,
+  double lastReach = 0.2;    ///< and after each stage.
+  double slack = 3;          ///< A miss of fewer voxels may be the landmark's own, and is followed only in part.
+  double labels = 0.5;       ///< The weight of guiding labels, beside the scans' 1.
+
+  template <class Visit>
+  void VisitAll(const Visit& visit) {
+    visit("first_reach", firstReach);
+    visit("last_reach", lastReach);
+    visit("slack", slack);
+    visit("labels", labels);
+  }
+};
+
+/// Bends the field and its trend onto the landmarks, by Gaussians whose width is `reach` radii of the region. Strays
+/// are passed over. `landmarks` has to outlive the stage.
+std::unique_ptr<Stage> MakeLandmarkPull(const std::vector<Landmark>& landmarks, const GuideConstants& constants,
+                                        double reach);
 
 struct SampleDisplacement {
   FieldView field;

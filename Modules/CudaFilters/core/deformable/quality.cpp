@@ -47,15 +47,16 @@ void RequireFinite(const Executor& executor, const Field& field, const std::stri
 
 void AddDoubts(const DeformationSummary& deformation, Verdict& verdict) {
   constexpr double kMostInverseError = 0.5;
-  constexpr double kMostRivalVoxels = 1;
-  constexpr double kClearGain = 1.05;
-  constexpr double kLeastAgreement = 0.02;
+  constexpr double kMostRivalVoxels = 0.5;
+  // Between subjects the search gains up to 0.03 on any smooth warp.
+  constexpr double kClearGain = 0.04;
+  constexpr double kLeastAgreement = 0.12;
   const SecondLook& look = deformation.secondLook;
-  if (look.distanceInVoxels > kMostRivalVoxels && look.rivalAgreement > kClearGain * look.agreement) {
+  if (look.distanceInVoxels > kMostRivalVoxels && look.rivalAgreement > look.agreement + kClearGain) {
     verdict.doubts.push_back(
         Concat("a warp ", std::setprecision(2), look.distance, " mm away on average matches better in detail"));
   }
-  if (look.agreement < kLeastAgreement) {
+  if (look.coarseAgreement < kLeastAgreement) {
     verdict.doubts.emplace_back("few details agree even after the deformation");
   }
   if (deformation.foldedShare > 0) {

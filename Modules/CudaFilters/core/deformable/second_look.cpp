@@ -24,6 +24,13 @@ SecondLook TakeSecondLook(Problem& problem, const Estimate& estimate, const Sear
   SecondLook look;
   look.agreement = StructuralAgreement(executor, {fixed, warped});
   look.rivalAgreement = StructuralAgreement(executor, {fixed, Warped(executor, moving, estimate.linear, second)});
+  look.coarseAgreement = look.agreement;
+  if (constants.levels > 2) {
+    const auto [own, other] =
+        problem.channels.front().At(executor, problem.scales, SearchCell(constants, problem.scales, 1));
+    look.coarseAgreement = StructuralAgreement(
+        executor, {own, Warped(executor, other, estimate.linear, estimate.FieldOn(executor, own.geometry))});
+  }
   look.distance = gap.length / std::max(gap.count, 1.0);
   look.distanceInVoxels = gap.voxels / std::max(gap.count, 1.0);
   return look;

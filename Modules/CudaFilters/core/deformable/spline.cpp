@@ -105,7 +105,8 @@ void Fit(Problem& problem, const SplineConstants& constants, std::size_t level, 
     const Field& pull = gather(forces.Compute(field), voxel * voxelsPerCell);
     ForEachVoxel(
         executor, controls.grid.size,
-        MoveControl{controls.view(), pull.view(), static_cast<float>(constants.stiffness / trust),
+        MoveControl{controls.view(), pull.view(),
+                    static_cast<float>(constants.stiffness / trust / std::pow(problem.trust, constants.distrust)),
                     adam.Next(constants.firstStep * voxel * (1 - done), constants.weakForce), moved.mutableView()});
     std::swap(controls, moved);
   });
@@ -169,7 +170,9 @@ class TrendStage final : public Stage {
     estimate.field = Regrid(executor, estimate.field ? *estimate.field : *estimate.trend, grid);
     ForEachVoxel(executor, grid.size,
                  KeepLargeDepartures{estimate.trend->view(),
-                                     ToFloat3((problem.freedom / (constants_.kept * spacing)) * grid.spacing),
+                                     ToFloat3((problem.freedom * std::pow(problem.trust, spline_.distrust) /
+                                               (constants_.kept * spacing)) *
+                                              grid.spacing),
                                      estimate.field->mutableView()});
     return estimate;
   }

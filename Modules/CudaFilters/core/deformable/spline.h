@@ -11,6 +11,7 @@ struct SplineConstants {
   double weakForce = 0.002;
   double stiffness = 0.012;  ///< The weight of the bending energy, in control cells, against the mean cost of a voxel.
   double enoughAgreement = 0.3;  ///< Below it, the stiffness grows by the square of the ratio.
+  double distrust = 6;           ///< It also grows as the problem's trust to minus this power.
 
   template <class Visit>
   void VisitAll(const Visit& visit) {
@@ -18,19 +19,20 @@ struct SplineConstants {
     visit("iterations", iterations);
     visit("first_step", firstStep);
     visit("weak_force", weakForce);
+    visit("distrust", distrust);
     visit("stiffness", stiffness);
     visit("enough_agreement", enoughAgreement);
   }
 };
 
 struct TrendConstants {
-  double knots = 16;        ///< The region has as many control cells as a cube of this side.
+  double knots = 14;        ///< The region has as many control cells as a cube of this side.
   double leastSpacing = 6;  ///< Of the control points, in the finest voxels.
   double voxels = 4.5;      ///< The fewest to a control cell on the last level.
-  double kept = 0.23;       ///< In control cells. A field's larger departures from the trend are kept.
+  double kept = 0.27;       ///< In control cells. A field's larger departures from the trend are kept.
   double across = 40;       ///< These four take the place of the spline's.
   double iterations = 40;
-  double stiffness = 0.021;
+  double stiffness = 0.008;
   double enoughAgreement = 0.52;
 
   template <class Visit>

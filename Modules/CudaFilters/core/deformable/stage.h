@@ -26,6 +26,7 @@ struct Problem {
   double effort;                         ///< It multiplies the number of iterations.
   std::function<void(double)> progress;  ///< Takes the share of the running stage that is done.
   double freedom = 1;                    ///< Below 1, the measures are trusted less with fine detail.
+  double trust = 1;                      ///< Below 1, they are trusted less at every scale.
   std::vector<ChannelPyramid> channels{};
   std::vector<StageRecord> records{};
 

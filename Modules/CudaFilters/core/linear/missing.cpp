@@ -222,11 +222,13 @@ void RestoreSharedOutline(ResidentPair& pair, const Affine& linear) {
   restore(pair.moving, pair.fixed, linear);
 }
 
-std::optional<LoneOutline> FindLoneOutline(const ResidentPair& pair, const Affine& linear, double least) {
+std::optional<LoneOutline> FindLoneOutline(const ResidentPair& pair, const Affine& linear, bool rough) {
   const Surround fixed(pair.fixed);
   const Surround moving(pair.moving);
   const double fixedShare = Meet(pair.fixed, fixed, pair.moving, moving, linear).covered;
   const double movingShare = Meet(pair.moving, moving, pair.fixed, fixed, Inverse(linear)).covered;
+  // A rough pose covers much of the smaller of two outlines. One that has no counterpart is suspect on less.
+  const double least = !rough ? 0.3 : fixed.HasOutline() && moving.HasOutline() ? 0.65 : 0.2;
   // Two outlines of one thing cross each other, so each is covered about as much as the other.
   const auto lone = [&](double own, double other) { return own > least + 2 * other; };
   if (lone(fixedShare, movingShare)) {

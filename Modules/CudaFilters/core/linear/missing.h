@@ -22,8 +22,8 @@ struct LoneOutline {
 };
 
 /// Once `linear` aligns the two: an image's outline is lone if the other shows tissue all about it, as a whole head
-/// does about a stripped brain. `least` is the share of the outline that has to be so.
-std::optional<LoneOutline> FindLoneOutline(const ResidentPair& pair, const Affine& linear, double least = 0.3);
+/// does about a stripped brain. Under a pose that is only `rough`, this finds a suspect.
+std::optional<LoneOutline> FindLoneOutline(const ResidentPair& pair, const Affine& linear, bool rough = false);
 
 /// Leaves out what that finds, if anything.
 void LeaveOutLoneOutline(ResidentPair& pair, const Affine& linear);

@@ -148,7 +148,7 @@ class Conductor {
   // inside.
   void DropLoneOutline(ResidentPair& pair, LinearPlan plan, LinearResult& linear) const {
     std::optional<LoneOutline> lone = FindLoneOutline(pair, linear.transform);
-    lone = lone ? lone : FindLoneOutline(pair, linear.unstretched, 0.65);
+    lone = lone ? lone : FindLoneOutline(pair, linear.unstretched, true);
     if (!lone) {
       return;
     }
@@ -237,7 +237,7 @@ std::vector<double> CarriedErrors(const RegistrationResult& result, const std::v
     return errors;
   }
   const std::vector<Vec3> carried = TransformPoints(result.inverse, movingPoints, context);
-  const int dimension = result.fixed.geometry.dimension;
+  const int dimension = result.errorMap->view.geometry.dimension;
   Geometry list;
   list.size[0] = static_cast<std::int64_t>(errors.size());
   ResampleSettings settings;

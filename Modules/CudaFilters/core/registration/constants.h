@@ -2,6 +2,7 @@
 
 #include "core/deformable/error_bound.h"
 #include "core/deformable/flow.h"
+#include "core/deformable/landmarks.h"
 #include "core/deformable/search.h"
 #include "core/deformable/spline.h"
 #include "core/linear/constants.h"
@@ -13,10 +14,13 @@ struct WeighingConstants {
   double across = 45;    ///< The likeness is measured on the level that has as many voxels as a cube of this side.
   double unlike = 0.62;  ///< The likeness up to which contrasts are wholly unlike,
   double like = 0.94;    ///< and from which they are wholly alike.
-  double likeDescriptors = 0.3;  ///< Beside local correlation, which weighs 1.
-  double unlikeDescriptors = 0.7;
+  double likeDescriptors = 0.6;  ///< Beside local correlation, which weighs 1.
+  double sameDescriptors = 0.3;  ///< That falls to this at a likeness of 1, where correlation needs no help.
+  double unlikeDescriptors = 1.1;
   double unlikeGradients = 1.4;
-  double unlikeFreedom = 0.45;  ///< Much of what seems to match across contrasts does not.
+  double unlikeFreedom = 0.28;  ///< Much of what seems to match across contrasts does not.
+  double planePenalty = 3;      ///< The search's penalty in a plane, over that in a volume.
+  double enoughInPlane = 0.8;   ///< A plane that agrees less after the search is trusted less, in proportion.
 
   template <class Visit>
   void VisitAll(const Visit& visit) {
@@ -24,31 +28,26 @@ struct WeighingConstants {
     visit("unlike", unlike);
     visit("like", like);
     visit("like_descriptors", likeDescriptors);
+    visit("same_descriptors", sameDescriptors);
     visit("unlike_descriptors", unlikeDescriptors);
     visit("unlike_gradients", unlikeGradients);
     visit("unlike_freedom", unlikeFreedom);
+    visit("plane_penalty", planePenalty);
+    visit("enough_in_plane", enoughInPlane);
   }
 };
 
-struct GuideConstants {
-  double firstReach = 0.35;  ///< Of the landmarks before the search, in radii of the region,
-  double lastReach = 0.12;   ///< and after each stage.
-  double labels = 0.5;       ///< The weight of guiding labels, beside the scans' 1.
-
-  template <class Visit>
-  void VisitAll(const Visit& visit) {
-    visit("first_reach", firstReach);
-    visit("last_reach", lastReach);
-    visit("labels", labels);
-  }
-};
-
-/// Two levels: one that reaches far, and one that tells a small error.
+/// Two levels: one that reaches far, and one that tells a small error. It is stiffer than the first search, so
+/// that it differs only where the images insist.
 inline SearchConstants SecondLookConstants() {
   SearchConstants constants;
   constants.levels = 2;
   constants.across = 24;
   constants.ratio = 2.1;
+  constants.penalty = 0.1;
+  constants.easing = 1;
+  constants.softness = 0.2;
+  constants.variance = 0.7;
   return constants;
 }
 
@@ -62,9 +61,9 @@ struct EngineConstants {
   SplineConstants spline;
   GuideConstants guide;
   SearchConstants look = SecondLookConstants();
-  BoundConstants bound{2, 1.5, 0.25, 2};
+  BoundConstants bound{1.7, 0.8, 0.2, 2.8, 2};
   /// A deformation is far nearer to the truth than a linear map, so there the trip is the error, and not a sign of it.
-  BoundConstants linearBound{1.1, 0.3, 0.15, 0};
+  BoundConstants linearBound{1, 0.5, 0.1, 0, 1};
 
   /// Sets the constant called `name`, as in "flow.step". Throws `InputError` if there is none.
   void Set(const std::string& name, double value);

@@ -47,6 +47,14 @@ Geometry Reachable(const LinearResult& linear) {
   return part;
 }
 
+// Whether every front end can hand it back as it is.
+bool IsPortable(const TransformStep& step) {
+  using Kind = TransformStep::Kind;
+  return step.kind == Kind::Linear ||
+         (step.field.location == Location::Host &&
+          (step.kind == Kind::Displacement || (step.kind == Kind::BSpline && step.splineOrder == 3)));
+}
+
 Estimate RunStages(const DeformationPlan& plan, Problem& problem, Estimate estimate, const Deformer::Progress& progress,
                    std::vector<PlanStep>& steps) {
   double work = 0;
@@ -64,7 +72,7 @@ Estimate RunStages(const DeformationPlan& plan, Problem& problem, Estimate estim
     }
     done += share;
   }
-  problem.progress = [&executor = problem.executor](double /*part*/) { executor.ThrowIfCancelled(); };
+  problem.progress = [](double /*part*/) {};
   return estimate;
 }
 
@@ -93,7 +101,7 @@ Problem Deformer::Prepare(const DeformationPlan& plan, const RegistrationSetting
     totalWeight += channel.weight;
   }
   const double effort = static_cast<double>(settings.iterations) / RegistrationSettings{}.iterations;
-  Problem problem{executor_, plan.scales, settings.transform, effort, {}};
+  Problem problem{executor_, plan.scales, settings.transform, effort, [](double /*part*/) {}};
   const auto add = [&](const ResidentPair& pair, const Channel& channel, Metric metric, double weight) {
     const std::array cts{DefaultFill(channel.fixed, context_) == kHounsfieldAir,
                          DefaultFill(channel.moving, context_) == kHounsfieldAir};
@@ -136,8 +144,13 @@ void Deformer::Deform(const Progress& progress) {
     summary.channels.push_back(
         {channel.terms.front().metric, index > 0 ? images_.channels[index - 1].weight : 1, channel.likeness});
   }
+  // A smooth warp's levels are too coarse to show its faults, and those of a global measure keep their shading.
+  std::optional<Problem> own;
+  if (plan_.lookScales) {
+    own.emplace(Prepare({*plan_.lookScales, plan_.lookMetric}, settings, estimate_.linear, false));
+  }
   summary.secondLook =
-      TakeSecondLook(problem_, estimate_, plan_.look, plan_.lookMetric, images_.fixed.geometry.spacing);
+      TakeSecondLook(own ? *own : problem_, estimate_, plan_.look, plan_.lookMetric, images_.fixed.geometry.spacing);
   AddDoubts(summary, result_.verdict);
 }
 
@@ -145,15 +158,18 @@ void Deformer::Deform(const Progress& progress) {
 void Deformer::Deliver() {
   Field& field = estimate_.field.value();
   field = Padded(executor_, field);
-  const bool given = plan_.stages.empty();
-  const bool bySpline = result_.settings.transform == TransformModel::BSpline;
+  const std::optional<TransformChain>& start = result_.settings.initialWarp;
+  const bool judged = plan_.stages.empty();
+  const bool given = judged && std::all_of(start.value().steps().begin(), start.value().steps().end(), IsPortable);
   const Geometry& image = images_.fixed.geometry;
   if (given) {
-    result_.chain = result_.settings.initialWarp.value();
-  } else if (bySpline) {
-    result_.chain = estimate_.spline.value().Then(estimate_.linear);
+    result_.chain = start.value();
+  } else if (estimate_.spline && result_.settings.transform == TransformModel::BSpline) {
+    result_.chain = estimate_.spline->Then(estimate_.linear);
   } else {
-    Unfold(executor_, field);
+    if (!judged) {
+      Unfold(executor_, field);
+    }
     result_.chain = RoundToChain(executor_, field, image).Then(estimate_.linear);
   }
   Field inverse = Invert(executor_, field).field;
@@ -176,15 +192,17 @@ void Deformer::MapError(const Progress& progress) {
   const Affine back = Inverse(linear_.transform);
   const DeformationPlan plan = PlanDeformation(swapped, settings, Reachable(linear_), back, constants_);
   Estimate backward{back};
+  double trust = 1;
   {
     Problem problem = Prepare(plan, settings, back, true);
     std::vector<PlanStep> steps;
     backward = RunStages(plan, problem, std::move(backward), progress, steps);
+    trust = problem.trust;
   }
 
   const Geometry& grid = images_.fixed.geometry;
-  const ErrorBound bound =
-      BoundError(problem_, estimate_, backward, grid, estimate_.field ? constants_.bound : constants_.linearBound);
+  const ErrorBound bound = BoundError(problem_, estimate_, backward, trust, grid,
+                                      estimate_.field ? constants_.bound : constants_.linearBound);
   const auto voxels = std::make_shared<std::vector<float>>(bound.map.voxels.ToVector());
   result_.errorMap = {ViewOf(voxels->data(), grid), voxels, bound.mean};
 }

@@ -2,6 +2,7 @@
 
 #include "core/deformable/landmarks.h"
 #include "core/similarity/local_correlation.h"
+#include "core/similarity/self_similarity.h"
 
 namespace cudafilters {
 namespace {
@@ -9,6 +10,10 @@ namespace {
 // In voxels, at a smoothness of 1.
 constexpr double kKnotSpacing = 8;
 constexpr double kSplineCell = 1.5;
+
+bool IsPlane(const Geometry& grid) {
+  return std::count(grid.size.begin(), grid.size.end(), 1) > 0;
+}
 
 // With no linear stage, the start is judged as a rigid pose is.
 TransformModel ModelOf(LinearStage stage) {
@@ -37,17 +42,27 @@ class WeighingStage final : public Stage {
     constexpr double kLeastWeight = 0.1;  // Less is not worth its passes.
     const Executor& executor = problem.executor;
     const std::size_t level = problem.FirstLevel(estimate, constants_.across);
+    double total = 0;
+    for (const ChannelPyramid& channel : problem.channels) {
+      total += channel.weight;
+    }
     for (ChannelPyramid& channel : problem.channels) {
       const Volume& fixed = channel.fixed[level];
-      channel.likeness = ContrastLikeness(executor, {fixed, Warped(executor, channel.moving[level], estimate.linear,
-                                                                   estimate.FieldOn(executor, fixed.geometry))});
+      const Volume warped =
+          Warped(executor, channel.moving[level], estimate.linear, estimate.FieldOn(executor, fixed.geometry));
+      channel.likeness = ContrastLikeness(executor, {fixed, warped});
+      if (IsPlane(fixed.geometry) && !channel.drawn) {
+        const double agreement = StructuralAgreement(executor, {fixed, warped});
+        problem.trust *= std::pow(std::clamp(agreement / constants_.enoughInPlane, 0.1, 1.0), channel.weight / total);
+      }
       const double unlike = (constants_.like - *channel.likeness) / (constants_.like - constants_.unlike);
       const double like = std::clamp(1 - unlike, 0.0, 1.0);
-      std::vector<Term>& terms = channel.terms = {
-          {Metric::LocalCorrelation, like},
-          {Metric::SelfSimilarity, like * constants_.likeDescriptors + (1 - like) * constants_.unlikeDescriptors,
-           kMostDescribedVoxels},
-          {Metric::GradientFields, (1 - like) * constants_.unlikeGradients}};
+      const double same = std::max((*channel.likeness - constants_.like) / (1 - constants_.like), 0.0);
+      const double descriptors = same * constants_.sameDescriptors + (like - same) * constants_.likeDescriptors +
+                                 (1 - like) * constants_.unlikeDescriptors;
+      std::vector<Term>& terms = channel.terms = {{Metric::LocalCorrelation, like},
+                                                  {Metric::SelfSimilarity, descriptors, kMostDescribedVoxels},
+                                                  {Metric::GradientFields, (1 - like) * constants_.unlikeGradients}};
       terms.erase(
           std::remove_if(terms.begin(), terms.end(), [](const Term& term) { return term.weight < kLeastWeight; }),
           terms.end());
@@ -101,16 +116,21 @@ DeformationPlan PlanDeformation(const ImagePair& images, const RegistrationSetti
 
   const auto stiffened = [&](SearchConstants search, double factor) {
     // In a plane a block has fewer voxels, and fewer neighbours to outvote its noise.
-    search.penalty *= factor * (std::count(region.size.begin(), region.size.end(), 1) > 0 ? 2 : 1);
+    search.penalty *= factor * (IsPlane(region) ? constants.weighing.planePenalty : 1);
     return search;
   };
   DeformationPlan plan{{region, cell}, metric, {}, stiffened(constants.look, 1), Metric::SelfSimilarity};
+  plan.look.levels += IsPlane(region) ? 2 : 0;  // A plane of as many voxels is far more of them across.
+  const double lookCell = SearchCell(plan.look, {region, voxel}, plan.look.levels - 1);
+  if (cell > lookCell || !traits.local) {
+    plan.lookScales.emplace(region, lookCell);
+  }
   if (settings.initialWarp && settings.iterations == 0) {
     return plan;
   }
   const auto pullOntoLandmarks = [&](double reach) {
     if (!images.landmarks.empty() && settings.iterations > 0) {
-      plan.stages.push_back(MakeLandmarkPull(images.landmarks, reach));
+      plan.stages.push_back(MakeLandmarkPull(images.landmarks, constants.guide, reach));
     }
   };
   pullOntoLandmarks(constants.guide.firstReach);

@@ -13,9 +13,10 @@ LinearPlan PlanLinear(const RegistrationSettings& settings, const EngineConstant
 struct DeformationPlan {
   Scales scales;
   Metric metric;  ///< It prepares the images, and compares them unless a stage chooses otherwise.
-  std::vector<std::unique_ptr<Stage>> stages;
-  SearchConstants look;  ///< For the verdict's second look,
-  Metric lookMetric;     ///< which takes this measure whatever the stages took.
+  std::vector<std::unique_ptr<Stage>> stages{};
+  SearchConstants look{};              ///< For the verdict's second look,
+  Metric lookMetric{};                 ///< which takes this measure whatever the stages took,
+  std::optional<Scales> lookScales{};  ///< and these scales if theirs do not serve.
 };
 
 /// `region` is the part of the fixed grid to cover.

@@ -67,6 +67,7 @@ Json ToJson(const DeformationSummary& deformation) {
             {"mean_voxels", deformation.meanInverseErrorInVoxels}}},
           {"second_look",
            {{"agreement", deformation.secondLook.agreement},
+            {"coarse_agreement", deformation.secondLook.coarseAgreement},
             {"rival_agreement", deformation.secondLook.rivalAgreement},
             {"rival_distance_mm", deformation.secondLook.distance},
             {"rival_distance_voxels", deformation.secondLook.distanceInVoxels}}},

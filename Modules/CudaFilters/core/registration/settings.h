@@ -23,7 +23,7 @@ struct RegistrationSettings {
   Metric metric = Metric::Auto;
   /// Where to start, fixed to moving. The identity is the pose in the headers. The result is this map combined with
   /// one of the model, so it keeps any scale or shear that the model cannot change.
-  Affine initial;
+  Affine initial{};
   /// Whether a clearly better pose, found anywhere, replaces the start. The search runs either way, for the verdict.
   bool search = true;
   /// The most iterations on each of the fine levels. With 0 the start is kept as it is, and only judged. The

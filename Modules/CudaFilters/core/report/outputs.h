@@ -15,10 +15,12 @@ constexpr const char* kOverlay = "overlay.png";
 
 constexpr const char* kWarped = "warped.nii.gz";
 constexpr const char* kJacobian = "jacobian.nii.gz";
+constexpr const char* kErrorMap = "error.nii.gz";
 constexpr const char* kAntsAffine = "0GenericAffine.mat";
 constexpr const char* kAntsWarp = "1Warp.nii.gz";
 constexpr const char* kAntsInverseWarp = "1InverseWarp.nii.gz";
 constexpr const char* kCarriedPrefix = "warped_";  ///< Before the name of a label map or a point file.
+constexpr const char* kPointErrorsPrefix = "error_";
 
 constexpr const char* kAlignedStem = "aligned";  ///< Before the extension of the moving points.
 

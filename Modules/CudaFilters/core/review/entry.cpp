@@ -13,7 +13,6 @@ namespace fs = std::filesystem;
 
 using report::Json;
 
-constexpr const char* kErrorMap = "error.nii.gz";
 constexpr int kKnownReportVersion = 1;
 
 Json ReportIn(const fs::path& folder) {
@@ -121,8 +120,8 @@ class EntryMaker {
       const Geometry& grid = layers->warped.geometry;
       Try([&] { layers->fixed = FindFixed(grid); });
       Try([&] { layers->deformation = ReadDeformation(grid.dimension); });
-      if (std::error_code absent; fs::exists(folder_ / kErrorMap, absent)) {
-        Try([&] { layers->error = OnGrid(Read(folder_ / kErrorMap, false).first, grid); });
+      if (std::error_code absent; fs::exists(folder_ / outputs::kErrorMap, absent)) {
+        Try([&] { layers->error = OnGrid(Read(folder_ / outputs::kErrorMap, false).first, grid); });
       }
       for (const fs::path& file : outputs::FoundIn(folder_)) {
         Try([&] { AddLabels(file, *layers); });

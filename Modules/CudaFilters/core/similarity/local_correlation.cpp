@@ -37,8 +37,8 @@ CorrelationWindow<3> PoseWindow(const Geometry& grid) {
 
 // A field follows what a pose averages out, so it takes more for noise.
 CorrelationWindow<2> FieldWindow(const Geometry& grid) {
-  constexpr float kNoise = 0.047F;
-  return {BoxKernels<2>(5 * AxisScales(grid)), kNoise * kNoise, false};
+  constexpr float kNoise = 0.052F;
+  return {BoxKernels<2>(3.5 * AxisScales(grid)), kNoise * kNoise, false};
 }
 
 CorrelationWindow<1> NarrowWindow(const Geometry& grid) {

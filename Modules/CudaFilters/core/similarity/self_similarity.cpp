@@ -8,12 +8,17 @@
 namespace cudafilters {
 namespace {
 
+// Differences below these count as noise. A field has faint texture to follow where a pose has enough strong edges.
+constexpr float kPoseNoise = 0.014F;
+constexpr float kFieldNoise = 0.007F;
+
 // Describes images that have the voxels of one grid, or a stack of them.
 class Describer {
  public:
-  Describer(const Executor& executor, const Geometry& grid, const Index3& size)
+  Describer(const Executor& executor, const Geometry& grid, const Index3& size, float noise)
       : executor_(executor),
         size_(size),
+        noise_(noise),
         legs_(AxisRatios(grid)),
         distances_(executor, MeasurePatches::kDiagonals * Product(size)) {}
 
@@ -24,7 +29,6 @@ class Describer {
   }
 
   void Describe(const float* image, Buffer<Descriptor>& descriptors) {
-    constexpr float kNoise = 0.014F;
     constexpr double kPatchVariance = 0.35;  // In square voxels.
     // A diagonal with one leg of no length is shorter than the others by √2.
     const auto weight = [&](int a, int b) { return legs_[a] > 0 && legs_[b] > 0 ? 1.0F : 2.0F; };
@@ -34,12 +38,13 @@ class Describer {
             image, ToInt3(size_), ToFloat3(legs_), {weight(0, 1), weight(0, 2), weight(1, 2)}, distances_.data()});
     const Int3 steps{legs_[0] > 0.5 ? 1 : 0, legs_[1] > 0.5 ? 1 : 0, legs_[2] > 0.5 ? 1 : 0};
     ForEachTeam(executor_, size_[1] * size_[2],
-                DescribeRow{distances_.data(), ToInt3(size_), steps, kNoise * kNoise, descriptors.data()});
+                DescribeRow{distances_.data(), ToInt3(size_), steps, noise_ * noise_, descriptors.data()});
   }
 
  private:
   const Executor& executor_;
   Index3 size_;
+  float noise_;
   Vec3 legs_;
   Buffer<float> distances_;
 };
@@ -51,8 +56,8 @@ class DescriptorCost final : public PoseCost {
         input_(input),
         size_(input.probe.geometry.size),
         stackSize_{size_[0], size_[1], (size_[2] + 1) * input.comparison.poses},
-        probe_(Describer(executor, input.probe.geometry, size_).Describe(input.probe.voxels.data())),
-        describer_(executor, input.probe.geometry, stackSize_),
+        probe_(Describer(executor, input.probe.geometry, size_, kPoseNoise).Describe(input.probe.voxels.data())),
+        describer_(executor, input.probe.geometry, stackSize_, kPoseNoise),
         stack_(executor, Product(stackSize_)),
         described_(executor, stack_.size()) {
     Reserve(executor, input.comparison.poses, static_cast<int>(DivideUp(Product(size_), CompareStack::kVoxelsPerPart)));
@@ -97,7 +102,7 @@ class DescribedImages final : public FieldForce, public DisplacementCost {
       : executor_(executor),
         size_(pair.fixed.geometry.size),
         image_(pair.warped.voxels.data()),
-        describer_(executor, pair.fixed.geometry, size_),
+        describer_(executor, pair.fixed.geometry, size_, kFieldNoise),
         fixed_(describer_.Describe(pair.fixed.voxels.data())),
         warped_(executor, fixed_.size()) {}
 

@@ -14,7 +14,7 @@ import cudafilters
 from .pairs import STARTS
 
 _COMMAND = "python -m cudafilters.cohort"
-_SETTINGS = ("transform", "linear", "metric", "initial", "fill", "iterations", "smoothness")
+_SETTINGS = ("transform", "linear", "metric", "initial", "fill", "iterations", "smoothness", "error_map")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -55,6 +55,7 @@ def parse_arguments(words: list[str] | None) -> argparse.Namespace:
     add("--iterations", type=int, metavar="N", help="the most on each fine level")
     add("--linear", type=str.lower, help="before a deformation: none, rigid, similarity or affine")
     add("--smoothness", type=float, metavar="S", help="of a deformation")
+    add("--error-map", action="store_true", help="bound each result's error, in error.nii.gz")
     add("--backend", type=str.lower, choices=("auto", "cuda", "host"))
     defaults = inspect.signature(cudafilters.register).parameters
     parser.set_defaults(**{name: defaults[name].default for name in _SETTINGS})

@@ -75,9 +75,35 @@
     </string-enumeration>
     <transform fileExtensions="@transform_files@">
       <name>initialTransform</name> <longflag>initialTransform</longflag>
-      <description>Start only from this linear transform. It needs the initial pose Auto or Off.</description>
+      <description>
+        Start only from this transform; with no motion chosen, only judge it. It needs the initial pose Auto or Off.
+      </description>
       <label>Initial transform</label> <channel>input</channel>
     </transform>
+  </parameters>
+  <parameters advanced="true">
+    <label>Guides</label>
+    <description>Matching landmarks or labels steer every stage. Give both of a pair.</description>
+    <pointfile coordinateSystem="lps" fileExtensions="@landmark_files@">
+      <name>fixedLandmarks</name> <longflag>fixedLandmarks</longflag>
+      <description>Points in the fixed volume.</description>
+      <label>Fixed landmarks</label> <channel>input</channel>
+    </pointfile>
+    <pointfile coordinateSystem="lps" fileExtensions="@landmark_files@">
+      <name>movingLandmarks</name> <longflag>movingLandmarks</longflag>
+      <description>The same places in the moving volume, with the same labels or in the same order.</description>
+      <label>Moving landmarks</label> <channel>input</channel>
+    </pointfile>
+    <image type="label">
+      <name>fixedGuideLabels</name> <longflag>fixedGuideLabels</longflag>
+      <description>Structures of the fixed volume.</description>
+      <label>Fixed labels</label> <channel>input</channel>
+    </image>
+    <image type="label">
+      <name>movingGuideLabels</name> <longflag>movingGuideLabels</longflag>
+      <description>Structures of the moving volume, with the same numbers.</description>
+      <label>Moving labels</label> <channel>input</channel>
+    </image>
   </parameters>
   <parameters advanced="true">
     <label>Masks</label>
@@ -168,6 +194,11 @@
       <description>The moving volume on the fixed grid.</description>
       <label>Output volume</label> <channel>output</channel>
     </image>
+    <image reference="fixedVolume">
+      <name>errorMap</name> <longflag>errorMap</longflag>
+      <description>On the fixed grid, the distance in millimetres that holds 9 in 10 errors. It takes about twice as long.</description>
+      <label>Error map</label> <channel>output</channel>
+    </image>
     <transform fileExtensions="@transform_files@" reference="movingVolume">
       <name>outputTransform</name> <longflag>outputTransform</longflag>
       <description>The result of any registration. As a file, it maps fixed to moving points.</description>
@@ -186,6 +217,12 @@
       <label>Metric</label> <default>MMI</default>
       <element>MMI</element> <element>MIH</element> <element>NC</element> <element>MSE</element> <element>NMI</element>
       <element>LNCC</element> <element>NGF</element> <element>SSC</element>
+    </string-enumeration>
+    <string-enumeration>
+      <name>linearStage</name> <longflag>linearStage</longflag>
+      <description>What to find before a deformation. rigid suits one subject.</description>
+      <label>Linear stage</label> <default>affine</default>
+      <element>none</element> <element>rigid</element> <element>similarity</element> <element>affine</element>
     </string-enumeration>
     <integer-vector>
       <name>splineGridSize</name> <longflag>splineGridSize</longflag>
