@@ -151,6 +151,31 @@ TEST_F(PointFiles, AStatedUnitIsAppliedAndKept) {
   }
 }
 
+TEST_F(PointFiles, AHeadingStatesAUnitOnlyByEndingInOne) {
+  const auto firstX = [&](const std::string& text) { return RowsOf(Read("a.csv", text).points)[0][0]; };
+  for (const auto& [ending, length] : std::vector<std::pair<std::string, double>>{{"", 1},
+                                                                                  {"_m", 1e3},
+                                                                                  {"/um", 1e-3},
+                                                                                  {" (\xC2\xB5m)", 1e-3},
+                                                                                  {" [Microns]", 1e-3},
+                                                                                  {"_centimetres", 10},
+                                                                                  {" (in)", 25.4},
+                                                                                  {"_inches", 25.4},
+                                                                                  {" [\xC3\x85]", 1e-7},
+                                                                                  {"_px", 1},
+                                                                                  {" (voxels)", 1},
+                                                                                  {"_in", 1},
+                                                                                  {" in", 1},
+                                                                                  {"_min", 1},
+                                                                                  {"_ms", 1},
+                                                                                  {"_mean", 1},
+                                                                                  {"_cm_fitted", 1},
+                                                                                  {" (moving)", 1}}) {
+    EXPECT_DOUBLE_EQ(firstX(Concat("y", ending, ",x", ending, "\n1,2\n")), 2 * length) << ending;
+  }
+  EXPECT_DOUBLE_EQ(firstX("x,y\nin,in\n2,1\n"), 50.8);
+}
+
 TEST_F(PointFiles, ElastixsPointsAreReadAndItsIndicesRefused) {
   EXPECT_EQ(Shifted(Read("a.txt", "point\r\n2\r\n1 2 3\r\n4.5\t5 6"), "b.txt"), "point\n2\n2 4 6\n5.5 7 9\n");
   EXPECT_EQ(Read("a.pts", "point\n1\n1 2\n").dimension, 2);

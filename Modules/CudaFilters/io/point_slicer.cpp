@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/names.h"
+#include "core/formats/text.h"
 #include "io/point_formats.h"
 
 namespace cudafilters::io {
@@ -68,7 +69,7 @@ Json NewMarkups(const PointList& set) {
 double UnitOfMarkup(const Json& markup, const std::string& subject) {
   const Json stated = markup.value("coordinateUnits", Json("mm"));
   const auto name = (stated.is_array() ? stated.at(0) : stated).get<std::string>();
-  if (const std::optional<double> length = name.empty() ? 1.0 : MillimetresIn(name)) {
+  if (const std::optional<double> length = formats::Millimetres(name)) {
     return *length;
   }
   throw InputError(Concat(subject, " has the coordinate unit '", name, "'; save it in m, cm, mm, um or nm."));

@@ -8,7 +8,6 @@
 #include <fstream>
 #include <iomanip>
 #include <locale>
-#include <map>
 
 #include "core/base/error.h"
 
@@ -172,14 +171,6 @@ void RefuseCutNumber(const std::vector<Record>& rows, const Dialect& dialect, co
 void RefuseUnendedLine(std::int64_t line, const std::string& subject) {
   throw InputError(Concat(subject, " ends in the middle of line ", line,
                           ", so it seems to be cut short; copy it again, or end that line if it is whole."));
-}
-
-std::optional<double> MillimetresIn(const std::string& unit) {
-  static const std::map<std::string, double> kLengths{{"m", 1e3},       {"cm", 10},          {"mm", 1},
-                                                      {"um", 1e-3},     {"\xC2\xB5m", 1e-3}, {"\xCE\xBCm", 1e-3},
-                                                      {"micron", 1e-3}, {"microns", 1e-3},   {"nm", 1e-6}};
-  const auto found = kLengths.find(unit);
-  return found == kLengths.end() ? std::nullopt : std::optional(found->second);
 }
 
 Dialect DialectOf(const std::string& extension) {

@@ -46,9 +46,6 @@ struct Dialect {
 void RefuseCutNumber(const std::vector<Record>& rows, const Dialect& dialect, const std::string& subject);
 [[noreturn]] void RefuseUnendedLine(std::int64_t line, const std::string& subject);
 
-/// The length of a unit such as "um", if it is one.
-std::optional<double> MillimetresIn(const std::string& unit);
-
 /// Commas for ".csv", tabs for ".tsv", and otherwise spaces.
 Dialect DialectOf(const std::string& extension);
 

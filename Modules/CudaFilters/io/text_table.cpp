@@ -4,6 +4,7 @@
 #include <regex>
 
 #include "core/base/names.h"
+#include "core/formats/text.h"
 
 namespace cudafilters::io {
 namespace {
@@ -13,7 +14,10 @@ constexpr std::size_t kSample = 100;
 // No heading is longer, and std::regex recurses on each letter.
 constexpr std::size_t kLongestHeading = 200;
 
-const std::string kUnits = "mm|cm|m|um|nm|\xC2\xB5m|\xCE\xBCm|microns?|px|pixels?|voxels?";
+// Outside brackets "in" is a word, as in "x_in" and "x_out".
+std::optional<double> LengthOfWord(const std::string& word) {
+  return word.empty() || LowerCase(word) == "in" ? std::nullopt : formats::Millimetres(word);
+}
 
 bool Matches(const std::string& cell, const std::regex& pattern) {
   return cell.size() <= kLongestHeading && std::regex_match(LowerCase(cell), pattern);
@@ -25,8 +29,9 @@ bool IsComment(const Record& record) {
 }
 
 bool IsUnitsRow(const Cells& cells) {
-  static const std::regex kUnit("-?|units?|" + kUnits + R"(|\(.*\)|\[.*\])");
-  return std::all_of(cells.begin(), cells.end(), [](const std::string& cell) { return Matches(cell, kUnit); });
+  static const std::regex kOther(R"(-?|units?|\(.*\)|\[.*\])");
+  return std::all_of(cells.begin(), cells.end(),
+                     [](const std::string& cell) { return Matches(cell, kOther) || formats::Millimetres(cell); });
 }
 
 bool NamesRows(const std::string& heading) {
@@ -96,8 +101,9 @@ bool HasDecimalComma(const std::vector<Record>& rows, const Dialect& dialect) {
 
 // A unit that stands apart from its heading joins it, unless it changes nothing.
 void AttachUnit(std::string& heading, const std::string& unit) {
-  if (MillimetresOfHeading("_" + unit) != 1 && MillimetresOfHeading(heading) == 1) {
-    heading += (unit[0] == '(' || unit[0] == '[' ? "" : "_") + unit;
+  const std::string bracketed = unit[0] == '(' || unit[0] == '[' ? unit : "(" + unit + ")";
+  if (MillimetresOfHeading(bracketed) != 1 && MillimetresOfHeading(heading) == 1) {
+    heading += LengthOfWord(unit) ? "_" + unit : bracketed;
   }
 }
 
@@ -189,15 +195,21 @@ bool IsText(const std::string& cell) {
 }  // namespace
 
 std::string PlainHeading(const std::string& heading) {
-  static const std::regex kUnit(R"( *(\(.*\)|\[.*\])$|[ _/]+()" + kUnits + ")$");
-  return std::regex_replace(LowerCase(std::string(Trimmed(heading).substr(0, kLongestHeading))), kUnit, "");
+  static const std::regex kEnding(R"( *(\(.*\)|\[.*\])$|[ _/]+([^ _/()\[\]]+)$)");
+  const std::string text = LowerCase(std::string(Trimmed(heading).substr(0, kLongestHeading)));
+  std::smatch ending;
+  const bool hasUnit = std::regex_search(text, ending, kEnding) && (ending[1].matched || LengthOfWord(ending[2]));
+  return hasUnit ? ending.prefix() : text;
 }
 
 double MillimetresOfHeading(const std::string& heading) {
-  static const std::regex kEnding(R"([ _/(\[]+([^ _/()\[\]]+) *[)\]]?$)");
+  static const std::regex kEnding(R"([ _/(\[]+([^ _/()\[\]]+) *([)\]])?$)");
   const std::string text = LowerCase(std::string(Trimmed(heading).substr(0, kLongestHeading)));
   std::smatch unit;
-  return std::regex_search(text, unit, kEnding) ? MillimetresIn(unit[1]).value_or(1) : 1;
+  if (!std::regex_search(text, unit, kEnding)) {
+    return 1;
+  }
+  return (unit[2].matched ? formats::Millimetres(unit[1]) : LengthOfWord(unit[1])).value_or(1);
 }
 
 TextTable::TextTable(const std::string& path, const std::string& opening)
@@ -283,8 +295,10 @@ std::vector<double> TextTable::Numbers(const std::vector<std::size_t>& columns) 
 std::vector<std::size_t> TextTable::NumberColumns() const {
   // A column of "1,003.5" or "(2.5)" is one of numbers, to be refused and not passed over.
   const auto numbers = CountByColumn(*this, [](const std::string& cell) {
-    static const std::regex kSpelled("[-+(]?[0-9][0-9.,' \xC2\xA0\xE2\x80\xAF]*([-)%]|" + kUnits + ")?");
-    return LooksNumeric(cell) || Matches(cell, kSpelled);
+    static const std::regex kSpelled("[-+(]?[0-9][0-9.,' \xC2\xA0\xE2\x80\xAF]*([-)%]|([^0-9]+))?");
+    std::smatch parts;
+    return LooksNumeric(cell) || (cell.size() <= kLongestHeading && std::regex_match(cell, parts, kSpelled) &&
+                                  (!parts[2].matched || LengthOfWord(parts[2])));
   });
   std::vector<std::size_t> columns;
   for (std::size_t column = 0; column < width; ++column) {
