@@ -36,6 +36,31 @@ struct Timed {
   double gigabytes;
 };
 
+void RunCommand(std::vector<std::string> words) {
+  words.insert(words.begin(), CommandPath());
+  if (const Outcome outcome = Execute(words); outcome.status != 0) {
+    throw Error(outcome.err);
+  }
+}
+
+// Each round writes a new result, as a user's run does.
+struct CommandRun {
+  CommandRun(const std::string& fixed, const std::string& moving, int rounds) {
+    const TemporaryFolder folder;
+    int round = 0;
+    const auto run = [&] {
+      RunCommand({"register", fixed, moving, "-o", folder / Concat(round++), "--transform", "deformable"});
+    };
+    seconds = Milliseconds(rounds, run) / 1000;
+    transformMebibytes = static_cast<double>(std::filesystem::file_size(folder / "0/transform.h5")) / (1 << 20);
+    inverseMebibytes = static_cast<double>(std::filesystem::file_size(folder / "0/inverse.h5")) / (1 << 20);
+  }
+
+  double seconds;
+  double transformMebibytes;
+  double inverseMebibytes;
+};
+
 void CheckSound(Table& table, const RegistrationResult& result) {
   table.AtMost("  folded share", result.deformation->foldedShare, "", 0);
   table.AtMost("  mean inverse error", result.deformation->meanInverseErrorInVoxels, "vox", 0.1);
@@ -78,15 +103,30 @@ void BenchmarkSubjects(Table& table) {
   }
   table.AtLeast("Hippocampi, mean Dice", mean, "", 0.785);
 
+  const CommandRun command(DataPath("brains/01.nii.gz"), DataPath("brains/03.nii.gz"), 3);
+  table.AtMost("The command on brains, files in and out", command.seconds, "s", 3);
+}
+
+void BenchmarkFiles(Table& table) {
   const TemporaryFolder folder;
-  const double command = Milliseconds(3, [&] {
-    const Outcome outcome = Execute({CommandPath(), "register", DataPath("brains/01.nii.gz"),
-                                     DataPath("brains/03.nii.gz"), "-o", folder / "out", "--transform", "deformable"});
-    if (outcome.status != 0) {
-      throw Error(outcome.err);
+  const auto scan = [&](const std::string& name, double spacing) {
+    const std::string given = DataPath("pairs/brain/" + name);
+    if (spacing != 1) {
+      RunCommand({"resample", given, "--spacing", Concat(spacing), "-o", folder / name});
     }
-  });
-  table.AtMost("The command on brains, files in and out", command / 1000, "s", 3);
+    return spacing == 1 ? given : folder / name;
+  };
+  const auto at = [&](double spacing, int rounds) {
+    return CommandRun(scan("s0455.nii.gz", spacing), scan("s0456.nii.gz", spacing), rounds);
+  };
+  const CommandRun plain = at(1, 5);
+  table.AtMost("The command on pairs/brain, files in and out", plain.seconds, "s", 0.55);
+  table.AtMost("  transform.h5", plain.transformMebibytes, "MiB", 42);
+  table.AtMost("  inverse.h5", plain.inverseMebibytes, "MiB", 42);
+  table.AtMost("The same at 0.5 mm", at(0.5, 3).seconds, "s", 1.6);
+  const CommandRun tenfold = at(std::cbrt(0.1), 1);
+  table.AtMost("The same at ten times the voxels, time", tenfold.seconds / plain.seconds, "x", 12);
+  table.AtMost("  transform.h5", tenfold.transformMebibytes / plain.transformMebibytes, "x", 12);
 }
 
 // The affine map that takes `from` nearest to `to`, by least squares.
@@ -157,6 +197,7 @@ void BenchmarkGrowth(Table& table) {
 }
 
 const BenchmarkGroup subjects("deformable", BenchmarkSubjects);
+const BenchmarkGroup files("files", BenchmarkFiles);
 const BenchmarkGroup warps("warps", BenchmarkWarps);
 const BenchmarkGroup growth("growth", BenchmarkGrowth);
 

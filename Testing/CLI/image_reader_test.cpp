@@ -1,9 +1,13 @@
 #include "io/image_reader.h"
 
+#include <zlib.h>
+
 #include <cstring>
 
 #include "Testing/CLI/files_fixture.h"
 #include "Testing/CLI/stock_files.h"
+#include "io/deflate.h"
+#include "io/image_ahead.h"
 #include "io/point_file.h"
 #include "io/transform_file.h"
 
@@ -77,6 +81,88 @@ TEST(ImageReader, ReadsColourAsLuminance) {
   const TemporaryFolder folder;
   io::WritePng({200, 0, 0, 0, 200, 0, 0, 0, 200, 90, 90, 90}, 2, folder / "colour.png");
   ExpectSamePhysicalImage(io::ReadImage({folder / "colour.png"}), StockRead(folder / "colour.png", 2));
+}
+
+std::string BytesIn(const io::Image& image) {
+  return {reinterpret_cast<const char*>(image.data()), image.size()};
+}
+
+TEST(ImageReader, APictureReadsBackByteForByte) {
+  const TemporaryFolder folder;
+  Random random(3);
+  std::vector<std::uint8_t> rgb(std::size_t{3} * 301 * 7);
+  std::generate(rgb.begin(), rgb.end(), [&] { return random.Uniform(0, 256); });
+  io::WritePng(rgb, 301, folder / "a.png");
+  const io::Image read = io::ReadWholeImage(folder / "a.png");
+  EXPECT_EQ(read.geometry.size, (Index3{301, 7, 1}));
+  EXPECT_TRUE(BytesIn(read) == std::string(rgb.begin(), rgb.end()));
+}
+
+TEST(ImageReader, AGzipFileIsReadInOneMemberOrManyAndRefusedWhenDamaged) {
+  const TemporaryFolder folder;
+  const std::string path = folder / "a.nii.gz";
+  const io::Image image = io::MakeImage(CentredGrid({101, 90, 80}, {{1, 1, 1}}), PixelType::Int16,
+                                        [](const Index3& at) { return static_cast<double>(at[0] * at[1] + at[2]); });
+  io::WriteImage(image, path);
+  EXPECT_EQ(StockRead(path).voxels.back(), 100 * 89 + 79);
+  EXPECT_TRUE(BytesIn(io::ImageAhead({path}).Take()) == BytesIn(image));
+
+  const std::string packed = ReadText(path);
+  for (const std::size_t at : {packed.size() / 2, packed.size() - 6, packed.size() - 2}) {  // Data, checksum, length.
+    std::string damaged = packed;
+    damaged[at] = static_cast<char>(~damaged[at]);
+    io::WriteText(damaged, path);
+    EXPECT_THAT([&] { io::ImageAhead({path}).Take(); }, RefusesWith("truncated or damaged")) << at;
+  }
+
+  for (const std::size_t lost :
+       {std::size_t{1}, std::size_t{8}, std::size_t{9}, packed.size() / 2, packed.size() - 5}) {
+    io::WriteText(packed.substr(0, packed.size() - lost), path);
+    EXPECT_THAT([&] { io::ReadImage({path}); }, RefusesWith("truncated or damaged")) << lost;
+  }
+  io::WriteText(packed + std::string(100, '\0'), path);  // As from a tape.
+  EXPECT_TRUE(BytesIn(io::ReadImage({path})) == BytesIn(image));
+
+  io::WriteImage(image, folder / "a.nii");
+  const std::string plain = ReadText(folder / "a.nii");
+  fs::remove(path);
+  Random random(5);
+  for (std::size_t at = 0, length = 0; at < plain.size(); at += length) {
+    length = static_cast<std::size_t>(std::pow(10, random.Uniform(-1, 5.5)));
+    const std::string member = plain.substr(at, length);
+    gzFile file = gzopen(path.c_str(), length % 2 == 0 ? "ab0" : "ab1");
+    gzfwrite(member.data(), 1, member.size(), file);
+    gzclose(file);
+  }
+  EXPECT_TRUE(BytesIn(io::ReadImage({path})) == BytesIn(image));
+}
+
+TEST(Deflate, ZlibInflatesItAndEveryThreadMakesTheSameBytes) {
+  Random random(7);
+  for (const std::size_t size : {0, 1, 2, 300, 70000, 1 << 20}) {
+    for (const int letters : {1, 3, 256}) {
+      std::string plain(size, '\0');
+      std::generate(plain.begin(), plain.end(), [&] { return static_cast<int>(random.Uniform(0, letters)); });
+      const std::string packed = io::Deflate(plain, io::Framing::Zlib);
+      std::string back(size + 1, '\0');
+      uLongf length = back.size();
+      ASSERT_EQ(uncompress(reinterpret_cast<Bytef*>(back.data()), &length,
+                           reinterpret_cast<const Bytef*>(packed.data()), packed.size()),
+                Z_OK);
+      EXPECT_TRUE(back.substr(0, length) == plain) << size << " of " << letters;
+      EXPECT_TRUE(std::async(std::launch::async, io::Deflate, plain, io::Framing::Zlib).get() == packed);
+    }
+  }
+}
+
+TEST(ImageReader, AnMrcFileIsInAngstroms) {
+  const TemporaryFolder folder;
+  const Geometry grid = CentredGrid({4, 5, 6}, {{1e-3, 2e-3, 3e-3}});
+  io::WriteImage(io::MakeImage(grid, PixelType::Float32, [](const Index3& /*at*/) { return 1.0; }), folder / "a.mrc");
+  EXPECT_NEAR(StockRead(folder / "a.mrc").geometry.spacing[1], 2e4, 0.01);
+  const io::Image read = io::ReadImage({folder / "a.mrc"});
+  EXPECT_LT(GridMismatch(read.geometry, grid), 1e-4);
+  EXPECT_THAT(read.notes, testing::ElementsAre(testing::HasSubstr("units that it states")));
 }
 
 TEST(ImageReader, AnIndexChoosesAVolumeOfAColourSeries) {

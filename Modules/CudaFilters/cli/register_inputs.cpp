@@ -17,9 +17,9 @@ std::optional<ImageView> ViewOfMask(const std::optional<io::Image>& mask) {
 
 }  // namespace
 
-RegisterInputs::RegisterInputs(const RegisterOptions& options)
+RegisterInputs::RegisterInputs(const RegisterOptions& options, io::ImageAhead movingImage)
     : fixed(io::ReadImage(options.fixed)),
-      moving(io::ReadImage(options.moving)),
+      moving(movingImage.Take()),
       fixedMask(ReadMask(options.fixedMask, "The fixed mask")),
       movingMask(ReadMask(options.movingMask, "The moving mask")),
       settings(options.settings) {

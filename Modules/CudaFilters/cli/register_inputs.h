@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/commands.h"
+#include "io/image_ahead.h"
 #include "io/point_list.h"
 
 namespace cudafilters::cli {
@@ -14,7 +15,8 @@ struct RegisterInputs {
   };
 
   /// Throws `InputError`.
-  explicit RegisterInputs(const RegisterOptions& options);
+  explicit RegisterInputs(const RegisterOptions& options) : RegisterInputs(options, io::ImageAhead(options.moving)) {}
+  RegisterInputs(const RegisterOptions& options, io::ImageAhead movingImage);
 
   ImagePair Pair() const;
   /// An image for `moving` on the grid of `fixed`.

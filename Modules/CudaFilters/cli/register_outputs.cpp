@@ -1,10 +1,10 @@
 #include "cli/register_outputs.h"
 
-#include <future>
 #include <iomanip>
 #include <iterator>
 
 #include "cli/moved_points.h"
+#include "core/base/host/parallel_for.h"
 #include "core/formats/fields.h"
 #include "core/pictures/overlay.h"
 #include "core/registration/report.h"
@@ -140,19 +140,7 @@ std::vector<std::pair<std::string, io::Image>> RegisterOutputs::ExtraImages(cons
 std::string RegisterOutputs::Write(const RegistrationResult& result, const io::Image& warped, const fs::path& folder,
                                    const Context& context) const {
   const std::vector<std::pair<std::string, io::Image>> extras = ExtraImages(result, context);
-  std::vector<std::future<void>> compressing;
-  compressing.push_back(std::async(std::launch::async, [&] { io::WriteImage(warped, folder / outputs::kWarped); }));
-  for (const auto& extra : extras) {
-    compressing.push_back(std::async(std::launch::async, [&] { io::WriteImage(extra.second, folder / extra.first); }));
-  }
-  auto overlay = std::async(std::launch::async, [&] {
-    const Picture picture = DrawOverlay(inputs_.fixed.view(), inputs_.moving.view(), result);
-    io::WritePicture(picture, folder / outputs::kOverlay);
-  });
-
   const int dimension = warped.geometry.dimension;
-  io::WriteTransform(result.chain, result.centre, dimension, folder / outputs::kTransform);
-  io::WriteTransform(result.inverse, result.transform(result.centre), dimension, folder / outputs::kInverse);
   if (options_.ants) {
     io::WriteTransform(result.transform, result.centre, dimension, folder / outputs::kAntsAffine);
   }
@@ -163,10 +151,21 @@ std::string RegisterOutputs::Write(const RegistrationResult& result, const io::I
     }
   }
   io::WriteText(ReportJson(result), folder / outputs::kReport);
-  overlay.get();
-  for (std::future<void>& image : compressing) {
-    image.get();
+
+  // These and their own loops share one pool of threads.
+  std::vector<std::function<void()>> large{
+      [&] {
+        io::WritePicture(DrawOverlay(inputs_.fixed.view(), inputs_.moving.view(), result), folder / outputs::kOverlay);
+      },
+      [&] { io::WriteTransform(result.chain, result.centre, dimension, folder / outputs::kTransform); },
+      [&] {
+        io::WriteTransform(result.inverse, result.transform(result.centre), dimension, folder / outputs::kInverse);
+      },
+      [&] { io::WriteImage(warped, folder / outputs::kWarped); }};
+  for (const auto& extra : extras) {
+    large.emplace_back([&] { io::WriteImage(extra.second, folder / extra.first); });
   }
+  ParallelFor(Host{ResolveThreads(0)}, static_cast<std::int64_t>(large.size()), [&](std::int64_t i) { large[i](); });
   return io::GeometryLoss(warped, folder / outputs::kWarped);
 }
 

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <future>
 #include <iostream>
@@ -34,6 +35,8 @@ Context StartWhileReading(Backend backend, const std::function<void()>& read, co
   std::error_code notAFile;  // The size of a folder, or of a DICOM series in one, is then the largest number.
   const bool heavy = !heavyInput.empty() && std::filesystem::file_size(heavyInput, notAFile) > kHeavyBytes;
   const bool mayStayOnHost = !heavy && RequestedBackend(backend) == Backend::Auto;
+  // CUDA sets up eight queues to the GPU, and takes them down at the end. That is a tenth of a second, and we fill one.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
   auto resolved = std::async(std::launch::async, ResolveBackend, mayStayOnHost ? Backend::Host : backend);
   io::ReadingNotes notes;
   {

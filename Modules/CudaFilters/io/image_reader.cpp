@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/context.h"
 #include "core/base/error.h"
 #include "core/formats/dicom_file.h"
 #include "core/formats/fields.h"
+#include "core/formats/files.h"
+#include "io/image_ahead.h"
 #include "io/itk_decoders.h"
 
 namespace cudafilters::io {
@@ -97,6 +100,20 @@ Image ReadImage(const ImageSource& source) {
   image.name = whole.name;
   image.notes = whole.notes;
   image.hounsfield = whole.hounsfield;
+  return image;
+}
+
+ImageAhead::ImageAhead(const ImageSource& source) {
+  const std::string extension = formats::FullExtension(source.path);
+  std::error_code error;
+  const bool apart = (extension == ".nii" || extension == ".nii.gz") && ResolveThreads(0) > 1 &&
+                     std::filesystem::is_regular_file(source.path, error) && !formats::IsDicom(source.path);
+  image_ = std::async(apart ? std::launch::async : std::launch::deferred, ReadImage, source);
+}
+
+Image ImageAhead::Take() {
+  Image image = image_.get();
+  GatherNotes(image.notes);
   return image;
 }
 

@@ -1,13 +1,14 @@
 #include "io/image_writer.h"
 
-#include <cstring>
 #include <fstream>
 
 #include "core/base/error.h"
+#include "core/formats/files.h"
 #include "core/formats/nifti_file.h"
 #include "core/formats/reading.h"
 #include "core/formats/stored_voxels.h"
 #include "core/formats/writing.h"
+#include "io/deflate.h"
 #include "io/image_reader.h"
 #include "io/itk_io.h"
 #include "io/output_folder.h"
@@ -73,7 +74,7 @@ void WriteWithItk(const Image& image, const fs::path& path) {
   }
   io->SetUseCompression(format == "PNG" || image.layout.segmentation);
   if (format == "PNG") {
-    io->SetCompressionLevel(1);  // The command waits for its overlay longer than for anything else that it writes.
+    io->SetCompressionLevel(1);
   }
   io->SetFileName(path.string());
   SelectWholeImage(*io);
@@ -95,19 +96,32 @@ void WriteImage(const Image& image, const fs::path& path) {
     WriteWithItk(image, lower);
     return fs::rename(lower, path);
   }
-  for (const auto& [plain, packed] : formats::WriteNifti(image.view(), image.layout, path)) {
-    GzipInParallel(plain, packed);
-    fs::remove(plain);
-  }
+  formats::WriteNifti(image.view(), image.layout, path, GzipInParallel);
 }
 
+// ITK's writer takes several times as long, and holds up every other writer meanwhile.
 void WritePng(const std::vector<std::uint8_t>& rgb, std::int64_t width, const fs::path& path) {
-  Geometry geometry;
-  geometry.dimension = 2;
-  geometry.size = {width, static_cast<std::int64_t>(rgb.size()) / 3 / width, 1};
-  Image image(geometry, PixelType::UInt8, {3, itk::IOPixelEnum::RGB});
-  std::memcpy(image.data(), rgb.data(), rgb.size());
-  WriteImage(image, path);
+  const auto bigEndian = [](std::uint64_t word) {
+    return std::string{static_cast<char>(word >> 24U), static_cast<char>(word >> 16U), static_cast<char>(word >> 8U),
+                       static_cast<char>(word)};
+  };
+  const auto chunk = [&](const char* kind, std::string_view contents) {
+    const std::string body = std::string(kind).append(contents);
+    return bigEndian(contents.size()) + body + bigEndian(Crc32(body));
+  };
+  constexpr char kLessLeftPixel = 1;  // The filter that opens each row.
+  const std::size_t pitch = 3 * width;
+  const std::size_t height = rgb.size() / pitch;
+  std::string rows(height * (1 + pitch), kLessLeftPixel);
+  for (std::size_t y = 0; y < height; ++y) {
+    const std::uint8_t* const from = &rgb[y * pitch];
+    char* const to = &rows[y * (1 + pitch) + 1];
+    std::copy_n(from, 3, to);
+    std::transform(from + 3, from + pitch, from, to + 3, std::minus<>());
+  }
+  const std::string eightBitRgb("\x08\x02\0\0\0", 5);
+  formats::WriteBytes(path, {"\x89PNG\r\n\x1A\n", chunk("IHDR", bigEndian(width) + bigEndian(height) + eightBitRgb),
+                             chunk("IDAT", Deflate(rows, Framing::Zlib)), chunk("IEND", "")});
 }
 
 void WriteText(const std::string& text, const fs::path& path) {

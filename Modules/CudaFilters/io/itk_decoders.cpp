@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "core/base/error.h"
+#include "io/deflate.h"
 #include "io/image.h"
 #include "io/itk_io.h"
 #include "itkImageFileReader.h"  // Registers ITK's readers.
@@ -87,20 +88,7 @@ void ItkDecoders::ReadVoxels(const std::string& path, const std::string& format,
 }
 
 formats::ByteSource ItkDecoders::OpenGzip(const std::string& path) const {
-  const std::shared_ptr<gzFile_s> file(gzopen(path.c_str(), "rb"), gzclose);
-  if (!file) {
-    throw std::runtime_error("'" + path + "' cannot be opened");
-  }
-  gzbuffer(file.get(), 1U << 18U);
-  return [file](std::byte* bytes, std::size_t count) {
-    const std::size_t found = gzfread(bytes, 1, count, file.get());
-    int status = Z_OK;
-    gzerror(file.get(), &status);
-    if (status != Z_OK) {
-      throw status == Z_DATA_ERROR ? formats::Damage("its compressed data is corrupt") : formats::Damage();
-    }
-    return found;
-  };
+  return Gunzip(path);
 }
 
 std::string ItkDecoders::Inflate(std::string_view deflated) const {

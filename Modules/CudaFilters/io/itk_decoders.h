@@ -4,7 +4,7 @@
 
 namespace cudafilters::io {
 
-/// With the ITK and the zlib that are linked.
+/// With the ITK, zlib and ISA-L that are linked.
 class ItkDecoders final : public formats::Decoders {
  public:
   std::string FormatOf(const std::string& path) const override;

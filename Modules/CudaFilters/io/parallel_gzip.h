@@ -1,11 +1,11 @@
 #pragma once
 
-#include <filesystem>
+#include <string>
+#include <string_view>
 
 namespace cudafilters::io {
 
-/// Compresses a file into one ordinary gzip stream, on all threads. The bytes do
-/// not depend on their number.
-void GzipInParallel(const std::filesystem::path& source, const std::filesystem::path& destination);
+/// Compresses `parts` into a file of one ordinary gzip stream, on all threads. Its bytes do not depend on their number.
+void GzipInParallel(const std::string& destination, std::initializer_list<std::string_view> parts);
 
 }  // namespace cudafilters::io

@@ -10,6 +10,7 @@
 #include "io/transform_claims.h"
 #include "io/transform_field.h"
 #include "io/transform_hdf5.h"
+#include "io/write_back.h"
 #include "io/writers_lock.h"
 #include "itkBSplineDeformableTransform.h"
 #include "itkCudaChainBridge.h"
@@ -126,8 +127,8 @@ TransformChain ReadTransforms(const std::vector<TransformFile>& files, int dimen
 void WriteTransform(const TransformChain& chain, const Vec3& centre, int dimension, const std::string& path) {
   formats::RequireTransformName(std::filesystem::path(path).filename(), chain.IsLinear());
   const PackedFields fields(chain, path);
-  const std::unique_lock turn = LockWriters();
-  const auto writer = itk::TransformFileWriterTemplate<double>::New();
+  std::unique_lock turn = LockWriters();
+  auto writer = itk::TransformFileWriterTemplate<double>::New();
   if (dimension == 2) {
     writer->SetInput(itk::CudaFiltersBridge::ToTransform<2>(fields.outline(), centre));
   } else {
@@ -140,7 +141,10 @@ void WriteTransform(const TransformChain& chain, const Vec3& centre, int dimensi
   writer->SetFileName(lower);
   writer->Update();
   fields.Complete(lower);
+  writer = nullptr;
+  turn.unlock();
   std::filesystem::rename(lower, path);
+  StartWriteBack(path);
 }
 
 }  // namespace cudafilters::io

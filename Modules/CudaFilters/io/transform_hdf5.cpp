@@ -1,9 +1,8 @@
 #include "io/transform_hdf5.h"
 
-#include <zlib.h>
-
 #include "core/base/context.h"
 #include "core/base/host/parallel_for.h"
+#include "io/deflate.h"
 #include "io/itk_io.h"
 #include "itk_H5Cpp.h"
 
@@ -11,6 +10,7 @@ namespace cudafilters::io {
 namespace {
 
 constexpr int kFieldDeflateLevel = 1;
+constexpr std::int64_t kPlanes = sizeof(float);
 
 std::int64_t ValuesOfField(const Geometry& grid) {
   return grid.dimension * grid.Voxels();
@@ -29,24 +29,23 @@ bool IsLinearOrFloatField(const TransformStep& step) {
           field.pixels.strides == DenseStrides(field.geometry.size, field.geometry.dimension));
 }
 
-// What HDF5's filters shuffle and deflate make of a chunk. The last one has the full size too.
-std::vector<unsigned char> PackChunk(const ImageView& field, std::int64_t chunk) {
-  constexpr std::int64_t kPlanes = sizeof(float);
-  const std::int64_t size = ValuesPerChunk(field.geometry);
-  const std::int64_t count = std::min(size, ValuesOfField(field.geometry) - chunk * size);
-  const auto* bytes = static_cast<const unsigned char*>(field.pixels.data) + kPlanes * chunk * size;
-  std::vector<unsigned char> shuffled(kPlanes * size);
+// As HDF5's filter does: the first bytes of all values, then the second bytes, and so on.
+void Shuffle(const char* __restrict values, std::int64_t count, char* __restrict planes, std::int64_t planeSize) {
   for (std::int64_t value = 0; value < count; ++value) {
     for (std::int64_t plane = 0; plane < kPlanes; ++plane) {
-      shuffled[plane * size + value] = bytes[kPlanes * value + plane];
+      planes[plane * planeSize + value] = values[kPlanes * value + plane];
     }
   }
-  uLongf length = compressBound(shuffled.size());
-  std::vector<unsigned char> packed(length);
-  if (compress2(packed.data(), &length, shuffled.data(), shuffled.size(), kFieldDeflateLevel) != Z_OK) {
-    throw std::bad_alloc();
-  }
-  return {packed.data(), packed.data() + length};
+}
+
+// What HDF5's filters shuffle and deflate make of a chunk. The last one has the full size too.
+std::string PackChunk(const ImageView& field, std::int64_t chunk) {
+  const std::int64_t size = ValuesPerChunk(field.geometry);
+  const std::int64_t count = std::min(size, ValuesOfField(field.geometry) - chunk * size);
+  thread_local std::string planes;  // Kept, as `Deflate` keeps its memory.
+  planes.assign(kPlanes * size, 0);
+  Shuffle(static_cast<const char*>(field.pixels.data) + kPlanes * chunk * size, count, planes.data(), size);
+  return Deflate(planes, Framing::Zlib);
 }
 
 // The fixed parameters of a field open with its size.
@@ -58,8 +57,7 @@ void StateFieldSize(const H5::Group& group, const Geometry& grid) {
   set.write(fixed.data(), H5::PredType::NATIVE_DOUBLE);
 }
 
-void ReplaceVectors(const H5::Group& group, const Geometry& grid,
-                    const std::vector<std::vector<unsigned char>>& chunks) {
+void ReplaceVectors(const H5::Group& group, const Geometry& grid, const std::vector<std::string>& chunks) {
   constexpr const char* kName = "TransformParameters";
   const hsize_t count = ValuesOfField(grid);
   const hsize_t size = ValuesPerChunk(grid);
@@ -70,7 +68,7 @@ void ReplaceVectors(const H5::Group& group, const Geometry& grid,
   group.unlink(kName);
   const H5::DataSet set = group.createDataSet(kName, H5::PredType::NATIVE_FLOAT, H5::DataSpace(1, &count), layout);
   hsize_t first = 0;
-  for (const std::vector<unsigned char>& chunk : chunks) {
+  for (const std::string& chunk : chunks) {
     if (H5Dwrite_chunk(set.getId(), H5P_DEFAULT, 0, &first, chunk.size(), chunk.data()) < 0) {
       throw std::runtime_error("HDF5 could not write a displacement field");
     }
@@ -107,7 +105,7 @@ std::size_t PackedFields::Bytes() const {
   constexpr std::size_t kIndexEntry = 128;
   std::size_t bytes = 0;
   for (const Packed& field : fields_) {
-    for (const std::vector<unsigned char>& chunk : field.chunks) {
+    for (const std::string& chunk : field.chunks) {
       bytes += chunk.size() + kIndexEntry;
     }
   }

@@ -24,7 +24,7 @@ class PackedFields {
   struct Packed {
     std::size_t position;  ///< In the file, which has the composite at 0 and then the last step first.
     Geometry grid;
-    std::vector<std::vector<unsigned char>> chunks;
+    std::vector<std::string> chunks;
   };
 
   TransformChain outline_;

@@ -22,9 +22,13 @@ ImageSpace ReadNiftiSpace(const std::string& path, const std::string& subject, c
 
 Image ReadNifti(const std::string& path, const std::string& subject, const Decoders& decoders);
 
+/// Compresses `parts`, one after another, into the file `name`.
+using Gzip = std::function<void(const std::string& name, std::initializer_list<std::string_view> parts)>;
+
 /// Writes dense volumes, of which `first` is the first, and their gradients. It is NIfTI-2 only if an axis is too long
-/// for NIfTI-1. Returns the files, one or a pair, that have yet to be compressed to the second name of each entry.
+/// for NIfTI-1. Without `gzip`, it returns the files, one or a pair, that have yet to be compressed to the second name
+/// of each entry.
 std::vector<std::pair<std::string, std::string>> WriteNifti(const ImageView& first, const Layout& given,
-                                                            const std::string& path);
+                                                            const std::string& path, const Gzip& gzip = {});
 
 }  // namespace cudafilters::formats

@@ -4,6 +4,7 @@
 #include "core/formats/nifti_conventions.h"
 #include "core/formats/nifti_file.h"
 #include "core/formats/text.h"
+#include "core/memory/launchers.h"
 
 namespace cudafilters::formats {
 namespace {
@@ -193,6 +194,7 @@ Image ReadNifti(const std::string& path, const std::string& subject, const Decod
   RequireWithinLimit(values, subject);
   RequireRoom(offset + values * static_cast<double>(SizeOf(contents.stored.type)), file.Room());
   Image stored(contents.placed.grid, contents.stored.type, layout);
+  AdviseHugePages(stored.data(), stored.size());
   file.SkipTo(static_cast<std::uint64_t>(offset));
   file.Read(stored.data(), stored.size());
   file.Finish();

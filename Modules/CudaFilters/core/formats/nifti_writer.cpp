@@ -72,7 +72,7 @@ std::string InPlanes(const ImageView& first, const Layout& layout, bool inRas) {
 }  // namespace
 
 std::vector<std::pair<std::string, std::string>> WriteNifti(const ImageView& first, const Layout& given,
-                                                            const std::string& path) {
+                                                            const std::string& path, const Gzip& gzip) {
   Layout layout = given;
   // Programs that read FSL's gradient files want the volumes on the fourth axis.
   const bool unpacks = layout.fields.count(kNominalB) != 0 && layout.components > 1 && layout.series.empty();
@@ -99,6 +99,9 @@ std::vector<std::pair<std::string, std::string>> WriteNifti(const ImageView& fir
   std::vector<std::pair<std::string, std::string>> toCompress;
   const bool packed = Contains(FullExtension(path), ".gz");
   const auto write = [&](const std::string& name, std::initializer_list<std::string_view> parts) {
+    if (packed && gzip) {
+      return gzip(name, parts);
+    }
     const std::string plain = packed ? name + ".part" : name;
     WriteBytes(plain, parts);
     if (packed) {
