@@ -4,6 +4,7 @@
 #include "Testing/Support/plain_grid.h"
 #include "Testing/Support/scenes.h"
 #include "core/base/fallback.h"
+#include "core/convolution/cost_model.h"
 #include "core/convolution/gaussian.h"
 #include "core/memory/buffer.h"
 
@@ -38,6 +39,20 @@ TEST(StartUpLedger, NoSequenceCostsMoreThanTwiceTheBestPlanInHindsight) {
     }
     EXPECT_LE(spent, 2 * std::min(neverStarting, startingAtOnce)) << trial;
   }
+}
+
+TEST(CardRates, ACardThatIsSlowInDoubleTurnsToTheFftSooner) {
+  const auto widestDirect = [](const CardRates& card, bool inFloat) {
+    convolution::Workload work{Backend::Cuda, {256, 256, 256}, {2, 2, 2}, inFloat, card};
+    while (EstimateCost(ConvolutionMethod::Direct, work) < EstimateCost(ConvolutionMethod::Fft, work)) {
+      work.kernelSize.fill(work.kernelSize[0] + 1);
+    }
+    return work.kernelSize[0] - 1;
+  };
+  CardRates slow;
+  slow.doubleProducts = slow.floatProducts / 64;
+  EXPECT_LT(widestDirect(slow, false), widestDirect({}, false));
+  EXPECT_EQ(widestDirect(slow, true), widestDirect({}, true));
 }
 
 class BackendChoice : public BackendTest {
@@ -86,6 +101,14 @@ TEST_P(BackendChoice, ATinyJobStaysOnTheHostUnlessABackEndIsNamed) {
 
 using GpuChoice = BackendChoice;
 INSTANTIATE_TEST_SUITE_P(, GpuChoice, testing::Values(Backend::Cuda), testing::PrintToStringParamName());
+
+TEST_P(GpuChoice, TheCardsRatesAreReadAndOfAPlausibleSize) {
+  const CardRates card = QueryCardRates();
+  EXPECT_NE(card.floatProducts, CardRates().floatProducts);
+  EXPECT_THAT(card.MemorySlowness(), testing::AllOf(testing::Gt(0.1), testing::Lt(100)));
+  EXPECT_THAT(card.floatProducts / QueryCuda().multiprocessors, testing::AllOf(testing::Gt(3e10), testing::Lt(1e12)));
+  EXPECT_THAT(card.floatProducts / card.doubleProducts, testing::AllOf(testing::Ge(2), testing::Le(128)));
+}
 
 TEST_P(GpuChoice, ALargeJobOrOneOnTheDeviceGoesToCuda) {
   EXPECT_EQ(Smooth(160, Backend::Auto), Backend::Cuda);

@@ -9,6 +9,7 @@
 #include <sched.h>
 #endif
 
+#include "core/base/card_rates.h"
 #include "core/base/cuda_started.h"
 #include "core/base/executor.h"
 #include "core/base/fallback.h"
@@ -50,6 +51,15 @@ CudaStatus QueryCuda() {
   CudaStatus status;
   status.reason = kNoCudaBuild;
   return status;
+}
+
+CardRates QueryCardRates() {
+  if constexpr (kBuiltWithCuda) {
+    if (cudaHasStarted) {
+      return RatesOfCurrentDevice();
+    }
+  }
+  return {};
 }
 
 Backend RequestedBackend(Backend requested) {

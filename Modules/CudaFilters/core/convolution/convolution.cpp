@@ -101,7 +101,8 @@ ConvolutionResult Convolve(const ImageView& input, const ImageView& kernel, cons
   const bool demanded = settings.method != ConvolutionMethod::Auto;
   const bool floatWillDo = demanded || output.pixels.type == PixelType::Float32;
   const std::optional<AxisTaps> rows = Factorize(taps, floatWillDo ? kFloatTolerance : kDoubleTolerance);
-  const Workload work{executor.backend(), output.geometry.size, taps.size, inFloat};
+  const Workload work{executor.backend(), output.geometry.size, taps.size, inFloat,
+                      executor.backend() == Backend::Cuda ? QueryCardRates() : CardRates()};
   const ConvolutionMethod method = demanded ? settings.method : Cheapest(executor, work, rows.has_value());
 
   if (method != ConvolutionMethod::Separable) {

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <utility>
 
+#include "core/base/card_rates.h"
 #include "core/base/cuda_started.h"
 #include "core/base/fallback.h"
 
@@ -25,7 +26,9 @@ double JobCost::CudaSeconds(int threads) const {
   constexpr double kHostThreadsPerCard = 500;
   // Several threads share a large copy.
   const double bytesPerSecond = busBytes > 8e6 && threads > 1 ? 22e9 : 10e9;
-  return latency + work / kHostThreadsPerCard + busBytes / bytesPerSecond;
+  const CardRates card = QueryCardRates();
+  const double slowness = std::max(card.MemorySlowness(), card.ArithmeticSlowness(true));
+  return latency + slowness * work / kHostThreadsPerCard + busBytes / bytesPerSecond;
 }
 
 bool StartUpLedger::PrefersHost(double hostSeconds, double cudaSeconds, bool cudaHasStarted) {

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "core/base/card_rates.h"
+
 namespace cudafilters::sets {
 namespace {
 
@@ -18,6 +20,13 @@ struct Rates {
 constexpr Rates kTensorRates{0.02, 5, 9, 50, 3000};
 constexpr Rates kPopcRates{0.32, 5, 9, 50, 3000};
 constexpr Rates kHostRates{16, 200, 50, 6000, 3000};
+
+// Only the ratios matter, and all but the pairs of words are bound by memory.
+Rates OnThisCard(Rates rates) {
+  const CardRates card = QueryCardRates();
+  rates.wordPair *= card.ArithmeticSlowness(true) / card.MemorySlowness();
+  return rates;
+}
 
 // Counts a collection's memory, and returns its size in bits.
 struct CountMemory {
@@ -59,7 +68,8 @@ JobCost CostOf(const SetsView& first, const std::optional<SetsView>& second) {
 }
 
 IntersectionMethod ChooseMethod(const Executor& executor, bool tensorCores, Collection& first, Collection& second) {
-  const Rates& rates = executor.backend() == Backend::Host ? kHostRates : tensorCores ? kTensorRates : kPopcRates;
+  const Rates rates =
+      executor.backend() == Backend::Host ? kHostRates : OnThisCard(tensorCores ? kTensorRates : kPopcRates);
   const bool self = &first == &second;
   const auto rows = static_cast<double>(first.count());
   const auto columns = static_cast<double>(second.count());

@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <deque>
 
+#include "core/base/card_rates.h"
 #include "core/base/cuda/runtime.cuh"
 #include "core/base/fallback.h"
 
@@ -45,6 +46,27 @@ struct DeviceFacts {
     properties.multiProcessorCount = Capped(properties.multiProcessorCount, "CUDAFILTERS_MOST_MULTIPROCESSORS", 1);
   }
   cudaDeviceProp properties{};
+};
+
+struct DeviceRates {
+  explicit DeviceRates(int device) {
+    const auto ask = [&](cudaDeviceAttr attribute) {
+      int value = 0;
+      return cudaDeviceGetAttribute(&value, attribute, device) == cudaSuccess ? static_cast<double>(value) : 0;
+    };
+    const double capability = 10 * ask(cudaDevAttrComputeCapabilityMajor) + ask(cudaDevAttrComputeCapabilityMinor);
+    const double floatLanes = capability <= 80 ? 64 : 128;
+    // Clocks are in kHz, and memory moves its width twice in a cycle.
+    const double bytes = 2e3 * ask(cudaDevAttrMemoryClockRate) * ask(cudaDevAttrGlobalMemoryBusWidth) / 8;
+    const double products = 1e3 * ask(cudaDevAttrClockRate) * ask(cudaDevAttrMultiProcessorCount) * floatLanes;
+    const double ratio = ask(cudaDevAttrSingleToDoublePrecisionPerfRatio);
+    if (bytes > 0 && products > 0 && ratio > 0) {
+      rates = {bytes, products, products / ratio};
+    } else {
+      cudaGetLastError();
+    }
+  }
+  CardRates rates;
 };
 
 struct Workspaces {
@@ -94,6 +116,15 @@ CudaStatus QueryCurrentDevice() {
   status.multiprocessors = properties.multiProcessorCount;
   status.memoryBytes = properties.totalGlobalMem;
   return status;
+}
+
+CardRates RatesOfCurrentDevice() {
+  int device = 0;
+  if (cudaGetDevice(&device) != cudaSuccess) {
+    cudaGetLastError();
+    return {};
+  }
+  return PerDevice<DeviceRates>(device).rates;
 }
 
 Cuda OpenCuda(void* stream, int threads) {
