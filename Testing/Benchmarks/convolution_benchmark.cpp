@@ -111,7 +111,7 @@ void BenchmarkKernels(Table& table) {
 // Times `Update()` on a new filter, whose output is therefore new memory.
 template <class Ours, class Stock, class Configure>
 void CompareCalls(Table& table, const std::string& name, const std::string& peerName, double cudaRatio,
-                  double hostRatio, const Configure& configure) {
+                  double hostRatio, const Configure& configure, bool boundByBus = false) {
   static const auto image = ToItk<float, 3>(Noise(256));
   const auto time = [&](int runs, const auto& make, std::vector<double>& result) {
     std::vector<double> times;
@@ -144,6 +144,9 @@ void CompareCalls(Table& table, const std::string& name, const std::string& peer
       table.Faster(Concat(name, ", 256^3 Update(), ", backend), ours, "ms", stock,
                    backend == Backend::Cuda ? cudaRatio : hostRatio,
                    CallFloor(backend, kBytesOf256Cubed, kBytesOf256Cubed));
+      if (boundByBus && backend == Backend::Cuda) {
+        table.AtMost("  time", ours, "ms", 3);
+      }
     }
   }
 }
@@ -156,7 +159,7 @@ void BenchmarkConvolution(Table& table) {
     return [kernel = ToItk<float, 3>(Noise(side))](auto& filter) { filter.SetKernelImage(kernel); };
   };
   using Direct = itk::CudaConvolutionImageFilter<Image>;
-  CompareCalls<Direct, itk::ConvolutionImageFilter<Image>>(table, "Convolution 3^3", "ITK", 15, 4, kernelOf(3));
+  CompareCalls<Direct, itk::ConvolutionImageFilter<Image>>(table, "Convolution 3^3", "ITK", 15, 4, kernelOf(3), true);
   CompareCalls<Direct, itk::ConvolutionImageFilter<Image>>(table, "Convolution 7^3", "ITK", 300, 20, kernelOf(7));
   // The peer is named after the FFT that ITK's factory gives it.
   const std::string transform =
@@ -164,7 +167,7 @@ void BenchmarkConvolution(Table& table) {
   CompareCalls<itk::CudaFFTConvolutionImageFilter<Image>, itk::FFTConvolutionImageFilter<Image>>(
       table, "Convolution 31^3, fft", transform.rfind("FFTW", 0) == 0 ? "ITK, FFTW" : "ITK, VNL", 120, 2, kernelOf(31));
   CompareCalls<itk::CudaDiscreteGaussianImageFilter<Image>, itk::DiscreteGaussianImageFilter<Image>>(
-      table, "Discrete Gaussian", "ITK", 20, 4, [](auto& filter) { filter.SetVariance(4); });
+      table, "Discrete Gaussian", "ITK", 20, 4, [](auto& filter) { filter.SetVariance(4); }, true);
   CompareCalls<itk::CudaSmoothingRecursiveGaussianImageFilter<Image>,
                itk::SmoothingRecursiveGaussianImageFilter<Image>>(table, "Recursive Gaussian", "ITK", 12, 2,
                                                                   [](auto& filter) { filter.SetSigma(2); });

@@ -153,6 +153,9 @@ void BenchmarkUpdate(Table& table, bool cubic, bool onGpu) {
     }
     table.Faster(Concat("Resampling Update(), 256^3, ", cubic ? "cubic, " : "linear, ", backend), ours, "ms", peer,
                  ratio, CallFloor(backend, kBytesOf256Cubed, kBytesOf256Cubed));
+    if (!cubic && backend == Backend::Cuda) {
+      table.AtMost("  time", ours, "ms", 3);
+    }
   };
   if (onGpu) {
     compare(Backend::Cuda, cubic ? 200 : 4);

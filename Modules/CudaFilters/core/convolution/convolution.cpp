@@ -54,6 +54,7 @@ template <class Real>
 ConvolutionMethod RunDense(const Executor& executor, TiledJob job, const Taps& taps, ConvolutionMethod method,
                            bool demanded) {
   const bool fft = method == ConvolutionMethod::Fft;
+  job.overlaps = !fft;  // It would transform each slab's margins again.
   if (!fft && executor.backend() == Backend::Host) {
     // A call can be cancelled between tiles, so each is a fraction of a second's work for the threads at hand. Where a
     // row is cut decides how its end is rounded, and the thread count must change no bit.

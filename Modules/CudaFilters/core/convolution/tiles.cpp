@@ -3,6 +3,7 @@
 #include "core/base/launch.h"
 #include "core/convolution/conversion.h"
 #include "core/image/resident_image.h"
+#include "core/image/slabs.h"
 
 namespace cudafilters::convolution {
 namespace {
@@ -117,6 +118,28 @@ void FilterTile(const Executor& executor, const TiledJob& job, const ImageView& 
   result.Deliver();
 }
 
+template <class Real>
+bool TryFilterInSlabs(const Executor& executor, const TiledJob& job, const ScratchBytes& scratch,
+                      const std::function<void(const Source<Real>&, const Block<Real>&)>& filter) {
+  const auto slicesRead = [&](const Geometry& slab) {
+    const Geometry reach = ReachOf(job, job.input, slab).view.geometry;
+    return reach.start[2] + reach.size[2] - job.input.geometry.start[2];
+  };
+  const auto fill = [&](const ImageView& input, const MutableImageView& slab, double done) {
+    for (int component = 0; component < input.pixels.components; ++component) {
+      FilterTile<Real>(executor, job, ComponentOf(input, component), ComponentOf(slab, component), filter);
+    }
+    executor.Progress(job.progress[0] + (job.progress[1] - job.progress[0]) * done, "convolve");
+  };
+  const auto scratchBytes = [&](const Index3& size) {
+    return scratch(size) + (2 * Product(WindowOf(size, job.kernelSize)) + Product(size)) * sizeof(Real);
+  };
+  // All of the input is uploaded, which a part of the output may not need.
+  const bool readsAll = ReachOf(job, job.input, job.output.geometry).view.geometry.size == job.input.geometry.size;
+  return job.overlaps && readsAll && !job.wholeAxes[2] &&
+         TryInSlabs(executor, {job.input, job.output, slicesRead, fill, job.kernelSize[2], scratchBytes});
+}
+
 }  // namespace
 
 void CheckImages(const ImageView& input, const MutableImageView& output) {
@@ -157,6 +180,11 @@ std::size_t StagingBytes(const Executor& executor, const TiledJob& job, const In
 template <class Real>
 void ForEachTile(const Executor& executor, const TiledJob& job, const ScratchBytes& scratch,
                  const std::function<void(const Source<Real>&, const Block<Real>&)>& filter) {
+  const auto [start, finish] = job.progress;
+  executor.Progress(start, "convolve");
+  if (TryFilterInSlabs(executor, job, scratch, filter)) {
+    return;
+  }
   const Index3& size = job.output.geometry.size;
   const auto bytes = [&](const Index3& extent) {
     return StagingBytes(executor, job, extent, PixelTypeOf<Real>()) + scratch(extent);
@@ -171,8 +199,6 @@ void ForEachTile(const Executor& executor, const TiledJob& job, const ScratchByt
   const Index3 tiles{DivideUp(size[0], tile[0]), DivideUp(size[1], tile[1]), DivideUp(size[2], tile[2])};
   const int components = job.input.pixels.components;
   const std::int64_t steps = Product(tiles) * components;
-  const auto [start, finish] = job.progress;
-  executor.Progress(start, "convolve");
   for (std::int64_t step = 0; step < steps; ++step) {
     Index3 first = IndexAt(step / components, tiles);
     Index3 extent{};

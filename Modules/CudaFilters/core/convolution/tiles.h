@@ -28,6 +28,7 @@ struct TiledJob {
   std::array<double, 2> progress{0, 1};  ///< The part of the call that this job is.
   /// In a tile. It bounds the host's scratch memory, and the time between two reports of progress.
   std::int64_t mostHostVoxels = std::int64_t{1} << 25;
+  bool overlaps = true;  ///< Whether thin slabs may be filtered while others cross the bus.
 };
 
 /// What `ForEachTile` takes for the input and output of a tile of `size`, at most.

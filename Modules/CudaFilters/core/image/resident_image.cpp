@@ -1,6 +1,7 @@
 #include "core/image/resident_image.h"
 
 #include "core/base/launch.h"
+#include "core/image/dense.h"
 
 namespace cudafilters {
 namespace {
@@ -16,27 +17,6 @@ bool NeedsTransfer(const Executor& executor, const BasicImageView<Data>& view, c
     throw InputError(subject + " is in GPU memory, which the host back end cannot reach; choose the cuda back end.");
   }
   return view.location == Location::Host && executor.backend() == Backend::Cuda;
-}
-
-template <class Data>
-std::size_t DenseBytes(const BasicImageView<Data>& view) {
-  return view.geometry.Voxels() * view.pixels.components * SizeOf(view.pixels.type);
-}
-
-// The view's kind of pixels, without gaps, at `data`.
-template <class To, class Data>
-BasicPixels<To> DenseAt(To* data, const BasicImageView<Data>& view) {
-  return {data, view.pixels.type, DenseStrides(view.geometry.size, view.pixels.components), view.pixels.components};
-}
-
-// The stride along an axis of one voxel is never used.
-template <class Data>
-bool IsDense(const BasicImageView<Data>& view) {
-  const Index3 dense = DenseStrides(view.geometry.size, view.pixels.components);
-  const auto matches = [&](int axis) {
-    return view.geometry.size[axis] == 1 || view.pixels.strides[axis] == dense[axis];
-  };
-  return matches(0) && matches(1) && matches(2);
 }
 
 void CopyOnHost(const Host& host, const Index3& size, const Pixels& from, const MutablePixels& to) {

@@ -29,18 +29,24 @@ struct AffineJob {
 
   static constexpr int kLongestRun = 16;
 
+  /// In the input, of one of the output's stored voxels.
+  CUDAFILTERS_HD Vec3 IndexOf(const Vec3& voxel) const {
+    return toIndex({{voxel[0], voxel[1], voxel[2] + firstSlice}});
+  }
+
   const float* input;  ///< The pixels for linear interpolation, and the coefficients for cubic.
   std::array<std::int32_t, 3> inputSize;
   std::array<std::int32_t, 3> inputStrides;  ///< The first is 1.
   float* output;
   Index3 size;
   Index3 strides;
-  Affine toIndex;      ///< From the output's stored voxels to the input's.
+  Affine toIndex;      ///< From the output's stored voxels to the input's, but for `firstSlice`.
   std::int64_t doubt;  ///< How far, in fixed point, an index may be from ITK's.
   float fill;
   bool extrapolate;
   bool cubic;
   int dimension;
+  double firstSlice = 0;  ///< As in `Tile`.
 };
 
 class LinearAxis {
@@ -97,7 +103,7 @@ struct AffineRuns {
       : job(affineJob), step(ToFixed(Column(job.toIndex.linear, axis))), stride(job.strides[axis]) {}
 
   CUDAFILTERS_HD bool operator()(const Vec3& first, float* output, int count) const {
-    const Fixed3 index = ToFixed(job.toIndex(first));
+    const Fixed3 index = ToFixed(job.IndexOf(first));
     if (count == kLength && IsInterior(index)) {
       return FillInside(index, output, [&](const Fixed3& at) { return FromBox(job.input, job.inputStrides, at); });
     }

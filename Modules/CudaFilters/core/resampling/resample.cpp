@@ -3,6 +3,8 @@
 #include <deque>
 
 #include "core/base/launch.h"
+#include "core/image/slabs.h"
+#include "core/resampling/affine_runs.h"
 #include "core/resampling/cost.h"
 #include "core/resampling/prefilter.h"
 #include "core/resampling/resident_resample.h"
@@ -23,6 +25,7 @@ struct Request {
   const ResampleSettings& settings;
   std::optional<ImageView> points{};
   PointSpace space = PointSpace::Physical;
+  std::int64_t firstSlice = 0;  // As in `Tile`.
 };
 
 template <class Data>
@@ -205,6 +208,7 @@ class Tiler {
     tile.fills = settings_.componentFills;
     tile.fills.resize(request_.input.pixels.components, settings_.fill);
     tile.dimension = StaysInPlane() ? 2 : 3;
+    tile.firstSlice = static_cast<double>(request_.firstSlice);
     tile.job.size = part.size;
     tile.job.extrapolate = settings_.extrapolate;
     tile.job.castLikeItk = settings_.castLikeItk;
@@ -270,11 +274,34 @@ JobCost CostOf(const Request& request) {
   return cost.With(request.input).With(request.output).With(request.points);
 }
 
+// Only for a linear transform is it known beforehand what a slab reads, and only without a pass over the whole input.
+bool TryResampleInSlabs(const Executor& executor, const Request& request) {
+  ValidateRequest(request);
+  if (request.points || !request.settings.transform.IsLinear() || WorkingBytes(request.input, request.settings) > 0) {
+    return false;
+  }
+  const auto slicesRead = [&](const Geometry& slab) {
+    const Geometry reach = RequiredInput(request.input.geometry, slab, request.settings);
+    return reach.start[2] + reach.size[2] - request.input.geometry.start[2];
+  };
+  const auto fill = [&](const ImageView& input, const MutableImageView& slab, double done) {
+    Request part{input, slab, request.settings};
+    part.firstSlice = slab.geometry.start[2] - request.output.geometry.start[2];
+    Tiler(executor, part, [](double /*fraction*/) {}).Run();
+    executor.Progress(done, "resample");
+  };
+  const auto forStepsAndFills = [](const Index3& /*size*/) { return std::size_t{1} << 20; };
+  return TryInSlabs(executor,
+                    {request.input, request.output, slicesRead, fill, AffineJob::kLongestRun, forStepsAndFills});
+}
+
 Backend Run(const Request& request, const Context& context) {
   const Executor executor(Settle(context, CostOf(request)));
   const auto progress = [&](double fraction) { executor.Progress(fraction, "resample"); };
   progress(0);
-  Tiler(executor, request, progress).Run();
+  if (!TryResampleInSlabs(executor, request)) {
+    Tiler(executor, request, progress).Run();
+  }
   progress(1);
   return executor.backend();
 }

@@ -141,7 +141,8 @@ class TileSampler {
         source.components != 1 || !IsCompact(source, grid.size)) {
       return std::nullopt;
     }
-    Affine toIndex{locator.toPhysical, locator.origin + locator.toPhysical * locator.start};
+    Affine toIndex{locator.toPhysical,
+                   locator.origin + locator.toPhysical * (locator.start - Vec3{{0, 0, tile_.firstSlice}})};
     // The largest coordinate on the way, in millimetres, sets how much is lost to rounding.
     double largest = Norm(locator.origin) + Norm(toIndex.offset) + Norm(grid.origin);
     for (const Step& step : tile_.steps) {
@@ -160,9 +161,11 @@ class TileSampler {
                    static_cast<float>(tile_.fills[component_]),
                    job.extrapolate,
                    cubic,
-                   tile_.dimension};
+                   tile_.dimension,
+                   tile_.firstSlice};
     for (int axis = 0; axis < 3; ++axis) {
-      const double farthest = std::abs(toIndex.offset[axis]) + Norm(toIndex.linear[axis]) * Norm(ToVec3(job.size));
+      const double farthest =
+          std::abs(toIndex.offset[axis]) + Norm(toIndex.linear[axis]) * (Norm(ToVec3(job.size)) + tile_.firstSlice);
       const double rounding =
           16 * std::numeric_limits<double>::epsilon() * (farthest + largest * Norm(grid.toIndex[axis]));
       if (!(farthest + static_cast<double>(grid.size[axis]) < AffineJob::kMaxIndex && rounding < 1e-4)) {

@@ -12,6 +12,8 @@ struct Tile {
   std::vector<Step> steps;
   std::vector<double> fills;
   int dimension = 3;  ///< 2 if no point can leave the input's plane.
+  /// Of a slab, in the whole output. Positions are reckoned from the whole's corner, so that they round alike.
+  double firstSlice = 0;
 };
 
 /// The back end's memory that `SampleTile` takes, beyond a little for the steps and fills.

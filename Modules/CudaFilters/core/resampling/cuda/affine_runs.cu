@@ -134,7 +134,7 @@ __global__ void __launch_bounds__(kThreads, 4)
   extern __shared__ float4 shared[];
   auto* const staged = reinterpret_cast<float*>(shared);
   const AffineJob& job = runs.job;
-  const Vec3 least = job.toIndex(RunOf<3, kLength>(job, firstBlock, {}).first) + box.low;
+  const Vec3 least = job.IndexOf(RunOf<3, kLength>(job, firstBlock, {}).first) + box.low;
   std::array<int, 3> low;
   std::array<float, 3> middle;
   bool touches = true;
@@ -155,7 +155,7 @@ __global__ void __launch_bounds__(kThreads, 4)
     return;
   }
 
-  const Fixed3 index = ToFixed(job.toIndex(run.first));
+  const Fixed3 index = ToFixed(job.IndexOf(run.first));
   const auto inBox = [&](const Fixed3& at) {
     return Fixed3{at[0] - low[0] * kFixedOne, at[1] - low[1] * kFixedOne, at[2] - low[2] * kFixedOne};
   };
