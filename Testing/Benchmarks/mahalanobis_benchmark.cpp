@@ -92,7 +92,7 @@ void BenchmarkMahalanobis(Table& table) {
     if (Figures cupy{}; !(peer >> cupy.milliseconds >> cupy.mean)) {
       table.Note(name, ours.milliseconds, "ms");
     } else if (std::abs(ours.mean / cupy.mean - 1) < 1e-8) {
-      table.Faster(name, ours.milliseconds, "ms", {"CuPy", cupy.milliseconds, true}, 1);
+      table.Faster(name, ours.milliseconds, "ms", {"CuPy", cupy.milliseconds, true}, 1.5);
     } else {
       throw Error(Concat(name, " gives a mean of ", ours.mean, ", and CuPy ", cupy.mean, "."));
     }

@@ -141,6 +141,62 @@ TEST_P(Mahalanobis, PairsAndNeighboursMatchAPlainReference) {
   }
 }
 
+// Under the identity a distance is the Euclidean one. The clusters' widths span the point where products give way to
+// differences, and each reference occurs twice.
+TEST_P(Mahalanobis, TightClustersKeepTheirDigitsAndTheEarliestTwinComesFirst) {
+  for (const std::pair<int, int>& shape : {std::pair(3, 701), std::pair(37, 701), std::pair(10, 2201)}) {
+    const int dimension = shape.first;
+    const Rows centres = Draw(random, 6, dimension);
+    const auto scatter = [&](int count) {
+      Rows rows{dimension, {}};
+      for (int i = 0; i < count * dimension; ++i) {
+        const int cluster = i / dimension % 6;
+        rows.values.push_back(centres[cluster][i % dimension] + random.Uniform(-1, 1) * std::pow(10, -cluster));
+      }
+      return rows;
+    };
+    const Rows query = scatter(131);
+    const Rows once = scatter(shape.second);
+    Rows reference = once;
+    reference.values.insert(reference.values.end(), once.values.begin(), once.values.end());
+    Distribution identity{{}, Values(static_cast<std::size_t>(dimension) * dimension)};
+    for (std::size_t at = 0; at < identity.covariance.size(); at += dimension + 1) {
+      identity.covariance[at] = 1;
+    }
+    Geometry grid;
+    grid.size = {reference.count(), query.count(), 1};
+    Values pairs(grid.Voxels());
+    MahalanobisPairDistances(query.view(), reference.view(), identity, MutableViewOf(pairs.data(), grid), context);
+    for (const int count : {2, 16, 17}) {
+      const auto nearest = MahalanobisNeighbours(query.view(), reference.view(), identity, count, context);
+      for (std::int64_t i = 0; i < query.count(); ++i) {
+        std::vector<std::pair<double, std::int64_t>> expected;
+        for (std::int64_t j = 0; j < reference.count(); ++j) {
+          const double square = std::inner_product(query[i], query[i] + dimension, reference[j], 0.0, std::plus<>(),
+                                                   [](double a, double b) { return (a - b) * (a - b); });
+          expected.emplace_back(std::sqrt(square), j);
+          ASSERT_NEAR(pairs[i * reference.count() + j] / expected.back().first, 1, 1e-8) << dimension << "D";
+        }
+        std::partial_sort(expected.begin(), expected.begin() + count, expected.end());
+        for (int k = 0; k < count; ++k) {
+          ASSERT_EQ(nearest[i * count + k].index, expected[k].second) << dimension << "D, " << count;
+        }
+      }
+    }
+  }
+}
+
+TEST_P(Mahalanobis, FloatSamplesGiveTheDistancesOfTheirDoubles) {
+  for (const int dimension : {9, 32, 131}) {
+    Rows rows = Draw(random, 333, dimension);
+    const std::vector<float> floats(rows.values.begin(), rows.values.end());
+    rows.values.assign(floats.begin(), floats.end());
+    const Distribution distribution = Estimate(rows);
+    EXPECT_EQ(Distances(ViewOfRows(floats.data(), rows.count(), dimension), distribution),
+              Distances(rows.view(), distribution));
+  }
+}
+
 TEST_P(Mahalanobis, ASmallCovarianceGivesTheTrueDistance) {
   const Distribution small{{1, 2, 3}, {0.0009, 0, 0, 0, 0.0009, 0, 0, 0, 0.0009}};
   EXPECT_NEAR(Distances(Rows{3, {1.09, 2.12, 3}}.view(), small)[0], 5, 1e-12);

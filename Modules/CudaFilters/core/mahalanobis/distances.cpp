@@ -72,15 +72,29 @@ std::int64_t SearchParts(const Executor& executor, std::int64_t queries, std::in
   return std::max<std::int64_t>(std::min({tasks / (queries * count), balanced, references / 256}), 1);
 }
 
+// Long lists take more time than the distances, and that way has several for each query.
+bool SearchesByTiles(const Executor& executor, int dimension, int count) {
+  return executor.backend() == Backend::Cuda && dimension > mahalanobis::kFewDimensions && count <= 16;
+}
+
 void SearchBatch(const Executor& executor, const Block& queries, const Block& references, int count,
                  MahalanobisNeighbour* results) {
-  const std::int64_t parts = SearchParts(executor, queries.count, references.count, count);
+  const bool byTiles = SearchesByTiles(executor, queries.dimension, count);
+  const std::int64_t multiple = byTiles ? mahalanobis::kListsPerTile : 1;
+  const std::int64_t parts =
+      DivideUp(SearchParts(executor, queries.count, references.count, count), multiple) * multiple;
   Buffer<MahalanobisNeighbour> lists(executor, parts * queries.count * count);
   const mahalanobis::Search search{queries.count, references.count, parts, count, lists.data()};
   if (queries.dimension <= mahalanobis::kFewDimensions) {
     mahalanobis::WithFew(queries.dimension, [&](auto size) {
       ForEach(executor, parts * queries.count,
               mahalanobis::SearchPart<size>{search, queries.values, references.values});
+    });
+  } else if (byTiles) {
+    executor.Dispatch([&](const auto& on) {
+      if constexpr (std::is_same_v<decltype(on), const Cuda&>) {
+        SearchByTiles(on, queries, references, search);
+      }
     });
   } else {
     Buffer<double> squares(executor, queries.count * references.count);
@@ -150,11 +164,13 @@ std::vector<MahalanobisNeighbour> MahalanobisNeighbours(const ImageView& queries
     throw InputError(Concat("The number of neighbours cannot be ", count, "; give from 1 to ", most, "."));
   }
   std::vector<MahalanobisNeighbour> nearest(queries.geometry.Voxels() * count);
+  const std::size_t list = sizeof(MahalanobisNeighbour) * count;
   const std::size_t squares = all.dimension > mahalanobis::kFewDimensions ? all.count * sizeof(double) : 0;
-  sets.ForEachBatch(squares + 2 * sizeof(MahalanobisNeighbour) * count, "neighbours",
-                    [&](std::int64_t first, const Block& batch) {
-                      SearchBatch(executor, batch, all, count, &nearest[first * count]);
-                    });
+  sets.ForEachBatch(
+      2 * list + (SearchesByTiles(executor, all.dimension, count) ? mahalanobis::kListsPerTile * list : squares),
+      "neighbours", [&](std::int64_t first, const Block& batch) {
+        SearchBatch(executor, batch, all, count, &nearest[first * count]);
+      });
   return nearest;
 }
 

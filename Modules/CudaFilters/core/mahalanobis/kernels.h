@@ -209,6 +209,14 @@ struct StoreLengths {
   VoxelList<void> distances;
 };
 
+struct CopyDiagonal {
+  CUDAFILTERS_HD void operator()(std::int64_t k) const { diagonal[k] = matrix[k * (dimension + 1)]; }
+
+  const double* matrix;
+  int dimension;
+  double* diagonal;
+};
+
 /// As `ForEachTeam`, for a great many short jobs.
 template <class Op>
 void ForEachColumn(const Cuda& cuda, std::int64_t count, const Op& op);
@@ -244,6 +252,19 @@ int Factorize(const Cuda& cuda, double* matrix, int dimension);
 
 /// Replaces each of `count` columns x with L⁻¹ x.
 void SolveLower(const Host& host, const double* factor, int dimension, double* block, std::int64_t count);
-void SolveLower(const Cuda& cuda, const double* factor, int dimension, double* block, std::int64_t count);
+
+/// Replaces L with L⁻¹, row by row and with its zeros. A GPU multiplies by that much faster than it substitutes.
+void InvertLower(const Cuda& cuda, double* factor, int dimension);
+
+/// Stores L⁻¹ (x - centre) for each sample in `block`, or if that is null, its length in `distances`.
+struct WhiteningJob {
+  SampleList samples;
+  const double* centre;
+  const double* inverse;
+  double* block;
+  VoxelList<void> distances;
+};
+
+void Whiten(const Cuda& cuda, const WhiteningJob& job);
 
 }  // namespace cudafilters::mahalanobis

@@ -2,8 +2,8 @@
 
 #include "core/mahalanobis/kernels.h"
 
-// Between whitened samples the distance is Euclidean. It is summed from differences: the faster form with dot products
-// would lose every digit of a small distance.
+// Between whitened samples the distance is Euclidean. The fast form with dot products would lose every digit of a small
+// distance, so those are always summed from differences.
 
 namespace cudafilters::mahalanobis {
 
@@ -26,7 +26,7 @@ struct PairOutput {
 void StorePairs(const Host& host, const Block& across, const Block& down, const PairOutput& output);
 void StorePairs(const Cuda& cuda, const Block& across, const Block& down, const PairOutput& output);
 
-/// The nearest so far, in order, by squared distance.
+/// The nearest so far, in order of squared distance and then of index.
 struct Shortlist {
   CUDAFILTERS_HD Shortlist(MahalanobisNeighbour* storage, int length) : entries(storage), count(length) {
     for (int i = 0; i < count; ++i) {
@@ -35,9 +35,12 @@ struct Shortlist {
   }
 
   CUDAFILTERS_HD void Offer(double square, std::int64_t index) {
-    if (square < worst) {
+    const auto precedes = [&](const MahalanobisNeighbour& entry) {
+      return square < entry.distance || (square == entry.distance && index < entry.index);
+    };
+    if (square <= worst && precedes(entries[count - 1])) {
       int place = count - 1;
-      for (; place > 0 && square < entries[place - 1].distance; --place) {
+      for (; place > 0 && precedes(entries[place - 1]); --place) {
         entries[place] = entries[place - 1];
       }
       entries[place] = {square, index};
@@ -58,6 +61,10 @@ struct Search {
   int count;
   MahalanobisNeighbour* lists;  ///< By part, and then by query.
 };
+
+/// Fills the shortlists without storing the squares. The number of parts is a multiple of `kListsPerTile`.
+void SearchByTiles(const Cuda& cuda, const Block& queries, const Block& references, const Search& search);
+constexpr int kListsPerTile = 2;
 
 /// Fills the shortlists. `kSize` is the blocks' stride, or 0 if `references` holds the squares already, a row for each.
 template <int kSize>

@@ -17,11 +17,13 @@ std::string SubjectOf(const Distribution& distribution) {
 
 void RequireSymmetric(const Distribution& distribution, std::size_t size) {
   const std::vector<double>& c = distribution.covariance;
+  std::vector<double> deviations(size);
   for (std::size_t row = 0; row < size; ++row) {
+    deviations[row] = std::sqrt(std::abs(c[row * size + row]));
     for (std::size_t column = 0; column <= row; ++column) {
       const double lower = c[row * size + column];
       const double upper = c[column * size + row];
-      const double scale = std::sqrt(std::abs(c[row * size + row])) * std::sqrt(std::abs(c[column * size + column]));
+      const double scale = deviations[row] * deviations[column];
       if (!std::isfinite(lower + upper) || std::abs(lower - upper) > kMostAsymmetry * scale) {
         throw InputError(Concat(SubjectOf(distribution), " is not finite and symmetric at row ", row + 1, ", column ",
                                 column + 1, "; correct that entry."));
@@ -125,17 +127,21 @@ Whitening::Whitening(const Executor& executor, const Distribution& distribution,
     centre_.CopyFrom(centre.data());
     factor_ = Buffer<double>(on, size * size);
     factor_.CopyFrom(distribution.covariance.data());
-    return Factorize(on, factor_.data(), dimension_);
+    const int positive = Factorize(on, factor_.data(), dimension_);
+    Buffer<double> diagonal(on, size);
+    ForEach(on, dimension_, CopyDiagonal{factor_.data(), dimension_, diagonal.data()});
+    const std::vector<double> pivots = diagonal.ToVector();
+    for (int k = 0; k < dimension_; ++k) {
+      if (k == positive || !(pivots[k] * pivots[k] > kLeastFreeShare * distribution.covariance[k * (size + 1)])) {
+        RefuseSingular(distribution, dimension_, k);
+      }
+    }
+    if constexpr (std::is_same_v<decltype(on), const Cuda&>) {
+      InvertLower(on, factor_.data(), dimension_);
+    }
   };
   const bool few = dimension_ <= kFewDimensions;
-  const int positive = few ? factorize(executor.host()) : executor.Dispatch(factorize);
-  const std::vector<double> factor = factor_.ToVector();
-  for (int k = 0; k < dimension_; ++k) {
-    const std::size_t at = k * (size + 1);
-    if (k == positive || !(factor[at] * factor[at] > kLeastFreeShare * distribution.covariance[at])) {
-      RefuseSingular(distribution, dimension_, k);
-    }
-  }
+  few ? factorize(executor.host()) : executor.Dispatch(factorize);
   if (few) {
     WithFew(dimension_, [&](int padded) { stride_ = padded; });
   }
@@ -154,10 +160,19 @@ FewWhitening<kSize> Whitening::Few() const {
   return few;
 }
 
+bool Whitening::TryMultiply(const SampleList& samples, double* block, const VoxelList<void>& distances) const {
+  executor_.Dispatch([&](const auto& on) {
+    if constexpr (std::is_same_v<decltype(on), const Cuda&>) {
+      Whiten(on, {samples, centre_.data(), factor_.data(), block, distances});
+    }
+  });
+  return executor_.backend() == Backend::Cuda;
+}
+
 void Whitening::Solve(const SampleList& samples, std::int64_t first, std::int64_t count, double* block) const {
   executor_.ThrowIfCancelled();
-  ForEachColumn(executor_, count, FillBlock{samples, centre_.data(), first, block, stride_, false});
-  executor_.Dispatch([&](const auto& on) { SolveLower(on, factor_.data(), dimension_, block, count); });
+  ForEachColumn(executor_.host(), count, FillBlock{samples, centre_.data(), first, block, stride_, false});
+  SolveLower(executor_.host(), factor_.data(), dimension_, block, count);
 }
 
 void Whitening::StoreDistances(const SampleList& samples, const VoxelList<void>& distances) const {
@@ -166,12 +181,15 @@ void Whitening::StoreDistances(const SampleList& samples, const VoxelList<void>&
       ForEachVoxel(executor_, FlatGrid(samples.count), StoreFewDistances<size>{samples, Few<size>(), distances});
     });
   }
+  if (TryMultiply(samples, nullptr, distances)) {
+    return;
+  }
   const std::int64_t length = BlockLength(executor_, samples.count, stride_);
   Buffer<double> block(executor_, length * stride_);
   for (std::int64_t first = 0; first < samples.count; first += length) {
     const std::int64_t count = std::min(length, samples.count - first);
     Solve(samples, first, count, block.data());
-    ForEachColumn(executor_, count, StoreLengths{block.data(), dimension_, first, distances});
+    ForEachColumn(executor_.host(), count, StoreLengths{block.data(), dimension_, first, distances});
   }
 }
 
@@ -183,6 +201,9 @@ Buffer<double> Whitening::Apply(const ImageView& samples, const std::string& rol
     WithFew(dimension_, [&](auto size) {
       ForEach(executor_, list.count, StoreFewWhitened<size>{list, Few<size>(), block.data()});
     });
+    return block;
+  }
+  if (TryMultiply(list, block.data(), {})) {
     return block;
   }
   const std::int64_t length = BlockLength(executor_, list.count, stride_);

@@ -62,13 +62,15 @@ class Whitening {
  private:
   template <int kSize>
   FewWhitening<kSize> Few() const;
+  /// For many dimensions on CUDA. Returns false on the host.
+  bool TryMultiply(const SampleList& samples, double* block, const VoxelList<void>& distances) const;
   void Solve(const SampleList& samples, std::int64_t first, std::int64_t count, double* block) const;
 
   const Executor& executor_;
   int dimension_;
   int stride_;
   Buffer<double> centre_;  // These two are in host memory if the dimensions are few.
-  Buffer<double> factor_;
+  Buffer<double> factor_;  // On the device, it is inverted.
 };
 
 }  // namespace cudafilters::mahalanobis

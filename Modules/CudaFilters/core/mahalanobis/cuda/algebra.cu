@@ -107,6 +107,21 @@ struct AddRuns {
   double* products;
 };
 
+struct FillIdentity {
+  __device__ void operator()(std::int64_t entry) const { matrix[entry] = entry % (size + 1) == 0 ? 1 : 0; }
+
+  double* matrix;
+  int size;
+};
+
+struct Transpose {
+  __device__ void operator()(std::int64_t entry) const { to[entry] = from[entry % size * size + entry / size]; }
+
+  const double* from;
+  int size;
+  double* to;
+};
+
 // A square on the diagonal of the factor, and the rows of the block that belong to it.
 struct Triangle {
   const double* factor;
@@ -159,8 +174,7 @@ __global__ void __launch_bounds__(kLeafThreads) SolveLeafKernel(const Triangle p
   }
 }
 
-// Solves the upper half, takes its share from the lower half in one product, and solves that. cuBLAS's own triangular
-// solve is slower with this many right-hand sides.
+// Solves the upper half, takes its share from the lower half in one product, and solves that.
 void SolveByHalves(const Cuda& cuda, const Triangle& part) {
   if (part.size <= kLeaf) {
     return Launch(cuda, SolveLeafKernel, static_cast<unsigned>(DivideUp(part.count, kLeafThreads)), kLeafThreads, 0,
@@ -219,8 +233,12 @@ int Factorize(const Cuda& cuda, double* matrix, int dimension) {
   return failedPivot > 0 ? failedPivot - 1 : dimension;
 }
 
-void SolveLower(const Cuda& cuda, const double* factor, int dimension, double* block, std::int64_t count) {
-  SolveByHalves(cuda, {factor, block, dimension, dimension, count});
+void InvertLower(const Cuda& cuda, double* factor, int dimension) {
+  const std::int64_t entries = std::int64_t{dimension} * dimension;
+  Buffer<double> columns(cuda, entries);
+  ForEach(cuda, entries, FillIdentity{columns.data(), dimension});
+  SolveByHalves(cuda, {factor, columns.data(), dimension, dimension, dimension});
+  ForEach(cuda, entries, Transpose{columns.data(), dimension, factor});
 }
 
 }  // namespace cudafilters::mahalanobis

@@ -22,7 +22,6 @@ void ForEachColumn(const Cuda& cuda, std::int64_t count, const Op& op) {
 }
 
 template void ForEachColumn(const Cuda&, std::int64_t, const FillBlock&);
-template void ForEachColumn(const Cuda&, std::int64_t, const StoreLengths&);
 
 }  // namespace mahalanobis
 
@@ -38,5 +37,6 @@ template void ForEach(const Cuda&, std::int64_t, const SearchPart<0>&);
 template void ForEach(const Cuda&, std::int64_t, const SearchPart<4>&);
 template void ForEach(const Cuda&, std::int64_t, const SearchPart<8>&);
 template void ForEach(const Cuda&, std::int64_t, const MergeParts&);
+template void ForEach(const Cuda&, std::int64_t, const CopyDiagonal&);
 
 }  // namespace cudafilters
