@@ -221,16 +221,6 @@ def minc_is_ras(folder: Path) -> Read:
 
 
 @row
-def mrc_is_in_angstroms(folder: Path) -> Read:
-    image = sitk.GetImageFromArray(VOLUME.astype(np.float32))
-    image.SetSpacing((2e4, 3e4, 4e4))
-    image.SetOrigin((1e5, 2e5, 3e5))
-    sitk.WriteImage(image, folder / "a.mrc")
-    place = np.array([[2e-3, 0, 0, 0.01], [0, 3e-3, 0, 0.02], [0, 0, 4e-3, 0.03], [0, 0, 0, 1]])
-    return Read(folder / "a.mrc", VOLUME.astype(np.float32), place, UNITS)
-
-
-@row
 def minc_1(folder: Path) -> Refused:
     (folder / "a.mnc").write_bytes(b"CDF\x01" + bytes(28))
     return Refused(folder / "a.mnc", "mincconvert -2")

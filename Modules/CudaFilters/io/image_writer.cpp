@@ -24,7 +24,7 @@ namespace {
 namespace fs = std::filesystem;
 
 void SetAxes(itk::ImageIOBase& io, const Image& image) {
-  const Geometry geometry = formats::GridForItk(image.geometry, FormatName(io));
+  const Geometry geometry = formats::BetweenItkAndLps(image.geometry, FormatName(io));
   const int spatial = geometry.dimension;
   const int axes = spatial + static_cast<int>(image.layout.series.size());
   const Vec3 first = geometry.IndexToPhysical().offset;

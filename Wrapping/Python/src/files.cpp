@@ -224,7 +224,7 @@ void BindFiles(nb::module_& module) {
                formats::RequireFormatHolds(path, image.image(), layout, "dtype");
                const std::string format = formats::FormatOfName(path);
                return std::tuple(format, formats::WithLowerCaseExtension(path),
-                                 FieldsOf(formats::GridForItk(image.image().geometry, format)),
+                                 FieldsOf(formats::BetweenItkAndLps(image.image().geometry, format)),
                                  formats::FieldsToWrite(path, layout));
              });
   module.def("finish_file",

@@ -16,20 +16,6 @@ namespace cudafilters::formats {
 namespace {
 
 constexpr double kPlacementTolerance = 0.1;  // In voxels.
-constexpr double kMillimetresPerAngstrom = 1e-7;
-
-Geometry Reinterpreted(Geometry grid, const std::string& format, double scaleOfMrc) {
-  if (format == "MINC") {
-    const Mat3 halfTurn = Diagonal({{-1, -1, 1}});
-    grid.origin = halfTurn * grid.origin;
-    grid.direction = halfTurn * grid.direction;
-  }
-  for (int axis = 0; format == "MRC" && axis < grid.dimension; ++axis) {
-    grid.origin[axis] *= scaleOfMrc;
-    grid.spacing[axis] *= scaleOfMrc;
-  }
-  return grid;
-}
 
 bool HasExtension(const std::string& path, const char* extensions) {
   return Contains(Concat(" ", extensions, " "), " " + FullExtension(path) + " ");
@@ -91,7 +77,7 @@ struct ItkFile {
       }
     }
     Adopt(layout, header.fields);
-    grid = GridFromItk(grid, format);
+    grid = BetweenItkAndLps(grid, format);
     Validate(grid, subject);
   }
 
@@ -202,12 +188,13 @@ std::string FormatOfName(const std::string& path) {
   return HasNiftiName(path) ? "Nifti" : "";
 }
 
-Geometry GridFromItk(const Geometry& grid, const std::string& format) {
-  return Reinterpreted(grid, format, kMillimetresPerAngstrom);
-}
-
-Geometry GridForItk(const Geometry& grid, const std::string& format) {
-  return Reinterpreted(grid, format, 1 / kMillimetresPerAngstrom);
+Geometry BetweenItkAndLps(Geometry grid, const std::string& format) {
+  if (format == "MINC") {
+    const Mat3 halfTurn = Diagonal({{-1, -1, 1}});
+    grid.origin = halfTurn * grid.origin;
+    grid.direction = halfTurn * grid.direction;
+  }
+  return grid;
 }
 
 bool IsImagePath(const std::string& path, const Decoders& decoders) {

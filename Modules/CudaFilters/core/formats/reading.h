@@ -27,10 +27,8 @@ ImageSpace ReadImageSpace(const std::string& path, const std::string& subject, c
 /// A sentence if the file that an image on `grid` was just written to puts it elsewhere, for us or for ITK.
 std::string PlacementLoss(const Geometry& grid, const std::string& path, const Decoders& decoders);
 
-/// From ITK's grid of a file in `format` to the true one, and back. ITK takes MINC's RAS for LPS, and MRC's ångströms
-/// for millimetres.
-Geometry GridFromItk(const Geometry& grid, const std::string& format);
-Geometry GridForItk(const Geometry& grid, const std::string& format);
+/// Between ITK's grid of a file in `format` and the true one, in either direction. ITK takes MINC's RAS for LPS.
+Geometry BetweenItkAndLps(Geometry grid, const std::string& format);
 
 /// The format that a name's extension stands for, in any letter case, or nothing.
 std::string FormatOfName(const std::string& path);
