@@ -71,7 +71,7 @@ def calls_on(put: Callable[[Any], Any], side: int) -> dict[str, Call]:
         "intersect": lambda: cf.intersect(members),
         "mahalanobis": lambda: cf.mahalanobis(points, points),
         "mutual_information, range given": lambda: cf.mutual_information(volume, other, bins=32, range=(0, 1)),
-        "overlap": lambda: cf.overlap(labels, labels),
+        "overlap, without distances": lambda: cf.overlap(labels, labels, distances=False),
         "resample": lambda: cf.resample(volume, transform=matrix, interpolation="linear"),
         "resample, fill given": lambda: cf.resample(volume, transform=matrix, interpolation="linear", fill=0),
         "resample, uint8": lambda: cf.resample(labels, transform=matrix, interpolation="nearest"),

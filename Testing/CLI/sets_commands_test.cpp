@@ -23,15 +23,23 @@ class SetsCommands : public CommandFixture {
     return Run(words);
   }
 
-  /// The rows of the table that `overlap` writes.
+  /// The rows of the table that `overlap` writes, without their volumes and distances.
   std::string Overlap(const std::string& first, const std::string& second, Words words = {}) const {
     words.insert(words.begin(), {"overlap", first, second, "-o", folder / "overlap.csv"});
     const Outcome outcome = Run(words);
     EXPECT_EQ(outcome.status, 0) << outcome.err;
-    const std::string header = "label_a,label_b,intersection,dice,jaccard\n";
+    const std::string header =
+        "label_a,label_b,intersection,dice,jaccard,volume_a_mm3,volume_b_mm3,mean_surface_distance_mm,hausdorff95_mm\n";
     const std::string table = ReadText(folder / "overlap.csv");
     EXPECT_THAT(table, testing::StartsWith(header));
-    return table.substr(header.size());
+    std::istringstream lines(table.substr(header.size()));
+    std::string rows;
+    for (std::string line; std::getline(lines, line); rows += line + '\n') {
+      for (int column = 0; column < 4; ++column) {
+        line.erase(line.rfind(','));
+      }
+    }
+    return rows;
   }
 
   /// Four voxels in a row, with `layers` values each.

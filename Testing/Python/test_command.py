@@ -84,7 +84,7 @@ def assert_same_folder(result: Any, expected: Path = Path("command")) -> None:
                 np.testing.assert_allclose(found.GetParameters(), wanted.GetParameters(), rtol=0, atol=1e-11)
         elif ours.suffix == ".csv":
             np.testing.assert_array_equal(*(np.genfromtxt(file, delimiter=",", names=True) for file in (ours, theirs)))
-        elif ours.suffix == ".tsv":
+        elif ours.suffix in (".tsv", ".tfm"):
             assert ours.read_text() == theirs.read_text()
         elif ours.suffix == ".png":
             assert_same_picture(ours, theirs, lettered.call_args.args[1])
@@ -186,7 +186,9 @@ def assert_same_overlap(command: Command, *maps: Any) -> None:
     ours, theirs = (list(csv.reader(Path(name).read_text().splitlines())) for name in ("python.csv", "command.csv"))
     assert len(ours) > 1
     assert [row[:3] for row in ours] == [row[:3] for row in theirs]
-    assert [[*map(float, row[3:])] for row in ours[1:]] == [[*map(float, row[3:])] for row in theirs[1:]]
+    assert ours[0] == theirs[0]
+    for row, other in zip(ours[1:], theirs[1:], strict=True):
+        assert [cell and float(cell) for cell in row[3:]] == [cell and float(cell) for cell in other[3:]]
 
 
 def test_overlap_keeps_names_as_text(command: Command) -> None:

@@ -8,7 +8,8 @@ namespace cudafilters::cli {
 /// Everything that `align` reads.
 struct AlignInputs {
   struct Side {
-    Side(const std::string& path, const char* role, const std::optional<std::string>& covariance);
+    Side(const std::string& path, const char* role, const std::optional<std::string>& covariance,
+         const std::optional<std::int64_t>& label);
 
     /// Narrows the view to these points, in this order.
     void Select(const std::vector<std::size_t>& indices);

@@ -7,7 +7,9 @@
 #include "core/convolution/gaussian.h"
 #include "core/formats/fields.h"
 #include "core/formats/files.h"
+#include "core/formats/pose_list.h"
 #include "core/image/fill.h"
+#include "core/motion/by_volume.h"
 #include "core/motion/each_volume.h"
 #include "io/image_writer.h"
 #include "io/output_folder.h"
@@ -62,6 +64,36 @@ Geometry OutputGrid(io::Image& input, const ResampleOptions& options) {
   return grid;
 }
 
+// One chain, or one for each volume.
+std::vector<TransformChain> ReadChains(const ResampleOptions& options, const io::Image& input) {
+  const int dimension = input.geometry.dimension;
+  SeriesTransform transform(VolumesOf(input.view(), input.layout).volumes);
+  for (const io::TransformFile& file : options.transforms) {
+    const std::string subject = "The transform '" + file.path + "'";
+    if (const std::vector<Affine> poses = formats::ReadPoseList(file.path, dimension, subject); !poses.empty()) {
+      transform.Append(poses, file.inverted, subject);
+    } else {
+      transform.Append(io::ReadTransforms({file}, dimension, options.backend));
+    }
+  }
+  return transform.chains();
+}
+
+formats::Layout ResampledLayout(const io::Image& input, const Geometry& grid, const ResampleSettings& settings) {
+  const bool keepsLabels =
+      settings.interpolation == Interpolation::Label || settings.interpolation == Interpolation::Nearest;
+  const formats::Layout moved = formats::Moved(input.layout, input.geometry, grid, settings.transform);
+  return keepsLabels ? moved : formats::Blended(moved);
+}
+
+io::Image ResampledByVolume(const io::Image& input, const Geometry& grid, const ResampleSettings& settings,
+                            const std::vector<TransformChain>& chains, PixelType type, const Context& context) {
+  io::Image output(grid, type, formats::TurnedByVolume(ResampledLayout(input, grid, settings), input.layout, chains));
+  ResampleByVolume(VolumesOf(input.view(), input.layout), VolumesOf(output.mutableView(), output.layout), chains,
+                   settings, context);
+  return output;
+}
+
 }  // namespace
 
 InterpolationChoice DefaultInterpolation(const io::Image& input) {
@@ -72,10 +104,7 @@ InterpolationChoice DefaultInterpolation(const io::Image& input) {
 
 io::Image Resampled(const io::Image& input, const Geometry& grid, const ResampleSettings& settings, PixelType type,
                     const Context& context) {
-  const bool keepsLabels =
-      settings.interpolation == Interpolation::Label || settings.interpolation == Interpolation::Nearest;
-  const formats::Layout moved = formats::Moved(input.layout, input.geometry, grid, settings.transform);
-  return ByVolume(input, {grid, type, keepsLabels ? moved : formats::Blended(moved)}, context,
+  return ByVolume(input, {grid, type, ResampledLayout(input, grid, settings)}, context,
                   [&](const auto& from, const auto& to, const Context& part) { Resample(from, to, settings, part); });
 }
 
@@ -96,12 +125,13 @@ io::Image Smoothed(const io::Image& input, double sigma, PixelType type, const C
 ExitStatus RunResample(const ResampleOptions& options) {
   std::optional<io::Image> input;
   Geometry grid;
-  ResampleSettings settings;
+  std::vector<TransformChain> chains;
   const Context context = StartWhileReading(options.backend, [&] {
     input = io::ReadWholeImage(options.input);
     grid = OutputGrid(*input, options);
-    settings.transform = io::ReadTransforms(options.transforms, grid.dimension, options.backend);
+    chains = ReadChains(options, *input);
   });
+  ResampleSettings settings{chains.front()};
   const InterpolationChoice choice =
       options.interpolation ? InterpolationChoice{*options.interpolation, false} : DefaultInterpolation(*input);
   settings.interpolation = choice.interpolation;
@@ -115,8 +145,10 @@ ExitStatus RunResample(const ResampleOptions& options) {
   for (const io::TransformFile& transform : options.transforms) {
     others.push_back(transform.path);
   }
-  const ExitStatus status =
-      FilterAndWrite(options, others, [&] { return Resampled(*input, grid, settings, type, context); });
+  const ExitStatus status = FilterAndWrite(options, others, [&] {
+    return chains.size() > 1 ? ResampledByVolume(*input, grid, settings, chains, type, context)
+                             : Resampled(*input, grid, settings, type, context);
+  });
   if (const std::string sentence = choice.Sentence(Describe("The image", input->view()), "--interpolation");
       choice.guessed) {
     Say(sentence);

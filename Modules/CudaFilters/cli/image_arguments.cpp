@@ -66,7 +66,7 @@ void AddResample(CLI::App& command, ResampleOptions& options) {
       ->delimiter(',')
       ->excludes(reference);
   AddTransformFiles(command, options.transforms,
-                    "Maps output points to IMAGE's. Of several, the first listed acts first");
+                    "Maps output points to IMAGE's, perhaps volume by volume. Of several, the first listed acts first");
   AddNamed<Interpolation>(command, "--interpolation", options.interpolation,
                           "By default label for a label map, and else linear");
   AddNumber(command, "--fill", options.fill, "The value of voxels outside IMAGE; by default air for a CT, else 0");

@@ -6,7 +6,7 @@
 #include "cli/same_grid.h"
 #include "cli/sets_commands.h"
 #include "cli/terminal.h"
-#include "core/sets/segments.h"
+#include "core/sets/surfaces.h"
 #include "io/image_reader.h"
 #include "io/output_folder.h"
 
@@ -22,17 +22,15 @@ io::Image ReadLabels(const std::string& path) {
 }
 
 void WriteOverlapTable(const LabelOverlap& overlap, const io::Image& first, const io::Image& second, bool background,
-                       const std::filesystem::path& path) {
-  const std::vector<std::string> firstNames =
-      RegionNames(overlap.first, first.layout.segments, first.layout.components);
-  const std::vector<std::string> secondNames =
-      RegionNames(overlap.second, second.layout.segments, second.layout.components);
-  PairTable table(path, "label");
-  for (const RegionPair& pair : overlap.pairs) {
-    if (background || (overlap.first[pair.first].label != 0 && overlap.second[pair.second].label != 0)) {
-      table.Add(firstNames[pair.first], secondNames[pair.second], pair.voxels, overlap.ScoreOf(pair, SetMeasure::Dice),
-                overlap.ScoreOf(pair, SetMeasure::Jaccard));
-    }
+                       const std::filesystem::path& path, const Context& context) {
+  PairTable table(path, "label", {"volume_a_mm3", "volume_b_mm3", "mean_surface_distance_mm", "hausdorff95_mm"});
+  const ComparisonSettings settings{{first.layout.segments, second.layout.segments}, background};
+  for (const auto& [pair, names, volumes, distance] :
+       CompareRegions(overlap, first.view(), second.view(), settings, context)) {
+    table.Add(names[0], names[1], pair.voxels, overlap.ScoreOf(pair, SetMeasure::Dice),
+              overlap.ScoreOf(pair, SetMeasure::Jaccard),
+              {volumes[0], volumes[1], distance ? std::optional(distance->mean) : std::nullopt,
+               distance ? std::optional(distance->hausdorff95) : std::nullopt});
   }
   table.Close();
 }
@@ -58,8 +56,9 @@ ExitStatus RunOverlap(const OverlapOptions& options) {
   io::OutputFile output(options.output, {options.first, options.second});
 
   const LabelOverlap overlap = ComputeLabelOverlap(first.view(), second.view(), context);
-  output.Publish(
-      [&](const std::filesystem::path& path) { WriteOverlapTable(overlap, first, second, options.background, path); });
+  output.Publish([&](const std::filesystem::path& path) {
+    WriteOverlapTable(overlap, first, second, options.background, path, context);
+  });
   ClearProgress();
   if (const std::optional<OverlapMeasures> pooled = PooledOverlap(overlap, first, second)) {
     std::cout << "Pooled over equal labels: Dice " << pooled->dice << ", Jaccard " << pooled->jaccard << '\n';

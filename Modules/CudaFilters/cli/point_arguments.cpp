@@ -7,9 +7,14 @@ namespace {
 constexpr const char* kPointFile = "Points: .csv or plain columns, .fcsv, .mrk.json, .ply, .stl, .obj, .vtk or .vtp";
 
 void AddAlign(CLI::App& command, AlignOptions& options) {
-  command.add_option("FIXED", options.fixed, kPointFile)->required();
-  command.add_option("MOVING", options.moving, "The points to move, in the same unit")->required();
+  command.add_option("FIXED", options.fixed, std::string(kPointFile) + "; or a label map or mask")->required();
+  command.add_option("MOVING", options.moving, "The points or the label map to move, in the same unit")->required();
   command.add_option("-o,--output", options.output, "The folder for the results")->type_name("DIR")->required();
+  AddNumber(command, "--fixed-label", options.fixedLabel, "Take the surface of this label of FIXED, not of all");
+  AddNumber(command, "--moving-label", options.movingLabel, "The same for MOVING");
+  command.add_option("--points", options.points, "Further points or a surface of MOVING, to carry onto FIXED")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
   AddChoice(command, "--method", options.settings.method, "softassign also limits what each point may receive");
   TransformModel& model = options.settings.transform;
   const auto setModel = [&model](const std::string& text) { model = ParsePointModel(text, "--transform"); };

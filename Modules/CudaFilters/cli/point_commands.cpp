@@ -2,14 +2,18 @@
 
 #include <iomanip>
 #include <iostream>
+#include <map>
 
 #include "cli/align_command.h"
 #include "cli/moved_points.h"
+#include "cli/overlap_command.h"
 #include "cli/terminal.h"
 #include "core/pictures/point_overlay.h"
 #include "core/registration/report.h"
 #include "core/report/outputs.h"
+#include "core/sets/surfaces.h"
 #include "io/covariance_file.h"
+#include "io/image_reader.h"
 #include "io/image_writer.h"
 #include "io/output_folder.h"
 #include "io/pictures.h"
@@ -33,10 +37,31 @@ AlignmentSettings SettingsOf(const AlignOptions& options, int dimension) {
   return settings;
 }
 
+bool NamesLabelMap(const std::string& path) {
+  return io::PointFormatOf(path) == io::PointFormat::None && io::NamesImage(path);
+}
+
+io::PointList ReadSurface(const std::string& path, const char* role, const std::optional<std::int64_t>& label) {
+  if (!NamesLabelMap(path)) {
+    if (label) {
+      throw InputError(
+          Concat(role, " '", path, "' is no label map, so it has no label ", *label, "; leave that option out."));
+    }
+    return io::ReadPoints(path, role);
+  }
+  const io::Image map = ReadLabels(path);
+  io::PointList set;
+  set.name = path;
+  set.dimension = map.geometry.dimension;
+  set.points = SurfacePoints(map.view(), map.layout.segmentation, label, "The label map");
+  return set;
+}
+
 }  // namespace
 
-AlignInputs::Side::Side(const std::string& path, const char* role, const std::optional<std::string>& covariance)
-    : set(io::ReadPoints(path, role)), view(ViewOf(set.points, set.dimension, set.name)) {
+AlignInputs::Side::Side(const std::string& path, const char* role, const std::optional<std::string>& covariance,
+                        const std::optional<std::int64_t>& label)
+    : set(ReadSurface(path, role, label)), view(ViewOf(set.points, set.dimension, set.name)) {
   if (covariance) {
     view.covariances = io::ReadCovariances(*covariance, set);
   }
@@ -55,9 +80,12 @@ void AlignInputs::Side::Select(const std::vector<std::size_t>& indices) {
 }
 
 AlignInputs::AlignInputs(const AlignOptions& options)
-    : fixed(options.fixed, "The fixed point set", options.fixedCovariance),
-      moving(options.moving, "The moving point set", options.movingCovariance),
+    : fixed(options.fixed, "The fixed point set", options.fixedCovariance, options.fixedLabel),
+      moving(options.moving, "The moving point set", options.movingCovariance, options.movingLabel),
       settings(SettingsOf(options, fixed.set.dimension)) {
+  if (settings.paired && (NamesLabelMap(options.fixed) || NamesLabelMap(options.moving))) {
+    throw InputError("The surface of a label map has no points to pair; leave out --paired.");
+  }
   if (const auto pairs = settings.paired && options.byName ? io::PairByName(fixed.set, moving.set) : std::nullopt) {
     fixed.Select(pairs->fixed);
     moving.Select(pairs->moving);
@@ -76,11 +104,30 @@ std::string Summary(const AlignmentResult& result) {
 
 ExitStatus RunAlign(const AlignOptions& options) {
   std::optional<AlignInputs> inputs;
-  const Context context = StartWhileReading(options.backend, [&] { inputs.emplace(options); });
-  const std::string extension = io::PointExtension(options.moving);
-  io::OutputFolder folder(options.output, outputs::OfAlignment(extension),
-                          {options.fixed, options.moving, options.fixedCovariance.value_or(""),
-                           options.movingCovariance.value_or(""), options.initial});
+  std::map<std::string, io::PointList> carried;
+  const Context context = StartWhileReading(options.backend, [&] {
+    inputs.emplace(options);
+    for (const std::string& path : options.points) {
+      const std::string name = outputs::kCarriedPrefix + std::filesystem::path(path).filename().string();
+      const auto [entry, isNew] = carried.emplace(name, io::ReadPoints(path));
+      if (!isNew) {
+        throw InputError("Two inputs would both be carried to '" + name + "'; rename one of them.");
+      }
+      if (entry->second.dimension < inputs->moving.set.dimension) {
+        throw InputError("The point file '" + path + "' is 2D but the moving set is 3D; give points in its space.");
+      }
+      io::RequireWritable(entry->second, name);
+    }
+  });
+  const std::string extension = NamesLabelMap(options.moving) ? ".csv" : io::PointExtension(options.moving);
+  std::vector<std::string> names = outputs::OfAlignment(extension);
+  std::vector<std::string> paths{options.fixed, options.moving, options.fixedCovariance.value_or(""),
+                                 options.movingCovariance.value_or(""), options.initial};
+  for (const auto& [name, set] : carried) {
+    names.push_back(name);
+    paths.push_back(set.name);
+  }
+  io::OutputFolder folder(options.output, names, paths);
 
   const AlignmentResult result = Align(inputs->fixed.view, inputs->moving.view, inputs->settings, context);
   const io::PointList aligned = Moved(inputs->moving.set, result.inverse, context);
@@ -88,6 +135,9 @@ ExitStatus RunAlign(const AlignOptions& options) {
   folder.PublishResult([&](const std::filesystem::path& staging) {
     const Silence silence;
     io::WritePoints(aligned, staging / (outputs::kAlignedStem + extension));
+    for (const auto& [name, set] : carried) {
+      io::WritePoints(Moved(set, result.inverse, context), staging / name);
+    }
     const Picture overlay =
         DrawPointOverlay(inputs->fixed.set.points, inputs->moving.set.points, aligned.points, result);
     io::WritePicture(overlay, staging / outputs::kOverlay);

@@ -11,6 +11,9 @@ namespace cudafilters::cli {
 struct AlignOptions {
   std::string fixed;
   std::string moving;
+  std::optional<std::int64_t> fixedLabel;  ///< Of a label map, whose surface is by default that of all its labels.
+  std::optional<std::int64_t> movingLabel;
+  std::vector<std::string> points;  ///< In the moving space, to be carried along.
   std::optional<std::string> fixedCovariance;
   std::optional<std::string> movingCovariance;
   std::optional<PointDistance> distance;  ///< By default Mahalanobis if there is a covariance, and otherwise Euclidean.

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "cli/moved_points.h"
+#include "cli/study_commands.h"
 #include "core/formats/fields.h"
 #include "core/pictures/overlay.h"
 #include "core/registration/report.h"
@@ -41,16 +42,6 @@ io::Image CarryLabels(const io::Image& labels, const Geometry& grid, const Trans
     Resample(labels.view(volume), carried.mutableView(volume), {chain, Interpolation::Label}, context);
   }
   return carried;
-}
-
-io::Image AsVectorImage(const TransformChain& chain, Geometry grid, const Context& context) {
-  if (grid.dimension == 3 && grid.size[2] == 1) {  // ITK would read one slice as a 2D field, which ANTs then ignores.
-    grid.size[2] = 3;
-    --grid.start[2];
-  }
-  io::Image field(grid, PixelType::Float32, {grid.dimension, itk::IOPixelEnum::VECTOR});
-  MapDisplacements(chain, field.mutableView(), context);
-  return field;
 }
 
 }  // namespace
@@ -100,9 +91,10 @@ std::vector<std::pair<std::string, io::Image>> RegisterOutputs::ExtraImages(cons
                 context);
   }
   if (options_.ants && result.deformation) {
-    images.emplace_back(outputs::kAntsWarp, AsVectorImage(result.chain.Then(Inverse(result.transform)), grid, context));
+    images.emplace_back(outputs::kAntsWarp,
+                        DisplacementImage(result.chain.Then(Inverse(result.transform)), grid, context));
     images.emplace_back(outputs::kAntsInverseWarp,
-                        AsVectorImage(TransformChain(result.transform).Then(result.inverse), grid, context));
+                        DisplacementImage(TransformChain(result.transform).Then(result.inverse), grid, context));
   }
   for (auto& [name, image] : images) {
     image.layout = formats::InSpaceOf(inputs_.fixed.layout, image.layout);

@@ -5,7 +5,8 @@ namespace cudafilters::cli {
 namespace {
 
 void AddReview(CLI::App& command, ReviewOptions& options) {
-  command.add_option("DIR", options.folders, "Result folders of register, stabilize or align")->required();
+  command.add_option("DIR", options.folders, "Result folders of register, stabilize, align, template or fuse")
+      ->required();
   command.add_option("-o,--output", options.output, "The page to write")->type_name("PAGE.html")->required();
   command.footer("The page holds its pictures, works offline, and lists the worst result first.");
 }

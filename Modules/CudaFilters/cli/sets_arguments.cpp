@@ -10,7 +10,9 @@ void AddOverlap(CLI::App& command, OverlapOptions& options) {
   command.add_option("-o,--output", options.output, "The table to write")->type_name("FILE.csv")->required();
   command.add_flag("--background", options.background, "List label 0 too");
   AddBackend(command, options.backend);
-  command.footer("Writes label_a,label_b,intersection,dice,jaccard for each pair of labels that share a voxel.");
+  command.footer(
+      "Writes Dice, Jaccard and both volumes for each pair of labels that share a voxel or a name, and for\n"
+      "counterparts the mean surface distance and the 95% Hausdorff distance.");
 }
 
 void AddIntersect(CLI::App& command, IntersectOptions& options) {

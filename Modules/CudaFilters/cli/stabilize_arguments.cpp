@@ -19,7 +19,8 @@ void AddStabilize(CLI::App& command, StabilizeOptions& options) {
   AddNamed<PixelType>(command, "--output-type", options.outputType, "The series' own by default; integers are rounded");
   AddBackend(command, options.backend);
   command.footer(
-      "Writes corrected.nii.gz, motion.tsv, motion.png and report.json. Exits with 3 if a pose is doubtful.");
+      "Writes corrected.nii.gz, mean.nii.gz, transforms.tfm, motion.tsv, motion.png and report.json.\n"
+      "Exits with 3 if a pose is doubtful.");
 }
 
 const CommandFamily kStabilizeCommand(1, [](CommandTable& table) {

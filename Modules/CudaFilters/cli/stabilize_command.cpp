@@ -4,8 +4,11 @@
 #include <iomanip>
 #include <iostream>
 
+#include "cli/filter_commands.h"
 #include "cli/terminal.h"
 #include "core/formats/fields.h"
+#include "core/formats/pose_list.h"
+#include "core/motion/by_volume.h"
 #include "core/motion/motion_report.h"
 #include "core/pictures/motion_plot.h"
 #include "core/report/outputs.h"
@@ -25,19 +28,16 @@ std::optional<std::int64_t> WholeNumber(const std::string& text) {
   return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
-// ITK reads the list axis of a NRRD file, which is how Slicer stores a sequence, as components.
-SeriesView VolumesOf(const io::Image& image) {
+SeriesView ScalarVolumesOf(const io::Image& image) {
   const io::Layout& layout = image.layout;
-  ImageView first = image.view();
-  const std::string subject = Describe("The series", first);
+  const std::string subject = Describe("The series", image.view());
   if (layout.IsColour() || (layout.components > 1 && layout.Volumes() > 1)) {
     throw InputError(Concat(subject, " has ", layout.components, " components in a voxel; give a series of scalars."));
   }
   if (layout.components * layout.Volumes() == 1) {
     throw InputError(subject + " holds a single volume; give a 4D image, or align two images with 'register'.");
   }
-  first.pixels.components = 1;
-  return layout.components > 1 ? SeriesView{first, layout.components, 1} : SeriesOf(first, layout.Volumes());
+  return VolumesOf(image.view(), layout);
 }
 
 io::Image NewCorrected(const io::Image& series, std::int64_t volumes, const io::Image& onto, PixelType type) {
@@ -60,6 +60,11 @@ io::Image NewCorrected(const io::Image& series, std::int64_t volumes, const io::
 std::string WriteOutputs(const io::Image& corrected, const StabilizeResult& result, const fs::path& folder) {
   const Silence silence;
   io::WriteImage(corrected, folder / outputs::kCorrected);
+  io::Image mean(corrected.geometry, PixelType::Float32, formats::InSpaceOf(corrected.layout));
+  AverageVolumes(SeriesOf(corrected.view(), corrected.layout.Volumes()), mean.mutableView());
+  io::WriteImage(mean, folder / outputs::kMean);
+  io::WriteText(formats::PoseListText(PosesOf(result), result.centre, result.geometry.dimension),
+                folder / outputs::kPoses);
   const Picture plot = Plot(result);
   io::WritePicture(plot, folder / outputs::kMotionPlot);
   io::WriteText(MotionTable(result), folder / outputs::kMotionTable);
@@ -82,7 +87,7 @@ ExitStatus RunStabilize(const StabilizeOptions& options) {
     image = io::ReadWholeImage(options.series, "The series");
   };
   const Context context = StartWhileReading(options.backend, read, options.series);
-  const SeriesView series = VolumesOf(*image);
+  const SeriesView series = ScalarVolumesOf(*image);
   io::OutputFolder folder(options.output, outputs::OfStabilization(),
                           {options.series, reference ? reference->name : ""});
 
@@ -91,6 +96,8 @@ ExitStatus RunStabilize(const StabilizeOptions& options) {
   MutableImageView first = corrected.mutableView();
   first.geometry = onto.geometry;
   const StabilizeResult result = Stabilize(series, settings, SeriesOf(first, series.volumes), context);
+  const std::vector<Affine> poses = PosesOf(result);
+  corrected.layout = formats::TurnedByVolume(corrected.layout, image->layout, {poses.begin(), poses.end()});
   image.reset();
   std::string warning;
   folder.PublishResult([&](const fs::path& staging) { warning = WriteOutputs(corrected, result, staging); });

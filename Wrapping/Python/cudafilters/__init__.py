@@ -15,6 +15,7 @@ from ._align import Alignment, align
 from ._calls import Device, default_backend, devices, release_device_memory
 from ._core import VERSION, BackendError, Error, InputError, OutOfDeviceMemory
 from ._filters import convolve, interpolate, resample, smooth
+from ._fuse import Fusion, fuse
 from ._grids import Grid, Image
 from ._histogram import Histogram, JointHistogram, histogram, mutual_information
 from ._mahalanobis import mahalanobis
@@ -22,9 +23,11 @@ from ._reading import InputNote, read_image
 from ._register import Registration, register
 from ._results import DoubtfulAlignment
 from ._review import review
+from ._series import ByVolume
 from ._sets import LabelPair, Overlap, SetPairs, intersect, overlap
 from ._stabilize import Stabilization, stabilize
-from ._transforms import Transform
+from ._template import Template, template
+from ._transforms import Transform, compose
 from ._writing import write_image
 
 __version__ = VERSION
@@ -32,9 +35,11 @@ __version__ = VERSION
 __all__ = [
     "Alignment",
     "BackendError",
+    "ByVolume",
     "Device",
     "DoubtfulAlignment",
     "Error",
+    "Fusion",
     "Grid",
     "Histogram",
     "Image",
@@ -47,11 +52,14 @@ __all__ = [
     "Registration",
     "SetPairs",
     "Stabilization",
+    "Template",
     "Transform",
     "align",
+    "compose",
     "convolve",
     "default_backend",
     "devices",
+    "fuse",
     "histogram",
     "interpolate",
     "intersect",
@@ -65,5 +73,6 @@ __all__ = [
     "review",
     "smooth",
     "stabilize",
+    "template",
     "write_image",
 ]

@@ -1,5 +1,6 @@
 """Point-set registration."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,9 @@ from . import _core
 from ._arrays import host_numbers
 from ._calls import Job, Progress
 from ._core import InputError
+from ._kinds import kind_of
 from ._results import PairResult
+from ._sets import take_labels
 from ._sources import Source
 from ._transforms import starting_pose, take_points
 
@@ -35,6 +38,22 @@ class Alignment(PairResult):
         )
 
 
+def _is_map(value: Any) -> bool:
+    return kind_of(value) is not None or isinstance(value, str | os.PathLike)
+
+
+def _take_surface(value: Any, argument: str, label: int | None, dimension: int | None = None) -> Source:
+    """Points as they are, and of a label map its surface."""
+    if not _is_map(value):
+        if label is not None:
+            raise InputError(f"{argument} is no label map with a place in space; leave out {argument}_label.")
+        return take_points(value, argument, dimension)
+    labels = take_labels(value, argument)
+    job = Job("auto", 0, False, labels)
+    points = _core.surface_points(job.call, job.view(labels), _core.is_segmentation(labels.fields()), (label,))
+    return take_points(points[:, : labels.dimension], argument, dimension)
+
+
 def _point_set(source: Source, covariance: Any, argument: str) -> tuple[Any, str, Any]:
     if source.array.ndim != 2:
         raise InputError(f"{source.argument} has the shape {tuple(source.array.shape)}; give a row for each point.")
@@ -56,6 +75,8 @@ def align(
     fixed: Any,
     moving: Any,
     *,
+    fixed_label: int | None = None,
+    moving_label: int | None = None,
     method: str = "em-icp",
     transform: str = "rigid",
     distance: str | None = None,
@@ -71,7 +92,9 @@ def align(
     """Aligns the points `moving` to `fixed`, and warns with `DoubtfulAlignment` if it may have failed.
 
     Args:
-        fixed, moving: Arrays with a row of 2 or 3 coordinates for each point, in any one unit.
+        fixed, moving: Arrays with a row of 2 or 3 coordinates for each point, in any one unit. Either may
+            be a label map or a mask, as an image with a place in space or as its path, and stands for its surface.
+        fixed_label, moving_label: Take the surface of this label, and not of all.
         method: "em-icp", or "softassign", which also limits what each point may receive.
         transform: "rigid", "similarity", "affine" or "deformable".
         distance: "euclidean" or "mahalanobis". By default the second if there is a covariance; without one it
@@ -83,9 +106,11 @@ def align(
         stiffness: Of a deformation; more is smoother.
         backend, threads, progress: See `help(cudafilters)`.
     """
-    first = take_points(fixed, "fixed")
+    first = _take_surface(fixed, "fixed", fixed_label)
     dimension = first.array.shape[-1]
-    second = take_points(moving, "moving", dimension)
+    second = _take_surface(moving, "moving", moving_label, dimension)
+    if paired and (_is_map(fixed) or _is_map(moving)):
+        raise InputError("The surface of a label map has no points to pair; leave out paired.")
     if distance is None:
         distance = "euclidean" if covariance is None and fixed_covariance is None else "mahalanobis"
     start = starting_pose(initial, "none", dimension)

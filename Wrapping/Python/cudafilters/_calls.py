@@ -40,12 +40,22 @@ def release_device_memory() -> None:
 def _show(fraction: float, stage: str) -> None:
     if sys.stderr is not None:
         line = f"{fraction:4.0%} {stage}" if stage and fraction < 1 else ""
-        print(f"\r{line:<32}\r", end="", file=sys.stderr, flush=True)
+        print(f"\r{line:<60}\r", end="", file=sys.stderr, flush=True)
 
 
 def _show_if_watched(fraction: float, stage: str) -> None:
     if "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty()):
         _show(fraction, stage)
+
+
+def listener_of(progress: Progress) -> Callable[[float, str], object] | None:
+    if progress is None:
+        return _show_if_watched
+    if isinstance(progress, bool):
+        return _show if progress else None
+    if not callable(progress):
+        raise TypeError(f"progress cannot be of type {type(progress).__name__}; give a function, True or False.")
+    return progress
 
 
 class Job:
@@ -66,15 +76,7 @@ class Job:
                 raise InputError(
                     f"{source.argument} is on GPU {device} and {self._lead} on GPU {self._device}; move one of them."
                 )
-        if progress is None:
-            listener: Callable[[float, str], object] | None = _show_if_watched
-        elif isinstance(progress, bool):
-            listener = _show if progress else None
-        elif callable(progress):
-            listener = progress
-        else:
-            raise TypeError(f"progress cannot be of type {type(progress).__name__}; give a function, True or False.")
-        self.call = _core.Call(backend, threads, listener, progress is None, self._device, self._stream)
+        self.call = _core.Call(backend, threads, listener_of(progress), progress is None, self._device, self._stream)
 
     def view(self, source: Source) -> _core.View:
         library = source.library

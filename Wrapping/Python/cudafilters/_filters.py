@@ -9,6 +9,7 @@ from ._calls import Job, Progress
 from ._core import InputError
 from ._grids import as_grid
 from ._reading import note
+from ._series import as_volumes, chains_by_volume
 from ._sources import Source, in_order_of, take, take_space, take_values
 from ._steps import Step
 from ._transforms import fields_of, require_dimension, steps_of, take_points, views_of
@@ -58,6 +59,7 @@ def resample(
         image: An image or a series.
         reference: An image whose grid to take, or a `Grid`. By default the image keeps its own.
         transform: Maps the output's points to the image's, as a registration's does. `Transform` lists its forms.
+            A `ByVolume`, or the transforms.tfm of `stabilize`, gives each volume its own, alone or within a list.
         spacing: In place of `reference`, keeps the field of view with one voxel size or one for each axis, x first.
         interpolation: "nearest", "linear", "texture", "bspline", "sinc" or "label". By default "label" for a label
             map and otherwise "linear", which the logger "cudafilters" tells. A label map that is known only by its
@@ -82,15 +84,21 @@ def resample(
     elif spacing is not None:
         sizes = host_numbers(spacing, "spacing").ravel().tolist()
         grid = as_grid(_core.with_spacing(source.placed(), sizes, source.values_per_voxel))
-    steps = _steps_for(source, transform)
+    chains = None if transform is None else chains_by_volume(source, transform)
+    steps = chains[0] if chains else _steps_for(source, transform)
     job = Job(backend, threads, progress, source, *fields_of(steps))
     output = source.new(source.dtype if dtype is None else pixel_type(dtype), grid)
     view, chain = job.view(source), views_of(job, steps)
     interpolation = _default_interpolation(job, view, fields) if interpolation is None else str(interpolation).lower()
     options = (interpolation, _fill_for(source, fill), bool(extrapolate), spline_order)
-    _core.sample(job.call, view, job.view(output), None, False, chain, options)
     if fields:
         fields = _core.moved_fields(fields, source.placed(), output.placed(), chain)
+    if chains:
+        each = [views_of(job, own) for own in chains]
+        _core.sample_by_volume(job.call, job.view(as_volumes(source)), job.view(as_volumes(output)), each, options)
+        fields = _core.turned_fields(fields, source.fields(), each)
+    else:
+        _core.sample(job.call, view, job.view(output), None, False, chain, options)
     output.marks = fields if interpolation in ("label", "nearest") else _core.blended_fields(fields)
     return output.give()
 

@@ -1,4 +1,4 @@
-"""What the results of `register`, `stabilize` and `align` share."""
+"""What the results of `register`, `stabilize`, `align`, `template` and `fuse` share."""
 
 import json
 import os
@@ -35,8 +35,8 @@ class Lazy:
         return {"_value": self.get(), "_make": None}
 
 
-class Result:
-    """An alignment with its verdict."""
+class Judged:
+    """A result with its verdict."""
 
     doubtful: bool
     """Whether to distrust it. The command then exits with status 3."""
@@ -44,20 +44,14 @@ class Result:
     """The verdict as one sentence."""
     report: dict[str, Any]
     """The content of report.json, to which `save` adds the list of its files."""
-    _PICTURE = _core.OVERLAY
+    _CALLERS_LEVEL = 4
 
-    def __init__(self, found: tuple[Any, ...], draw: Callable[[], Any], inputs: list[str | None]) -> None:
+    def __init__(self, found: tuple[Any, ...], inputs: list[str | None]) -> None:
         self._report_text, self.doubtful, self.verdict = found[:3]
         self.report = json.loads(self._report_text)
-        self._picture = Lazy(lambda: lettered(*draw()))
         self._inputs = [os.path.abspath(path) for path in inputs if path is not None]
         if self.doubtful:
-            warnings.warn(self.verdict, DoubtfulAlignment, stacklevel=4)
-
-    @property
-    def picture(self) -> Any:
-        """The command's picture, as RGB bytes with the axes (row, column, colour)."""
-        return self._picture.get()
+            warnings.warn(self.verdict, DoubtfulAlignment, stacklevel=self._CALLERS_LEVEL)
 
     def save(self, folder: FilePath) -> None:
         """Writes the command's files into `folder`, which is created if need be.
@@ -69,7 +63,6 @@ class Result:
     def _save(self, folder: Path, add_files: Callable[[Path], None]) -> None:
         with staged(folder, self._inputs, is_result=True) as staging:
             self._write(staging)
-            write_picture(self.picture, staging / self._PICTURE)
             (staging / _core.REPORT).write_text(self._report_text, encoding="utf-8")
             add_files(staging)
 
@@ -78,6 +71,25 @@ class Result:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} on {self.report['backend']}: {self.verdict}>"
+
+
+class Result(Judged):
+    """An alignment with its verdict and its picture."""
+
+    _PICTURE = _core.OVERLAY
+    _CALLERS_LEVEL = 5
+
+    def __init__(self, found: tuple[Any, ...], draw: Callable[[], Any], inputs: list[str | None]) -> None:
+        self._picture = Lazy(lambda: lettered(*draw()))
+        super().__init__(found, inputs)
+
+    @property
+    def picture(self) -> Any:
+        """The command's picture, as RGB bytes with the axes (row, column, colour)."""
+        return self._picture.get()
+
+    def _write(self, folder: Path) -> None:
+        write_picture(self.picture, folder / self._PICTURE)
 
 
 class PairResult(Result):
@@ -101,5 +113,6 @@ class PairResult(Result):
         return self.transform.to_itk()
 
     def _write(self, folder: Path) -> None:
+        super()._write(folder)
         write_transform(self.transform, folder / _core.TRANSFORM)
         write_transform(self.inverse, folder / _core.INVERSE)

@@ -43,7 +43,7 @@ class Files:
 
 
 def review(folders: FilePath | Iterable[FilePath], page: FilePath) -> None:
-    """Writes one HTML page on which to judge result folders of `register`, `stabilize` and `align`.
+    """Writes one HTML page on which to judge results of `register`, `stabilize`, `align`, `template` and `fuse`.
 
     The page holds its pictures, works offline, and lists the worst result first.
 

@@ -30,7 +30,7 @@ class SetPairs(NamedTuple):
 
 
 class LabelPair(NamedTuple):
-    """Two labels that share voxels. The names are those of Slicer's segments, or else the labels as text."""
+    """Two labels that share voxels or a name, which is that of Slicer's segment or else the label as text."""
 
     label_a: int
     label_b: int
@@ -39,6 +39,11 @@ class LabelPair(NamedTuple):
     jaccard: float
     name_a: str
     name_b: str
+    volume_a_mm3: float
+    volume_b_mm3: float
+    mean_surface_distance_mm: float | None
+    """This and the next are given for labels of one name, and for those that are each other's best match."""
+    hausdorff95_mm: float | None
 
 
 @dataclass(frozen=True)
@@ -57,8 +62,10 @@ class Overlap:
         """Writes the command's CSV file."""
         with staged_file(path) as file, file.open("w", newline="", encoding="utf-8") as stream:
             table = csv.writer(stream, lineterminator="\n")
-            table.writerow(LabelPair._fields[:5])
-            table.writerows((_as_text(pair.name_a), _as_text(pair.name_b), *pair[2:5]) for pair in self.pairs)
+            table.writerow(LabelPair._fields[:5] + LabelPair._fields[7:])
+            table.writerows(
+                (_as_text(pair.name_a), _as_text(pair.name_b), *pair[2:5], *pair[7:]) for pair in self.pairs
+            )
 
 
 def _as_text(cell: str) -> str:
@@ -140,7 +147,7 @@ def intersect(
     return matrix.give()
 
 
-def _take_labels(value: Any, argument: str) -> Source:
+def take_labels(value: Any, argument: str) -> Source:
     source = take(value, argument)
     if not source.is_series:
         return source
@@ -154,6 +161,7 @@ def overlap(
     second: Any,
     *,
     background: bool = False,
+    distances: bool = True,
     backend: str = "auto",
     threads: int = 0,
     progress: Progress = None,
@@ -163,11 +171,14 @@ def overlap(
     Args:
         first, second: Label maps on one grid. The components of a Slicer segmentation are its layers.
         background: Whether to list label 0 too.
+        distances: Whether to measure between surfaces, which takes most of the time.
         backend, threads, progress: See `help(cudafilters)`.
     """
-    maps = _take_labels(first, "first"), _take_labels(second, "second")
+    maps = take_labels(first, "first"), take_labels(second, "second")
     require_same_grid(*maps)
     job = Job(backend, threads, progress, *maps)
     segments = [source.kind.segments(source.original) if source.kind else {} for source in maps]
-    rows, dice, jaccard = _core.overlap(job.call, job.view(maps[0]), job.view(maps[1]), segments, bool(background))
+    rows, dice, jaccard = _core.overlap(
+        job.call, job.view(maps[0]), job.view(maps[1]), segments, bool(background), bool(distances)
+    )
     return Overlap([LabelPair(*row) for row in rows], dice, jaccard)

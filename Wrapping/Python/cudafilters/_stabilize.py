@@ -2,7 +2,6 @@
 
 import io
 import numbers
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,33 +13,41 @@ from ._calls import Job, Progress
 from ._core import InputError
 from ._grids import Grid
 from ._results import Result
+from ._series import ByVolume, as_volumes
 from ._sources import Kept, Source, one_volume, share_space, take
 from ._steps import Step
-from ._transforms import Transform, made_of
+from ._transforms import made_of
 from ._writing import write_simpleitk
 
 
 class Stabilization(Result):
-    """What `stabilize` found. `save` writes corrected.nii.gz, motion.tsv, motion.png and report.json."""
+    """What `stabilize` found. `save` writes the files of the command."""
 
     corrected: Any
     """The corrected series, of the series' kind."""
     motion: np.ndarray[Any, Any]
     """The table motion.tsv, with a record for each volume and the fields trans_x, trans_y, trans_z (mm), rot_x, rot_y,
     rot_z (radians), framewise_displacement (NaN for the first) and doubtful."""
-    transforms: list[Transform]
+    mean: Any
+    """The mean of the corrected volumes, in float32."""
+    transforms: ByVolume
     """For each volume, from points of the reference to points of that volume."""
     _PICTURE = _core.MOTION_PLOT
 
-    def __init__(self, found: tuple[Any, ...], inputs: list[str | None], corrected: Source) -> None:
-        self._table, matrices, centre = found[4:]
+    def __init__(self, found: tuple[Any, ...], inputs: list[str | None], corrected: Source, mean: Source) -> None:
+        self._table, matrices, centre, self._poses = found[4:]
         self.motion = np.genfromtxt(io.StringIO(self._table), delimiter="\t", names=True)
-        self.transforms = [made_of([Step(matrix)], centre) for matrix in matrices]
+        self.transforms = ByVolume(made_of([Step(matrix)], centre) for matrix in matrices)
+        self._mean = Kept.of(mean)
+        self.mean = self._mean.image
         self._corrected = Kept.of(corrected)
         self.corrected = self._corrected.image
         super().__init__(found, found[3], inputs)
 
     def _write(self, folder: Path) -> None:
+        super()._write(folder)
+        (folder / _core.POSES).write_text(self._poses)
+        write_simpleitk(self._mean.to_simpleitk(), folder / _core.MEAN)
         write_simpleitk(self._corrected.to_simpleitk(), folder / _core.CORRECTED)
         (folder / _core.MOTION_TABLE).write_text(self._table)
 
@@ -51,9 +58,7 @@ def _volumes_of(source: Source) -> Source:
             f"series has the shape {tuple(source.array.shape)}; give several scalar volumes as (volume, z, y, x), "
             "where z may be 1, or align two images with cudafilters.register."
         )
-    if source.vector:  # ITK reads the list axis of a NRRD file, which is how Slicer stores a sequence, as components.
-        return replace(source, array=source.library.move_axis(source.array, -1, 0), vector=False)
-    return source
+    return as_volumes(source)
 
 
 def stabilize(
@@ -95,4 +100,7 @@ def stabilize(
     corrected.realign(source, image if image and onto else source)
     options = {"reference": job.view(image) if image else reference, "interpolation": interpolation, "fill": fill}
     found = _core.stabilize(job.call, job.view(source), job.view(corrected), options)
-    return Stabilization(found, [source.path, image.path if image else None], corrected)
+    corrected.marks = _core.turned_fields(corrected.fields(), source.fields(), [[(pose, None, 0)] for pose in found[5]])
+    mean = corrected.new("float32", components=1)
+    _core.average_volumes(job.call, job.view(corrected), job.view(mean))
+    return Stabilization(found, [source.path, image.path if image else None], corrected, mean)

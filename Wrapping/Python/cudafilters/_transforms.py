@@ -130,6 +130,17 @@ class Transform:
         return f"<Transform, {self.dimension}D: {', then '.join(names)}>"
 
 
+def compose(transforms: Any, reference: Any, *, backend: str = "auto", threads: int = 0) -> Any:
+    """A chain of transforms as one displacement field, which is a float32 vector image of the reference's kind.
+
+    Args:
+        transforms: A list, of which the first acts first on a point of the reference. `Transform` lists their forms.
+        reference: An image whose grid to take, or a `Grid`.
+        backend, threads: See `help(cudafilters)`.
+    """
+    return Transform(transforms).displacement_field(reference, backend=backend, threads=threads)
+
+
 def made_of(steps: list[Step], centre: list[float], inverse: tuple[list[Step], list[float]] | None = None) -> Transform:
     """Files state a matrix about `centre`."""
     transform = Transform.__new__(Transform)
@@ -154,6 +165,10 @@ def steps_of(transform: Any, argument: str) -> list[Step]:
     """The steps of anything that stands for a transform, which are at least one and of one dimension."""
     if isinstance(transform, Transform):
         return transform._steps
+    if hasattr(transform, "by_volume"):
+        raise InputError(
+            f"{argument} holds a transform for each volume, which only resample applies; give one of them."
+        )
     if hasattr(transform, "__dlpack__"):
         return [_matrix_step(transform, argument)]
     if isinstance(transform, str | os.PathLike):

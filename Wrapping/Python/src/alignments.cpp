@@ -1,4 +1,5 @@
 #include "binding.h"
+#include "core/formats/pose_list.h"
 #include "core/motion/motion_report.h"
 #include "core/pictures/motion_plot.h"
 #include "core/pictures/overlay.h"
@@ -57,14 +58,7 @@ nb::tuple RegisterImages(const Call& call, const std::array<const View*, 4>& ima
 
   RegistrationResult result;
   call.Run([&](const Context& context) { result = Register(pair, settings, warped.output(), context); });
-  const auto overlay = [result](const nb::args& views) {
-    const ImageView& under = nb::cast<const View&>(views[0]).image();
-    const ImageView& over = nb::cast<const View&>(views[1]).image();
-    return Drawn([&] { return DrawOverlay(under, over, result); });
-  };
-  return nb::make_tuple(
-      ReportJson(result), result.verdict.Doubtful(), Describe(result.verdict), Deferred{overlay},
-      BothWays(result.chain, result.inverse, result.transform, result.centre, pair.fixed.geometry.dimension));
+  return FoundOf(result);
 }
 
 nb::tuple StabilizeSeries(const Call& call, const View& series, const View& corrected, const nb::dict& options) {
@@ -89,7 +83,8 @@ nb::tuple StabilizeSeries(const Call& call, const View& series, const View& corr
   }
   const auto plot = [result](const nb::args& /*none*/) { return Drawn([&] { return Plot(result); }); };
   return nb::make_tuple(ReportJson(result), result.Doubtful(), Describe(result), Deferred{plot}, MotionTable(result),
-                        matrices, NumbersOf(result.centre, dimension));
+                        matrices, NumbersOf(result.centre, dimension),
+                        formats::PoseListText(PosesOf(result), result.centre, dimension));
 }
 
 // Rows of three doubles, of which a 2D set uses two.
@@ -147,6 +142,17 @@ nb::tuple AlignPoints(const Call& call, const nb::tuple& fixedInput, const nb::t
 }
 
 }  // namespace
+
+nb::tuple FoundOf(const RegistrationResult& result) {
+  const auto overlay = [result](const nb::args& views) {
+    const ImageView& under = nb::cast<const View&>(views[0]).image();
+    const ImageView& over = nb::cast<const View&>(views[1]).image();
+    return Drawn([&] { return DrawOverlay(under, over, result); });
+  };
+  return nb::make_tuple(
+      ReportJson(result), result.verdict.Doubtful(), Describe(result.verdict), Deferred{overlay},
+      BothWays(result.chain, result.inverse, result.transform, result.centre, result.fixed.geometry.dimension));
+}
 
 void BindAlignments(nb::module_& module) {
   module.attr("FONT_SIZE") = Picture::kFontSize;

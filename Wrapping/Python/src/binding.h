@@ -12,6 +12,7 @@
 
 #include "core/base/context.h"
 #include "core/motion/series.h"
+#include "core/registration/registration.h"
 #include "core/resampling/transform_chain.h"
 
 // What the sources of the extension share. cudafilters/_core.pyi lists the functions, and the Python modules beside it
@@ -89,6 +90,11 @@ using Steps = std::vector<std::tuple<std::optional<MatrixRows>, const View*, int
 Affine ToAffine(const MatrixRows& rows);
 MatrixRows RowsOf(const Affine& map, int dimension);
 TransformChain ToChain(const Steps& steps);
+inline std::vector<TransformChain> ToChains(const std::vector<Steps>& each) {
+  std::vector<TransformChain> chains(each.size());
+  std::transform(each.begin(), each.end(), chains.begin(), ToChain);
+  return chains;
+}
 /// Each step as (matrix, vectors, grid, order), with None for what it lacks.
 nb::list StepsOf(const TransformChain& chain, int dimension);
 
@@ -116,6 +122,9 @@ struct Deferred {
   std::function<nb::object(const nb::args&)> make;
 };
 
+/// What the class `Registration` is made from.
+nb::tuple FoundOf(const RegistrationResult& result);
+
 void BindCalls(nb::module_& module);
 void BindTransforms(nb::module_& module);
 void BindResults(nb::module_& module);
@@ -124,5 +133,6 @@ void BindAlignments(nb::module_& module);
 void BindMeasures(nb::module_& module);
 void BindFiles(nb::module_& module);
 void BindReview(nb::module_& module);
+void BindStudies(nb::module_& module);
 
 }  // namespace cudafilters::python

@@ -180,6 +180,9 @@ void BindFields(nb::module_& module) {
              [](const Fields& fields, const GridFields& from, const GridFields& to, const Steps& steps) {
                return AllFields(formats::Moved(LayoutWith(fields), ToGeometry(from), ToGeometry(to), ToChain(steps)));
              });
+  module.def("turned_fields", [](const Fields& fields, const Fields& source, const std::vector<Steps>& steps) {
+    return AllFields(formats::TurnedByVolume(LayoutWith(fields), LayoutWith(source), ToChains(steps)));
+  });
   module.def("realigned_fields", [](const Fields& fields, bool sameSlices) {
     return AllFields(formats::Realigned(LayoutWith(fields), sameSlices));
   });

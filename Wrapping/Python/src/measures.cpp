@@ -2,7 +2,7 @@
 #include "core/histogram/histogram.h"
 #include "core/mahalanobis/mahalanobis.h"
 #include "core/sets/intersection.h"
-#include "core/sets/segments.h"
+#include "core/sets/surfaces.h"
 
 namespace cudafilters::python {
 namespace {
@@ -136,21 +136,21 @@ nb::object IntersectSets(const Call& call, const nb::tuple& collections, const V
 }
 
 nb::tuple OverlapLabels(const Call& call, const View& first, const View& second,
-                        const std::array<SegmentFields, 2>& segments, bool background) {
+                        const std::array<SegmentFields, 2>& segments, bool background, bool distances) {
   LabelOverlap overlap;
-  call.Run([&](const Context& context) { overlap = ComputeLabelOverlap(first.image(), second.image(), context); });
+  std::vector<RegionComparison> table;
+  call.Run([&](const Context& context) {
+    overlap = ComputeLabelOverlap(first.image(), second.image(), context);
+    table = CompareRegions(overlap, first.image(), second.image(), {segments, background, distances}, context);
+  });
   const std::array<int, 2> layers{first.image().pixels.components, second.image().pixels.components};
-  const std::vector<std::string> firstNames = RegionNames(overlap.first, segments[0], layers[0]);
-  const std::vector<std::string> secondNames = RegionNames(overlap.second, segments[1], layers[1]);
   nb::list rows;
-  for (const RegionPair& pair : overlap.pairs) {
-    const std::int64_t a = overlap.first[pair.first].label;
-    const std::int64_t b = overlap.second[pair.second].label;
-    if (background || (a != 0 && b != 0)) {
-      rows.append(nb::make_tuple(a, b, pair.voxels, overlap.ScoreOf(pair, SetMeasure::Dice),
-                                 overlap.ScoreOf(pair, SetMeasure::Jaccard), firstNames[pair.first],
-                                 secondNames[pair.second]));
-    }
+  for (const auto& [pair, names, volumes, distance] : table) {
+    rows.append(nb::make_tuple(overlap.first[pair.first].label, overlap.second[pair.second].label, pair.voxels,
+                               overlap.ScoreOf(pair, SetMeasure::Dice), overlap.ScoreOf(pair, SetMeasure::Jaccard),
+                               names[0], names[1], volumes[0], volumes[1],
+                               distance ? std::optional(distance->mean) : std::nullopt,
+                               distance ? std::optional(distance->hausdorff95) : std::nullopt));
   }
   if (layers != std::array{1, 1} || !segments[0].empty() || !segments[1].empty()) {
     return nb::make_tuple(rows, nb::none(), nb::none());

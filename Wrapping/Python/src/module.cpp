@@ -169,6 +169,7 @@ void BindModule(nb::module_& module) {
   BindMeasures(module);
   BindFiles(module);
   BindReview(module);
+  BindStudies(module);
 }
 
 }  // namespace cudafilters::python

@@ -3,6 +3,7 @@
 #include "binding.h"
 #include "core/report/outputs.h"
 #include "core/report/publishing.h"
+#include "core/template/template.h"
 
 namespace cudafilters::python {
 namespace {
@@ -29,6 +30,13 @@ void BindResults(nb::module_& module) {
   module.attr("CORRECTED") = outputs::kCorrected;
   module.attr("MOTION_TABLE") = outputs::kMotionTable;
   module.attr("MOTION_PLOT") = outputs::kMotionPlot;
+  module.attr("POSES") = outputs::kPoses;
+  module.attr("MEAN") = outputs::kMean;
+  module.attr("TEMPLATE") = outputs::kTemplate;
+  module.attr("CHECKPOINT") = outputs::kCheckpoint;
+  module.attr("FUSED_LABELS") = outputs::kFusedLabels;
+  module.attr("FUSED_SEGMENTS") = outputs::kFusedSegments;
+  module.attr("CONFIDENCE") = outputs::kConfidence;
   module.attr("REGISTRATION_OUTPUTS") = outputs::OfRegistration();
 
   using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
@@ -36,6 +44,10 @@ void BindResults(nb::module_& module) {
   module.def(
       "publish_result",
       [](const Path& staging, const std::vector<Path>& inputs) { outputs::PublishResult(staging, AnyOf(inputs)); },
+      WithoutGil());
+  module.def(
+      "withdraw_template",
+      [](const Path& folder, const std::vector<Path>& inputs) { WithdrawTemplate(folder, AnyOf(inputs)); },
       WithoutGil());
   module.def(
       "withdraw_result",

@@ -116,6 +116,30 @@ void TurnGradients(Fields& fields, const Mat3& toInput) {
   }
 }
 
+void CopyTurnedGradients(Fields& fields, const Fields& source, const std::vector<Mat3>& toInput) {
+  if (source.count(kNominalB) == 0) {
+    return;
+  }
+  for (const auto& [key, text] : source) {
+    if (StartsWith(key, "DWMRI_NEX_")) {  // It says that volumes repeat a gradient, which they no longer do.
+      fields.erase(key);
+    } else if (StartsWith(key, "DWMRI_") || key == kMeasurementFrame) {
+      fields[key] = text;
+    }
+  }
+  for (const char* opening : {"DWMRI_gradient_", "DWMRI_B-matrix_"}) {
+    std::string text;
+    for (std::size_t volume = 0; volume < toInput.size(); ++volume) {
+      const std::string key = NumberedKey(opening, volume);
+      if (text = source.count(key) != 0 ? source.at(key) : text; !text.empty()) {
+        Fields one{{kNominalB, ""}, {kMeasurementFrame, FieldText(source, kMeasurementFrame)}, {key, text}};
+        TurnGradients(one, toInput[volume]);
+        fields[key] = one[key];
+      }
+    }
+  }
+}
+
 void ReadGradientFiles(const std::string& nifti, Image& image) {
   const std::string values = WithExtension(nifti, ".bval");
   const std::string vectors = WithExtension(nifti, ".bvec");

@@ -29,6 +29,9 @@ std::string FrameText(const Mat3& frame);
 /// For an image that is resampled through `toInput`. Only that map's rotation or mirroring counts.
 void TurnGradients(Fields& fields, const Mat3& toInput);
 
+/// Gives `fields` the gradients in `source`, each turned as above for its own volume.
+void CopyTurnedGradients(Fields& fields, const Fields& source, const std::vector<Mat3>& toInput);
+
 /// Reads FSL's .bval and .bvec beside a NIfTI file, if they are there and have an entry for each volume.
 void ReadGradientFiles(const std::string& nifti, Image& image);
 

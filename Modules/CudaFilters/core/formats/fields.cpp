@@ -28,6 +28,14 @@ void EraseFields(Fields& fields, Keys keys) {
   }
 }
 
+Affine LinearStepsOf(const TransformChain& chain) {
+  Affine linear;
+  for (const TransformStep& step : chain.steps()) {
+    linear = step.affine * linear;
+  }
+  return linear;
+}
+
 }  // namespace
 
 std::string FieldText(const Fields& fields, const std::string& key) {
@@ -74,10 +82,7 @@ Layout Blended(Layout layout) {
 
 Layout Moved(Layout layout, const Geometry& from, const Geometry& to, const TransformChain& chain) {
   layout.segments = SegmentsOn(to, std::move(layout.segments));
-  Affine linear;
-  for (const TransformStep& step : chain.steps()) {
-    linear = step.affine * linear;
-  }
+  const Affine linear = LinearStepsOf(chain);
   TurnGradients(layout.fields, linear.linear);
 
   // The times of the slices hold only while each slice stays itself.
@@ -88,6 +93,14 @@ Layout Moved(Layout layout, const Geometry& from, const Geometry& to, const Tran
       Norm(toInput.linear[axis] - Mat3{}[axis]) + std::abs(toInput.offset[axis]) > 0.01) {
     EraseFields(layout.fields, kSliceKeys);
   }
+  return layout;
+}
+
+Layout TurnedByVolume(Layout layout, const Layout& source, const std::vector<TransformChain>& chains) {
+  std::vector<Mat3> turns(chains.size());
+  std::transform(chains.begin(), chains.end(), turns.begin(),
+                 [](const TransformChain& chain) { return LinearStepsOf(chain).linear; });
+  CopyTurnedGradients(layout.fields, source.fields, turns);
   return layout;
 }
 

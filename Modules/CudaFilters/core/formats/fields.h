@@ -30,6 +30,9 @@ Layout Blended(Layout layout);
 /// Of an image that is resampled from the grid `from` to `to`, through `chain`. Gradients turn with its linear steps.
 Layout Moved(Layout layout, const Geometry& from, const Geometry& to, const TransformChain& chain);
 
+/// `layout` with the gradients of `source`, each turned with the linear steps of its own volume's chain.
+Layout TurnedByVolume(Layout layout, const Layout& source, const std::vector<TransformChain>& chains);
+
 /// Of scalar volumes that a registration has moved, each in its own way. The slices' timing may be kept.
 Layout Realigned(const Layout& layout, bool sameSlices);
 

@@ -47,6 +47,13 @@ DisplacementSummary SummarizeDisplacement(const StabilizeResult& result) {
   return summary;
 }
 
+std::vector<Affine> PosesOf(const StabilizeResult& result) {
+  std::vector<Affine> poses(result.volumes.size());
+  std::transform(result.volumes.begin(), result.volumes.end(), poses.begin(),
+                 [](const VolumeMotion& volume) { return volume.transform; });
+  return poses;
+}
+
 std::string Describe(const StabilizeResult& result) {
   return report::VerdictSentence(Doubts(result, 3), "The volumes are aligned");
 }

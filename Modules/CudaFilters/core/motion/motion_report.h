@@ -16,6 +16,9 @@ std::string ReportJson(const StabilizeResult& result);
 /// The text of motion.tsv.
 std::string MotionTable(const StabilizeResult& result);
 
+/// Each volume's transform.
+std::vector<Affine> PosesOf(const StabilizeResult& result);
+
 /// The verdict as one sentence, which names the first few doubtful volumes.
 std::string Describe(const StabilizeResult& result);
 

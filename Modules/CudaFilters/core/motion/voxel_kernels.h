@@ -111,4 +111,25 @@ struct DeliverVoxel {
   }
 };
 
+struct AverageVoxel {
+  Pixels first;
+  std::int64_t bytesBetween;
+  std::int64_t volumes;
+  MutablePixels mean;
+
+  CUDAFILTERS_HD void operator()(const Index3& voxel) const {
+    double sum = 0;
+    double count = 0;
+    Pixels pixels = first;
+    for (std::int64_t volume = 0; volume < volumes; ++volume) {
+      pixels.data = static_cast<const char*>(first.data) + volume * bytesBetween;
+      if (const double value = pixels.Load(voxel); std::isfinite(value)) {
+        sum += value;
+        count += 1;
+      }
+    }
+    mean.Store(voxel, count > 0 ? sum / count : kNaN);
+  }
+};
+
 }  // namespace cudafilters::motion

@@ -59,7 +59,9 @@ bool IsOfUnlistedRun(const fs::path& file, const Report& report) {
   const std::string name = file.filename().string();
   const bool series = report.contains("volumes");
   const bool points = report.contains("inlier_share");
-  const std::vector<std::string> certain = series ? OfStabilization() : (points ? OfAlignment(".") : OfRegistration());
+  const std::vector<std::string> certain =
+      series ? std::vector<std::string>{kCorrected, kMotionTable, kMotionPlot, kReport}
+             : (points ? OfAlignment(".") : OfRegistration());
   if (std::count(certain.begin(), certain.end(), name) > 0) {
     return true;
   }
@@ -94,7 +96,7 @@ std::vector<std::string> OfAlignment(const std::string& extension) {
 }
 
 std::vector<std::string> OfStabilization() {
-  return {kCorrected, kMotionTable, kMotionPlot, kReport};
+  return {kCorrected, kMean, kPoses, kMotionTable, kMotionPlot, kReport};
 }
 
 void ListInReport(const fs::path& folder) {

@@ -25,6 +25,15 @@ constexpr const char* kAlignedStem = "aligned";  ///< Before the extension of th
 constexpr const char* kCorrected = "corrected.nii.gz";
 constexpr const char* kMotionTable = "motion.tsv";
 constexpr const char* kMotionPlot = "motion.png";
+constexpr const char* kPoses = "transforms.tfm";
+constexpr const char* kMean = "mean.nii.gz";
+
+constexpr const char* kTemplate = "template.nii.gz";
+constexpr const char* kCheckpoint = "unfinished.cbor";
+
+constexpr const char* kFusedLabels = "labels.nii.gz";
+constexpr const char* kFusedSegments = "labels.seg.nrrd";
+constexpr const char* kConfidence = "confidence.nii.gz";
 
 /// What every result of its kind has.
 std::vector<std::string> OfRegistration();

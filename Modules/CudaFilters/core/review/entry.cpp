@@ -20,7 +20,7 @@ Json ReportIn(const fs::path& folder) {
   const fs::path path = folder / outputs::kReport;
   if (std::error_code absent; !fs::is_regular_file(path, absent)) {
     throw InputError(Concat("'", folder.string(), "' is not a folder with a ", outputs::kReport,
-                            "; give result folders of register, stabilize or align."));
+                            "; give result folders of register, stabilize, align, template or fuse."));
   }
   std::ifstream file(path, std::ios::binary);
   if (!file) {
@@ -38,7 +38,7 @@ Json ReportIn(const fs::path& folder) {
 
 // Entries are sorted by their status, then by the figure that judges them, and then by its value, which rises with the
 // quality. Unlike figures do not compare.
-enum class Figure { Structure, SharedInformation, Correlation, Residual };
+enum class Figure { Structure, SharedInformation, Correlation, Residual, Group, Confidence };
 
 Json NewEntry(const std::string& status, const std::string& message) {
   const std::array<std::string, 4> order{"doubtful", "failed", "unfinished", "aligned"};
@@ -91,6 +91,10 @@ class EntryMaker {
     entry_["id"] = Concat(std::hex, std::hash<std::string>()(report_.dump()));
     if (report_.contains("volumes")) {
       DescribeSeries();
+    } else if (report_.contains("template")) {
+      DescribeTemplate();
+    } else if (report_.contains("atlases")) {
+      DescribeFusion();
     } else if (report_.contains("inlier_share")) {
       DescribePoints();
     } else {
@@ -176,6 +180,48 @@ class EntryMaker {
               {"Fixed", "/fixed/name"},
               {"Moving", "/moving/name"}});
     Try([&] { AddPicture(outputs::kOverlay); });
+  }
+
+  void DescribeTemplate() {
+    entry_["kind"] = "template";
+    const Json& images = report_.at("images");
+    const auto quality = [](const Json& image) {
+      return std::pair(!image.at("used").get<bool>(), image.at("structure"));
+    };
+    const Json& worst =
+        images.at(std::min_element(images.begin(), images.end(),
+                                   [&](const Json& a, const Json& b) { return quality(a) < quality(b); }) -
+                  images.begin());
+    const auto name = worst.at("folder").get<std::string>();
+    Rank(Figure::Group, worst.at("structure").get<double>());
+    entry_["roles"] = {{"fixed", "Template"}, {"warped", name + " (worst in it)"}};
+    AddFacts({{"Transform", "/settings/transform"},
+              {"Images used", "/verdict/evidence/images_used"},
+              {"Last shift (mm)", Concat("/template/shifts_mm/", At("/template/shifts_mm").size() - 1)}});
+    Try([&] {
+      Layers layers{Read(folder_ / outputs::kTemplate, false).first};
+      Try([&] {
+        const ImageView warped = OnGrid(Read(folder_ / name / outputs::kWarped, false).first, layers.warped.geometry);
+        layers.fixed = std::exchange(layers.warped, warped);
+      });
+      entry_["roles"]["warped"] = layers.fixed ? entry_["roles"]["warped"] : Json("Template");
+      AddStacks(entry_, layers, results_, codecs_);
+    });
+  }
+
+  void DescribeFusion() {
+    entry_["kind"] = "fuse";
+    Rank(Figure::Confidence, NumberAt("/verdict/evidence/confidence").value_or(0));
+    entry_["roles"] = {{"fixed", "Image"}, {"warped", "Confidence"}};
+    AddFacts({{"Atlases used", "/verdict/evidence/atlases_used"}, {"Mean confidence", "/verdict/evidence/confidence"}});
+    Try([&] {
+      Layers layers{Read(folder_ / outputs::kConfidence, false).first};
+      Try([&] { layers.fixed = FindFixed(layers.warped.geometry); });
+      Try([&] {
+        layers.labels = {OnGrid(Read(folder_ / outputs::kFusedLabels, false).first, layers.warped.geometry)};
+      });
+      AddStacks(entry_, layers, results_, codecs_);
+    });
   }
 
   ImageView FindFixed(const Geometry& grid) {
@@ -303,7 +349,8 @@ void CheckRequest(const std::vector<std::string>& folders, const fs::path& page)
     throw InputError(Concat("The page '", page.string(), "' is not named as HTML; end its name with .html."));
   }
   if (folders.empty()) {
-    throw InputError("There is nothing to review; give result folders of register, stabilize or align.");
+    throw InputError(
+        "There is nothing to review; give result folders of register, stabilize, align, template or fuse.");
   }
   for (const std::string& folder : folders) {
     ReportIn(folder);

@@ -56,6 +56,33 @@ SegmentFields SegmentsOn(const Geometry& grid, SegmentFields fields) {
   return fields;
 }
 
+void MergeSegments(SegmentFields& all, const SegmentFields& more, const std::string& subject) {
+  if (all.empty()) {
+    all = more;
+    return;
+  }
+  const SegmentNames known = SegmentsOf(all, 1);
+  std::size_t count = known.size();
+  for (const auto& segment : SegmentsOf(more, 1)) {
+    if (const auto same = known.find(segment.first); same != known.end() && same->second == segment.second) {
+      continue;
+    }
+    for (const auto& other : known) {
+      if (other.first == segment.first || other.second == segment.second) {
+        throw InputError(Concat(subject, " has '", segment.second, "' as label ", segment.first.second,
+                                ", where another has '", other.second, "' as label ", other.first.second,
+                                "; give each segment the same name and label in every map."));
+      }
+    }
+    const std::string key = Concat("Segment", count++, "_");
+    all.insert({{key + "ID", "Label_" + segment.first.second},
+                {key + "Name", segment.second},
+                {key + "Layer", "0"},
+                {key + "LabelValue", segment.first.second},
+                {key + "Extent", ""}});
+  }
+}
+
 std::vector<std::string> RegionNames(const std::vector<LabelRegion>& regions, const SegmentFields& fields, int layers) {
   const SegmentNames segments = SegmentsOf(fields, layers);
   std::vector<std::string> names;

@@ -10,6 +10,7 @@ template void ForEachVoxel(const Cuda&, const Index3&, const motion::StackVoxel&
 template void ForEachVoxel(const Cuda&, const Index3&, const motion::MarkFinite&);
 template void ForEachVoxel(const Cuda&, const Index3&, const motion::PatchVoxel&);
 template void ForEachVoxel(const Cuda&, const Index3&, const motion::DeliverVoxel&);
+template void ForEachVoxel(const Cuda&, const Index3&, const motion::AverageVoxel&);
 template void ForEachTeam(const Cuda&, std::int64_t, const motion::SumEquations&);
 template void ForEachTeam(const Cuda&, std::int64_t, const motion::TakeStep&);
 
