@@ -56,6 +56,8 @@ inline std::size_t DericheScratchBytes(const Index3& size) {
 /// Filters every line along `axis`, and rounds once, as ITK does. `in` and `out` have one size and share no memory.
 void ApplyDeriche(const Host& host, const Block<const float>& in, int axis, const Deriche& filter,
                   const Block<float>& out);
+void ApplyDeriche(const Host& host, const Block<const double>& in, int axis, const Deriche& filter,
+                  const Block<float>& out);
 void ApplyDeriche(const Cuda& cuda, const Block<const float>& in, int axis, const Deriche& filter,
                   const Block<float>& out);
 

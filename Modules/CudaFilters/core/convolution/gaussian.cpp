@@ -95,19 +95,29 @@ Backend RecursiveGaussian(const ImageView& input, const MutableImageView& output
   TiledJob job{input, output};
   job.truncate = settings.truncate;
   const std::vector<int> axes = grid.dimension == 2 ? std::vector{1, 0} : std::vector{2, 0, 1};
-  if (Fits(executor, StagingBytes(executor, job, grid.size, PixelType::Float32) + grid.Voxels() * sizeof(float) +
-                         DericheScratchBytes(grid.size))) {
+  // ITK's first pass reads doubles unrounded. Registrations amplify that last bit, so here the host takes that pass.
+  const bool doubles =
+      input.pixels.type == PixelType::Float64 && input.pixels.components == 1 && input.location == Location::Host;
+  if (!doubles && Fits(executor, StagingBytes(executor, job, grid.size, PixelType::Float32) +
+                                     grid.Voxels() * sizeof(float) + DericheScratchBytes(grid.size))) {
     RunDeriche(executor, job, axes, settings.sigma);
     return executor.backend();
   }
-  // No tile holds whole lines of every axis, so the first pass waits for the others in host memory.
+  // Then, or if no tile holds whole lines of every axis, the first pass waits for the others in host memory.
   const int components = input.pixels.components;
   Buffer<float> waiting(executor.host(), grid.Voxels() * components);
   const Index3 strides = DenseStrides(grid.size, components);
-  TiledJob first = job;
-  first.output = {{waiting.data(), PixelType::Float32, strides, components}, grid};
-  first.progress = {0, 0.5};
-  RunDeriche(executor, first, {axes.front()}, settings.sigma);
+  if (const int axis = axes.front(); doubles) {
+    executor.ThrowIfCancelled();
+    ApplyDeriche(executor.host(),
+                 Block<const double>{static_cast<const double*>(input.pixels.data), grid.size, input.pixels.strides},
+                 axis, DericheFor(settings.sigma[axis] / grid.spacing[axis]), {waiting.data(), grid.size, strides});
+  } else {
+    TiledJob first = job;
+    first.output = {{waiting.data(), PixelType::Float32, strides, components}, grid};
+    first.progress = {0, 0.5};
+    RunDeriche(executor, first, {axis}, settings.sigma);
+  }
   job.input = {{waiting.data(), PixelType::Float32, strides, components}, grid};
   job.progress = {0.5, 1};
   RunDeriche(executor, job, {axes.begin() + 1, axes.end()}, settings.sigma);

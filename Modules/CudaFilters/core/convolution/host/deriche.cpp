@@ -1,5 +1,7 @@
 #include "core/convolution/deriche.h"
 
+#include <tuple>
+
 #include "core/base/host/parallel_for.h"
 #include "core/convolution/host/lanes.h"
 
@@ -35,7 +37,15 @@ void CopyBundle(const Strided<From>& from, const Lines& lines, const Strided<To>
   }
 }
 
-CUDAFILTERS_SIMD void FilterLines(const Strided<const float>& in, const Lines& lines, const Deriche filter,
+// One of the two pointers is set.
+struct LineSource {
+  const float* floats;
+  const double* doubles;
+  std::int64_t step;
+  std::int64_t lineStep;
+};
+
+CUDAFILTERS_SIMD void FilterLines(const LineSource& in, const Lines& lines, const Deriche filter,
                                   const Strided<float>& out) {
   using Values = Lanes<double>;
   const std::int64_t last = lines.length - 1;
@@ -43,8 +53,12 @@ CUDAFILTERS_SIMD void FilterLines(const Strided<const float>& in, const Lines& l
   std::vector<double> sums(samples.size());
   for (std::int64_t first = 0; first < lines.count; first += kBundle) {
     const Lines bundle{std::min(kBundle, lines.count - first), lines.length};
-    CopyBundle<const float, double>({in.data + first * in.lineStep, in.step, in.lineStep}, bundle,
-                                    {samples.data(), kBundle, 1});
+    const Strided<double> gathered{samples.data(), kBundle, 1};
+    if (in.floats != nullptr) {
+      CopyBundle<const float, double>({in.floats + first * in.lineStep, in.step, in.lineStep}, bundle, gathered);
+    } else {
+      CopyBundle<const double, double>({in.doubles + first * in.lineStep, in.step, in.lineStep}, bundle, gathered);
+    }
     for (std::int64_t line = 0; line < bundle.count; line += kLanes<double>) {
       const auto sample = [&](std::int64_t i) { return Values::Load(&samples[i * kBundle + line]); };
       Sweep<Values> forward(filter, sample(0));
@@ -62,10 +76,8 @@ CUDAFILTERS_SIMD void FilterLines(const Strided<const float>& in, const Lines& l
   }
 }
 
-}  // namespace
-
-void ApplyDeriche(const Host& host, const Block<const float>& in, int axis, const Deriche& filter,
-                  const Block<float>& out) {
+template <class T>
+void FilterBlock(const Host& host, const Block<const T>& in, int axis, const Deriche& filter, const Block<float>& out) {
   constexpr std::int64_t kLinesPerTask = 8 * kBundle;
   const int across = axis == 0 ? 1 : 0;
   const int outer = 3 - axis - across;
@@ -74,10 +86,23 @@ void ApplyDeriche(const Host& host, const Block<const float>& in, int axis, cons
     Index3 first{};
     first[across] = task % tasks * kLinesPerTask;
     first[outer] = task / tasks;
-    FilterLines({in.data + Offset(first, in.strides), in.strides[axis], in.strides[across]},
-                {std::min(kLinesPerTask, in.size[across] - first[across]), in.size[axis]}, filter,
+    LineSource input{nullptr, nullptr, in.strides[axis], in.strides[across]};
+    std::get<const T*&>(std::tie(input.floats, input.doubles)) = in.data + Offset(first, in.strides);
+    FilterLines(input, {std::min(kLinesPerTask, in.size[across] - first[across]), in.size[axis]}, filter,
                 {out.data + Offset(first, out.strides), out.strides[axis], out.strides[across]});
   });
+}
+
+}  // namespace
+
+void ApplyDeriche(const Host& host, const Block<const float>& in, int axis, const Deriche& filter,
+                  const Block<float>& out) {
+  FilterBlock(host, in, axis, filter, out);
+}
+
+void ApplyDeriche(const Host& host, const Block<const double>& in, int axis, const Deriche& filter,
+                  const Block<float>& out) {
+  FilterBlock(host, in, axis, filter, out);
 }
 
 }  // namespace cudafilters::convolution
