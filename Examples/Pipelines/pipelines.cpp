@@ -1,12 +1,12 @@
 #include "Examples/Pipelines/pipelines.h"
 
+#include "Examples/Pipelines/syn.h"
 #include "itkANTSNeighborhoodCorrelationImageToImageMetricv4.h"
 #include "itkBSplineTransform.h"
 #include "itkConjugateGradientLineSearchOptimizerv4.h"
 #include "itkDisplacementFieldTransformParametersAdaptor.h"
 #include "itkLBFGSBOptimizerv4.h"
 #include "itkRegularStepGradientDescentOptimizerv4.h"
-#include "itkSyNImageRegistrationMethod.h"
 
 namespace pipelines {
 namespace {
@@ -121,10 +121,10 @@ Result RegisterBSpline(const Image& fixed, const Image& moving, const Settings& 
   return RegisterByMattes(fixed, moving, settings, spline);
 }
 
-Result RegisterSyN(const Image& fixed, const Image& moving, const Settings& settings) {
-  using Method = itk::SyNImageRegistrationMethod<Image, Image>;
+SyN::Pointer NewSyN(const Image& fixed, const Image& moving, const Settings& settings) {
+  using Method = SyN;
   using FieldTransform = Method::OutputTransformType;
-  const auto method = Method::New();
+  auto method = Method::New();
   SetUp(*method, fixed, moving, settings.levels);
   const auto metric = itk::ANTSNeighborhoodCorrelationImageToImageMetricv4<Image, Image>::New();
   metric->SetUseMovingImageGradientFilter(false);
@@ -158,12 +158,17 @@ Result RegisterSyN(const Image& fixed, const Image& moving, const Settings& sett
   const auto transform = FieldTransform::New();
   transform->SetDisplacementField(field);
   method->SetInitialTransform(transform);
+  return method;
+}
 
-  Result result{transform};
+Result RegisterSyN(const Image& fixed, const Image& moving, const Settings& settings) {
+  const SyN::Pointer method = NewSyN(fixed, moving, settings);
+  Result result;
   method->AddObserver(itk::IterationEvent(), [&](const itk::EventObject& event) {
     result.iterations += itk::MultiResolutionIterationEvent().CheckEvent(&event) ? 0 : 1;
   });
   method->Update();
+  result.transform = method->GetModifiableTransform();
   return result;
 }
 

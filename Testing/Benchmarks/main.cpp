@@ -12,8 +12,8 @@ namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
 // The groups that hold the project's speed targets, as the manual lists them.
-const Words kTargetGroups{"rigid",      "command",   "deformable", "points", "sets",      "convolution",
-                          "resampling", "histogram", "parzen",     "mattes", "pipelines", "backends"};
+const Words kTargetGroups{"rigid",     "command", "deformable", "points",    "sets", "convolution", "resampling",
+                          "histogram", "parzen",  "mattes",     "pipelines", "syn",  "backends"};
 
 Words ChosenGroups(const Words& names) {
   Words all;

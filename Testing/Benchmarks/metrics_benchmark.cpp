@@ -76,10 +76,15 @@ void BenchmarkMattes(Table& table) {
   }
 }
 
-// A row without a target has only to be faster than stock.
+// How many times as fast as stock a program is to be.
+struct SpeedUps {
+  double cuda = 1;
+  double host = 1;
+};
+
 template <class Run>
 void ComparePrograms(Table& table, const std::string& name, const Heads& heads, const Run& run,
-                     const pipelines::Settings& settings, bool hasTarget) {
+                     const pipelines::Settings& settings, const SpeedUps& targets) {
   Stopwatch stopwatch;
   const pipelines::Result stock = run(*heads.fixed, *heads.moving, settings);
   const Peer peer{"ITK", 1000 * stopwatch.Lap(), true};
@@ -98,7 +103,7 @@ void ComparePrograms(Table& table, const std::string& name, const Heads& heads, 
       milliseconds = once();
     }
     table.Faster(
-        Concat(name, ", ", backend), milliseconds, "ms", peer, hasTarget ? (backend == Backend::Cuda ? 50 : 3) : 1,
+        Concat(name, ", ", backend), milliseconds, "ms", peer, backend == Backend::Cuda ? targets.cuda : targets.host,
         CallFloor(backend,
                   2 * sizeof(float) * static_cast<double>(heads.fixed->GetBufferedRegion().GetNumberOfPixels()), 0));
     table.AtMost(Concat("  distance from stock, ", ours.iterations, " and ", stock.iterations, " iterations"),
@@ -116,17 +121,21 @@ void BenchmarkPipelines(Table& table) {
   using pipelines::Optimizer;
   const Heads large(256, Contrast::T2);
   const std::vector<pipelines::Level> levels{{4, 2, 60}, {2, 1, 30}, {1, 0, 15}};
-  ComparePrograms(table, "Affine program 256^3, dense", large, pipelines::RegisterAffine, {levels}, true);
+  ComparePrograms(table, "Affine program 256^3, dense", large, pipelines::RegisterAffine, {levels}, {50, 3});
   ComparePrograms(table, "Affine program 256^3, 10% sampled", large, pipelines::RegisterAffine,
-                  {levels, Optimizer::RegularStep, 0.1}, false);
+                  {levels, Optimizer::RegularStep, 0.1}, {});
   ComparePrograms(table, "B-spline program 128^3", Heads(128, Contrast::T2), pipelines::RegisterBSpline,
-                  {{{4, 2, 10}, {2, 1, 5}}, Optimizer::GradientDescent}, false);
+                  {{{4, 2, 10}, {2, 1, 5}}, Optimizer::GradientDescent}, {});
+}
+
+void BenchmarkSyN(Table& table) {
   ComparePrograms(table, "SyN program 128^3", Heads(128, Contrast::T1), pipelines::RegisterSyN,
-                  {{{4, 2, 10}, {2, 1, 5}, {1, 0, 3}}}, false);
+                  {{{4, 2, 10}, {2, 1, 5}, {1, 0, 3}}}, {100, 1});
 }
 
 const BenchmarkGroup mattes("mattes", BenchmarkMattes);
 const BenchmarkGroup programs("pipelines", BenchmarkPipelines);
+const BenchmarkGroup syn("syn", BenchmarkSyN);
 
 }  // namespace
 }  // namespace cudafilters::metrics_benchmark

@@ -122,6 +122,34 @@ TEST_P(ResampleFilter, HasEveryWindowOfTheSinc) {
   ExpectSame(both);
 }
 
+TEST_P(ResampleFilter, HasTheGaussiansAndTheSincThatAntsUses) {
+  const auto both = RandomScene<Doubles>({19, 23, 1});
+  both.Use<itk::WindowedSincInterpolateImageFunction<Doubles, 3, window::LanczosWindowFunction<3>,
+                                                     itk::ConstantBoundaryCondition<Doubles>>>();
+  ExpectSame(both);
+  using Gaussian = itk::GaussianInterpolateImageFunction<Doubles>;
+  const auto use = [&](const Gaussian::Pointer& gaussian, double alpha) {
+    gaussian->SetParameters(std::array{2.5, 1.5}.data(), alpha);
+    both.Set([&](auto& filter) { filter.SetInterpolator(gaussian); });
+  };
+  use(Gaussian::New(), 2);
+  both.ours->SetBackend(Backend::Host);
+  both.ours->Update();
+  EXPECT_THAT(both.ours->GetFallbackReason(), testing::HasSubstr("does not start at index 0"));
+  both.ours->SetBackend(GetParam());
+  Geometry grid = itk::CudaFiltersBridge::GeometryOf(*both.ours->GetInput());
+  grid.origin = grid.IndexToPhysical().offset;
+  grid.start = {};
+  const auto input = Noise<Doubles>(grid);
+  both.Set([&](auto& filter) { filter.SetInput(input); });
+  ExpectSame(both);
+  // There are more labels under the Gaussian than one sweep has room for.
+  double* voxels = input->GetBufferPointer();
+  std::transform(voxels, voxels + 19 * 23, voxels, [](double value) { return std::round(value / 30); });
+  use(itk::LabelImageGaussianInterpolateImageFunction<Doubles>::New(), 4);
+  ExpectSame(both, Match::Exact);
+}
+
 TEST_P(ResampleFilter, TransformsAsStockItk) {
   CompareTransforms<Floats>();
   CompareTransforms<Doubles>();

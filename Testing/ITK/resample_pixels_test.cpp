@@ -90,11 +90,11 @@ TEST_P(ResamplePixels, AUsersInterpolatorRunsInTheStockClass) {
   }
 }
 
-TEST_P(ResamplePixels, FloatCoordinatesRunInTheStockClass) {
-  const auto filter = itk::CudaResampleImageFilter<Plane, Plane, float>::New();
+TEST_P(ResamplePixels, CoordinatesOfTwoTypesRunInTheStockClass) {
+  const auto filter = itk::CudaResampleImageFilter<Plane, Plane, float, double>::New();
   filter->SetInput(Noise<Plane>(random.Grid({5, 5, 1}, 1, 2)));
   filter->SetSize({{3, 3}});
-  ExpectFallback(*filter, "not of type double");
+  ExpectFallback(*filter, "differ in their coordinates");
 }
 
 TEST_P(ResamplePixels, ANearlySingularDirectionIsNamed) {

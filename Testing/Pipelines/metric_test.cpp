@@ -328,14 +328,13 @@ TEST_P(Metricv4, UploadsOnceAndFollowsEveryChange) {
   pair.Initialize();
   pair.ExpectParity();
   const std::size_t before = QueryBusTraffic().uploadedBytes;
+  pair.ours->GetValue();
+  EXPECT_LT(QueryBusTraffic().uploadedBytes - before, scene.fixedGrid.Voxels() * sizeof(float));
   for (auto* metric : pair.both()) {
     metric->SetFixedImage(scene.moving);
     metric->SetMovingImage(scene.fixed);
   }
   pair.Initialize();
-  pair.Initialize();
-  pair.ours->GetValue();
-  EXPECT_LT(QueryBusTraffic().uploadedBytes - before, scene.fixedGrid.Voxels() * sizeof(float));
   pair.ExpectParity();
 
   for (Image* image : {scene.fixed.GetPointer(), scene.moving.GetPointer()}) {
@@ -358,12 +357,42 @@ TEST_P(Metricv4, UploadsOnceAndFollowsEveryChange) {
   pair.ExpectParity();
 }
 
+TEST_P(Metricv4, InitializeReadsPixelsThatWereEditedWithoutModified) {
+  for (const Kind kind : kKinds) {
+    const Pair pair = Moved(kind);
+    const auto mask = scene.Mask(scene.fixedGrid);
+    for (auto* metric : pair.both()) {
+      metric->SetFixedImageMask(mask);
+      metric->SetUseMovingImageGradientFilter(false);  // Stock's own gradient image would be stale.
+    }
+    pair.Initialize();
+    double before = pair.ours->GetValue();
+    const auto edit = [&](const auto& image) {
+      auto* pixels = const_cast<std::decay_t<decltype(image)>&>(image).GetBufferPointer();
+      std::rotate(pixels, pixels + 5, pixels + image.GetBufferedRegion().GetNumberOfPixels());
+      pair.Initialize();
+      pair.ExpectParity();
+      EXPECT_NE(std::exchange(before, pair.ours->GetValue()), pair.ours->GetValue());
+    };
+    edit(*scene.fixed);
+    edit(*scene.moving);
+    edit(*mask->GetImage());
+  }
+}
+
 TEST_P(Metricv4, WorksAgainAfterRunningOutOfDeviceMemory) {
   const Pair pair = Moved(Kind::Mattes);
   pair.Initialize();
   if (GetParam() == Backend::Cuda) {
     SetDeviceMemoryLimit(QueryDeviceMemory().liveBytes + 1000);
     EXPECT_THAT([&] { pair.ours->GetValue(); }, testing::ThrowsMessage<itk::ExceptionObject>(HasSubstr("bytes")));
+    {
+      const FactoryOn unforced(Backend::Auto);
+      pair.execution().SetBackend(Backend::Auto);
+      pair.ExpectParity();
+      EXPECT_EQ(pair.execution().GetBackendUsed(), Backend::Host);
+    }
+    pair.execution().SetBackend(Backend::Cuda);
     SetDeviceMemoryLimit(0);
   }
   pair.ExpectParity();

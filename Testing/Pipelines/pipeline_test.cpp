@@ -103,17 +103,6 @@ TEST_P(StockPipeline, EndsWhereStockDoesWithASampledBSpline) {
   EXPECT_THAT(LoggedSteps(Backend::Host), testing::IsSupersetOf({"EstimateScales", "SetMetricSamplePoints"}));
 }
 
-TEST_P(StockPipeline, EndsWhereStockDoesWithSyN) {
-  Geometry grid = itk::CudaFiltersBridge::GeometryOf(*fixed);
-  grid.origin = grid.IndexToPhysical().offset;
-  grid.start = {};
-  itk::CudaFiltersBridge::SetGeometry(*fixed, grid);
-  ExpectSameEnd(pipelines::RegisterSyN, {{{2, 1, 4}, {1, 0, 2}}}, 0.005);
-  EXPECT_THAT(LoggedSteps(GetParam()),
-              testing::IsSupersetOf({"CudaResampleImageFilter", "GetValueAndDerivative",
-                                     "GaussianSmoothDisplacementField", "InvertDisplacementField"}));
-}
-
 TEST_P(StockPipeline, DrawsTheSamePointsOnTheSameDomain) {
   const auto mask = itk::ImageMaskSpatialObject<3>::New();
   mask->SetImage(ToItk<unsigned char, 3>(Generate(

@@ -10,8 +10,8 @@ namespace itk {
  * \brief Stands between a stock v4 image metric and our class that replaces it.
  *
  * The stock class keeps its settings, its virtual domain and its sampled points. This one decides at each call between
- * core and the stock implementation. Images and masks are uploaded again when their modified time changes, so call
- * Modified() on one whose pixels you edit.
+ * core and the stock implementation. Images, masks and points are read again after every Initialize(), and when their
+ * modified time changes.
  *
  * \ingroup CudaFilters
  */
@@ -20,7 +20,10 @@ class ITK_TEMPLATE_EXPORT CudaDropInImageMetric : public TStockMetric, public Cu
  public:
   ITK_DISALLOW_COPY_AND_MOVE(CudaDropInImageMetric);
 
+  using StockType = TStockMetric;
+
   void Initialize() override {
+    m_CatchUp = nullptr;
     m_State = State::New;
     Common::Initialize();
     m_State = State::ForCore;
@@ -34,7 +37,8 @@ class ITK_TEMPLATE_EXPORT CudaDropInImageMetric : public TStockMetric, public Cu
  protected:
   using Common = typename TStockMetric::Superclass;  // ImageToImageMetricv4.
   static constexpr unsigned int Dimension = Common::VirtualImageDimension;
-  using Parts = CudaFiltersBridge::MetricParts<Dimension>;
+  using Real = typename Common::InternalComputationValueType;
+  using Parts = CudaFiltersBridge::MetricParts<Real, Dimension>;
 
   template <typename TImage>
   static constexpr bool IsCoreImage =
@@ -45,8 +49,8 @@ class ITK_TEMPLATE_EXPORT CudaDropInImageMetric : public TStockMetric, public Cu
       std::is_same_v<
           typename Common::MetricTraits,
           DefaultImageToImageMetricTraitsv4<typename Common::FixedImageType, typename Common::MovingImageType,
-                                            typename Common::VirtualImageType, double>> &&
-      std::is_same_v<typename Common::InternalComputationValueType, double>;
+                                            typename Common::VirtualImageType, Real>> &&
+      (std::is_same_v<Real, double> || std::is_same_v<Real, float>);
 
   CudaDropInImageMetric() = default;
   ~CudaDropInImageMetric() override = default;
@@ -70,6 +74,9 @@ class ITK_TEMPLATE_EXPORT CudaDropInImageMetric : public TStockMetric, public Cu
 
   void InitializeForIteration() const override {
     auto& self = const_cast<CudaDropInImageMetric&>(*this);
+    if (const auto catchUp = std::exchange(self.m_CatchUp, nullptr)) {
+      catchUp();
+    }
     const std::string reason = this->GetUnsupportedReason();
     self.m_IterationIsInCore = reason.empty();
     if (!m_IterationIsInCore) {
@@ -85,10 +92,9 @@ class ITK_TEMPLATE_EXPORT CudaDropInImageMetric : public TStockMetric, public Cu
       TStockMetric::GetValueAndDerivativeExecute();
     } else if constexpr (HasCoreTypes) {
       auto& self = const_cast<CudaDropInImageMetric&>(*this);
-      cudafilters::ImageMetricSettings settings = this->GetSettings();
-      settings.gradientFilter = this->m_UseMovingImageGradientFilter;
-      const cudafilters::MetricResult result = self.EvaluateInCore(
-          this->GetParts(), settings, this->GetComputeDerivative() ? this->m_DerivativeResult->data_block() : nullptr);
+      const cudafilters::MetricResult result =
+          self.EvaluateInCore(this->GetParts(), this->GetCoreSettings(),
+                              this->GetComputeDerivative() ? this->m_DerivativeResult->data_block() : nullptr);
       this->m_NumberOfValidPoints = result.validPoints;
       self.Accept(result);
     }
@@ -121,6 +127,24 @@ class ITK_TEMPLATE_EXPORT CudaDropInImageMetric : public TStockMetric, public Cu
  private:
   enum class State { New, ForCore, ForBoth };
 
+  cudafilters::ImageMetricSettings GetCoreSettings() const final {
+    cudafilters::ImageMetricSettings settings = this->GetSettings();
+    settings.gradientFilter = this->m_UseMovingImageGradientFilter;
+    settings.computesInFloat = std::is_same_v<Real, float>;
+    return settings;
+  }
+
+  std::string WhyNotForSyN() const final {
+    return this->m_UseSampledPointSet ? "the metric samples points" : this->WhyNotTheseSettings();
+  }
+
+  void AcceptFromSyN(const cudafilters::MetricResult& result) final {
+    typename Common::DerivativeType none;
+    this->m_NumberOfValidPoints = result.validPoints;
+    this->m_Value = result.value;
+    this->VerifyNumberOfValidPoints(this->m_Value, none);
+  }
+
   Parts GetParts() const {
     return {CudaFiltersBridge::MetricImageOf(*this->m_FixedImage),
             CudaFiltersBridge::MetricImageOf(*this->m_MovingImage),
@@ -137,19 +161,13 @@ class ITK_TEMPLATE_EXPORT CudaDropInImageMetric : public TStockMetric, public Cu
 
   template <typename TImage, typename TInterpolator>
   static bool IsLinear(const TInterpolator& interpolator) {
-    return typeid(interpolator) == typeid(LinearInterpolateImageFunction<TImage, double>);
+    return typeid(interpolator) == typeid(LinearInterpolateImageFunction<TImage, Real>);
   }
 
-  std::string GetUnsupportedReason() const {
+  std::string WhyNotTheseSettings() const {
     if constexpr (!HasCoreTypes) {
-      return "CudaFilters takes only scalar 2D or 3D images, with double as the computation type";
+      return "CudaFilters takes only scalar 2D or 3D images of float or double";
     } else {
-      if (m_State == State::New || !this->m_FixedImage || !this->m_MovingImage || !this->m_FixedTransform ||
-          !this->m_MovingTransform) {
-        throw ExceptionObject(__FILE__, __LINE__,
-                              "The metric is not initialised; set its images and transforms, and call Initialize.",
-                              this->GetNameOfClass());
-      }
       if (!IsLinear<typename Common::FixedImageType>(*this->m_FixedInterpolator) ||
           !IsLinear<typename Common::MovingImageType>(*this->m_MovingInterpolator)) {
         return "an interpolator is not a LinearInterpolateImageFunction";
@@ -164,8 +182,22 @@ class ITK_TEMPLATE_EXPORT CudaDropInImageMetric : public TStockMetric, public Cu
                     !this->m_DefaultMovingImageGradientCalculator->GetUseImageDirection()) {
         return "the moving image's gradient filter or calculator is not the default one";
       }
-      const std::string own = this->GetOwnUnsupportedReason();
-      return own.empty() ? CudaFiltersBridge::WhyNoMetric(this->GetParts()) : own;
+      return this->GetOwnUnsupportedReason();
+    }
+  }
+
+  std::string GetUnsupportedReason() const {
+    if constexpr (!HasCoreTypes) {
+      return this->WhyNotTheseSettings();
+    } else {
+      if (m_State == State::New || !this->m_FixedImage || !this->m_MovingImage || !this->m_FixedTransform ||
+          !this->m_MovingTransform) {
+        throw ExceptionObject(__FILE__, __LINE__,
+                              "The metric is not initialised; set its images and transforms, and call Initialize.",
+                              this->GetNameOfClass());
+      }
+      const std::string reason = this->WhyNotTheseSettings();
+      return reason.empty() ? CudaFiltersBridge::WhyNoMetric(this->GetParts()) : reason;
     }
   }
 

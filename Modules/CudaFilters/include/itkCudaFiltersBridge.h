@@ -77,17 +77,17 @@ cudafilters::MutableImageView MutableViewOf(TImage& image) {
 }
 
 /** The matrix and offset of any linear transform, composites included. `subject` opens the error for another kind. */
-template <unsigned int VDimension>
-cudafilters::Affine ToAffine(const Transform<double, VDimension, VDimension>& transform, const std::string& subject) {
+template <unsigned int VDimension, typename TReal>
+cudafilters::Affine ToAffine(const Transform<TReal, VDimension, VDimension>& transform, const std::string& subject) {
   if (!transform.IsLinear()) {
     throw cudafilters::InputError(cudafilters::Concat(subject, " is a ", transform.GetNameOfClass(),
                                                       " that is not linear; give a rigid or an affine transform."));
   }
   cudafilters::Affine map;
-  Point<double, VDimension> zero;
+  Point<TReal, VDimension> zero;
   zero.Fill(0);
   for (unsigned int column = 0; column < VDimension; ++column) {
-    Vector<double, VDimension> unit;
+    Vector<TReal, VDimension> unit;
     unit.Fill(0);
     unit[column] = 1;
     const auto mapped = transform.TransformVector(unit, zero);

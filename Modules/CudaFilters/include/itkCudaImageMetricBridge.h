@@ -45,7 +45,7 @@ cudafilters::MetricImage MetricPointsOf(const TPointSet* set) {
 }
 
 /** What a metric is set to, without its pixel types. Masks and the fixed transform may be null. */
-template <unsigned int VDimension>
+template <typename TReal, unsigned int VDimension>
 struct MetricParts {
   cudafilters::MetricImage fixed;
   cudafilters::MetricImage moving;
@@ -53,37 +53,52 @@ struct MetricParts {
   const SpatialObject<VDimension>* movingMask;
   const ImageBase<VDimension>* domain;
   std::optional<cudafilters::MetricImage> samples;
-  const Transform<double, VDimension, VDimension>* fixedTransform;
-  const Transform<double, VDimension, VDimension>* movingTransform;
+  const Transform<TReal, VDimension, VDimension>* fixedTransform;
+  const Transform<TReal, VDimension, VDimension>* movingTransform;
   ThreadIdType threads;
 };
 
 /** A clause that names what core lacks for these parts, or nothing. */
-template <unsigned int VDimension>
-std::string WhyNoMetric(const MetricParts<VDimension>& parts);
+template <typename TReal, unsigned int VDimension>
+std::string WhyNoMetric(const MetricParts<TReal, VDimension>& parts);
 
 }  // namespace CudaFiltersBridge
 
 /** \class CudaImageMetricExecution
- * \brief The part of a drop-in metric that is compiled once for 2D and once for 3D. It owns the uploaded images.
- * \ingroup CudaFilters
+ * \brief The part of a drop-in metric that is compiled once for each dimension and computation type. It owns the
+ * uploaded images. \ingroup CudaFilters
  */
 class CudaImageMetricExecution : public CudaExecution {
  protected:
-  /** Measures Mattes' ranges if they are wanted. Uploads wait until something needs them. */
-  template <unsigned int VDimension>
-  void InitializeInCore(const CudaFiltersBridge::MetricParts<VDimension>& parts, cudafilters::MattesRanges* ranges);
+  /** Drops the uploads, and measures Mattes' ranges if they are wanted. New uploads wait until something needs them. */
+  template <typename TReal, unsigned int VDimension>
+  void InitializeInCore(const CudaFiltersBridge::MetricParts<TReal, VDimension>& parts,
+                        cudafilters::MattesRanges* ranges);
 
   /** `derivative` is null, or has room for every parameter of the moving transform. */
-  template <unsigned int VDimension>
-  cudafilters::MetricResult EvaluateInCore(const CudaFiltersBridge::MetricParts<VDimension>& parts,
-                                           const cudafilters::ImageMetricSettings& settings, double* derivative);
+  template <typename TReal, unsigned int VDimension>
+  cudafilters::MetricResult EvaluateInCore(const CudaFiltersBridge::MetricParts<TReal, VDimension>& parts,
+                                           const cudafilters::ImageMetricSettings& settings, TReal* derivative);
+
+  /** For a SyN whose loop is in core: a clause that says what core lacks for this metric, or nothing. */
+  virtual std::string WhyNotForSyN() const = 0;
+  virtual cudafilters::ImageMetricSettings GetCoreSettings() const = 0;
+  virtual void AcceptFromSyN(const cudafilters::MetricResult& result) = 0;
+
+  /** Such a SyN leaves this to bring the metric up to date, if anything else evaluates it. */
+  std::function<void()> m_CatchUp;
 
  private:
-  cudafilters::ImageMetric& Core(cudafilters::Context context, ThreadIdType threads);
+  template <typename TStockMethod>
+  friend class CudaSyNRegistrationMethod;
+
+  /** Under Auto, a metric that does not fit on the device moves to the host. */
+  void WithCore(cudafilters::Context context, ThreadIdType threads,
+                const std::function<void(cudafilters::ImageMetric&)>& job);
 
   std::unique_ptr<cudafilters::ImageMetric> m_Core;
   std::pair<BackendEnum, int> m_CoreRunsOn{};
+  bool m_OutgrewDevice{false};
 };
 
 }  // namespace itk

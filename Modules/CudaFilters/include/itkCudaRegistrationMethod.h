@@ -68,8 +68,6 @@ class ITK_TEMPLATE_EXPORT CudaRegistrationMethod : public TStockMethod {
   using ConstPointer = SmartPointer<const Self>;
   using ShrinkOverrideType = CudaVirtualDomainShrinkFilter<typename TStockMethod::ShrinkFilterType>;
 
-  static_assert(std::is_same_v<typename TStockMethod::RealType, double>, "The transform's scalar has to be double.");
-
   itkNewMacro(Self);
   const char* GetNameOfClass() const override { return "CudaRegistrationMethod"; }
 
@@ -104,7 +102,8 @@ class ITK_TEMPLATE_EXPORT CudaRegistrationMethod : public TStockMethod {
     };
     for (ImageMetric* metric : metrics) {
       const cudafilters::SampleSettings settings{random, this->m_MetricSamplingPercentagePerLevel[this->m_CurrentLevel],
-                                                 nextSeed(), random ? nextSeed() : 0};
+                                                 nextSeed(), random ? nextSeed() : 0,
+                                                 std::is_same_v<typename TStockMethod::RealType, float>};
       const auto set = ImageMetric::VirtualPointSetType::New();
       CudaFiltersBridge::RunOnHost(*this, "SetMetricSamplePoints", [&] {
         CudaFiltersBridge::DrawSamplePoints<TStockMethod::ImageDimension>(*metrics[0]->GetVirtualImage(),

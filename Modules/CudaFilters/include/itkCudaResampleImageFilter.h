@@ -11,9 +11,10 @@ namespace itk {
 /** \class CudaResampleImageFilter
  * \brief ResampleImageFilter on the GPU.
  *
- * It takes ITK's nearest, linear, B-spline and windowed-sinc interpolators, LabelImageGenericInterpolateImageFunction
- * over the linear one, and the nearest-neighbour extrapolator; and linear, B-spline and displacement-field transforms
- * and their composites. With anything else the stock class runs, and GetFallbackReason() says why.
+ * It takes ITK's nearest, linear, B-spline, windowed-sinc and Gaussian interpolators, the Gaussian one for labels,
+ * LabelImageGenericInterpolateImageFunction over the linear one, and the nearest-neighbour extrapolator; and linear,
+ * B-spline and displacement-field transforms and their composites. With anything else the stock class runs, and
+ * GetFallbackReason() says why.
  *
  * \ingroup CudaFilters
  */
@@ -57,8 +58,7 @@ class ITK_TEMPLATE_EXPORT CudaResampleImageFilter
        std::is_base_of_v<VectorImage<typename TImage::InternalPixelType, TImage::ImageDimension>, TImage>);
   static constexpr bool HasPlainImages = IsPlain<TInputImage> && IsPlain<TOutputImage>;
   static constexpr bool HasOneDimension = TInputImage::ImageDimension == TOutputImage::ImageDimension;
-  static constexpr bool HasDoubleCoordinates =
-      std::is_same_v<TInterpolatorPrecisionType, double> && std::is_same_v<TTransformPrecisionType, double>;
+  static constexpr bool HasOneCoordinateType = std::is_same_v<TInterpolatorPrecisionType, TTransformPrecisionType>;
 
   /** Only for a configuration that core supports. */
   cudafilters::ResampleSettings GetSettings() const;

@@ -15,8 +15,8 @@ std::string CudaResampleImageFilter<TInputImage, TOutputImage, TInterpolatorPrec
     return "an image has bool pixels, or is neither an Image nor a VectorImage";
   } else if constexpr (!HasOneDimension) {
     return "the input and the output differ in dimension";
-  } else if constexpr (!HasDoubleCoordinates) {
-    return "its coordinates are not of type double";
+  } else if constexpr (!HasOneCoordinateType) {
+    return "its interpolator and its transform differ in their coordinates' type";
   } else {
     const auto* interpolator = this->GetInterpolator();
     const auto* extrapolator = this->GetExtrapolator();
@@ -26,11 +26,20 @@ std::string CudaResampleImageFilter<TInputImage, TOutputImage, TInterpolatorPrec
     if (this->GetInput()->GetNumberOfComponentsPerPixel() != this->GetOutput()->GetNumberOfComponentsPerPixel()) {
       return "the input and the output differ in their number of components";
     }
-    if (!CudaFiltersBridge::InterpolatorMatch<TInputImage>(*interpolator).GetSettings()) {
+    const CudaFiltersBridge::InterpolatorMatch<TInputImage, TInterpolatorPrecision> match(*interpolator);
+    const cudafilters::Geometry grid = CudaFiltersBridge::GeometryOf(*this->GetInput());
+    if (!match.GetSettings() ||
+        (match.GetItkInterpolator() && !match.GetItkInterpolator()->Suits(grid.spacing, grid.dimension))) {
       return cudafilters::Concat("CudaFilters has no ", interpolator->GetNameOfClass(), " of this kind");
     }
+    // ITK's Gaussians count the start index twice.
+    if (match.GetItkInterpolator() &&
+        match.GetItkInterpolator()->kind != cudafilters::ItkInterpolator::Kind::SincOverZeros &&
+        this->GetInput()->GetLargestPossibleRegion().GetIndex() != typename TInputImage::IndexType{}) {
+      return "the input of a Gaussian interpolator does not start at index 0";
+    }
     if (extrapolator != nullptr &&
-        typeid(*extrapolator) != typeid(NearestNeighborExtrapolateImageFunction<TInputImage, double>)) {
+        typeid(*extrapolator) != typeid(NearestNeighborExtrapolateImageFunction<TInputImage, TInterpolatorPrecision>)) {
       return cudafilters::Concat("CudaFilters has no ", extrapolator->GetNameOfClass(), " of this kind");
     }
     return CudaFiltersBridge::WhyNoChain(*this->GetTransform());
@@ -41,8 +50,10 @@ template <typename TInputImage, typename TOutputImage, typename TInterpolatorPre
 cudafilters::ResampleSettings
 CudaResampleImageFilter<TInputImage, TOutputImage, TInterpolatorPrecision, TTransformPrecision>::GetSettings() const {
   cudafilters::ResampleSettings settings;
-  if constexpr (HasPlainImages && HasOneDimension && HasDoubleCoordinates) {
-    settings = CudaFiltersBridge::InterpolatorMatch<TInputImage>(*this->GetInterpolator()).GetSettings().value();
+  if constexpr (HasPlainImages && HasOneDimension && HasOneCoordinateType) {
+    settings = CudaFiltersBridge::InterpolatorMatch<TInputImage, TInterpolatorPrecision>(*this->GetInterpolator())
+                   .GetSettings()
+                   .value();
     if (m_UseTexture && settings.interpolation == cudafilters::Interpolation::Linear) {
       settings.interpolation = cudafilters::Interpolation::Texture;
     }
@@ -102,6 +113,12 @@ template <typename TInputImage, typename TOutputImage, typename TInterpolatorPre
 void CudaResampleImageFilter<TInputImage, TOutputImage, TInterpolatorPrecision, TTransformPrecision>::GenerateInCore(
     const cudafilters::ImageView& input, const cudafilters::MutableImageView& output,
     const cudafilters::Context& context) {
+  if constexpr (HasPlainImages && HasOneDimension) {
+    const CudaFiltersBridge::InterpolatorMatch<TInputImage, TInterpolatorPrecision> match(*this->GetInterpolator());
+    if (match.GetItkInterpolator()) {
+      return cudafilters::Resample(input, output, this->GetSettings(), *match.GetItkInterpolator(), context);
+    }
+  }
   cudafilters::Resample(input, output, this->GetSettings(), context);
 }
 

@@ -1,22 +1,26 @@
 #ifndef itkCudaSyNRegistrationMethod_h
 #define itkCudaSyNRegistrationMethod_h
 
-#include "core/itk_v4/syn_steps.h"
-#include "itkCudaConvolutionBridge.h"
-#include "itkCudaExecution.h"
+#include "itkCudaImageMetricBridge.h"
 #include "itkCudaRegistrationMethod.h"
+#include "itkCudaSyNExecution.h"
 #include "itkSyNImageRegistrationMethod.h"
 
 namespace itk {
 
 /** \class CudaSyNRegistrationMethod
- * \brief Replaces an instantiation of SyNImageRegistrationMethod. It also smooths, scales and inverts the fields in
- * core.
+ * \brief Replaces an instantiation of SyNImageRegistrationMethod. Its loop runs in core, where the fields stay from the
+ * first level to the last.
+ *
+ * Observers get every iteration. The two transforms to the middle get their fields when a program asks for one of
+ * them, and from then on after every iteration. With a metric that core lacks the loop stays in the stock class, and
+ * only smooths and inverts the fields in core.
+ *
  * \ingroup CudaFilters
  */
 template <typename TStockMethod>
 class ITK_TEMPLATE_EXPORT CudaSyNRegistrationMethod : public CudaRegistrationMethod<TStockMethod>,
-                                                      public CudaExecution {
+                                                      public CudaSyNExecution {
  public:
   ITK_DISALLOW_COPY_AND_MOVE(CudaSyNRegistrationMethod);
 
@@ -24,16 +28,45 @@ class ITK_TEMPLATE_EXPORT CudaSyNRegistrationMethod : public CudaRegistrationMet
   using Superclass = CudaRegistrationMethod<TStockMethod>;
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
+  using OutputTransformType = typename TStockMethod::OutputTransformType;
 
   itkNewMacro(Self);
   const char* GetNameOfClass() const override { return "CudaSyNRegistrationMethod"; }
 
+  const OutputTransformType* GetFixedToMiddleTransform() const override { return this->Shared(0); }
+  const OutputTransformType* GetMovingToMiddleTransform() const override { return this->Shared(1); }
+  OutputTransformType* GetModifiableFixedToMiddleTransform() override { return this->Shared(0); }
+  OutputTransformType* GetModifiableMovingToMiddleTransform() override { return this->Shared(1); }
+#if !defined(ITK_FUTURE_LEGACY_REMOVE)
+  OutputTransformType* GetFixedToMiddleTransform() override {
+    return this->Shared(0);
+  }
+  OutputTransformType* GetMovingToMiddleTransform() override {
+    return this->Shared(1);
+  }
+#endif
+  void SetFixedToMiddleTransform(OutputTransformType* transform) override {
+    this->Share();
+    Superclass::SetFixedToMiddleTransform(transform);
+  }
+  void SetMovingToMiddleTransform(OutputTransformType* transform) override {
+    this->Share();
+    Superclass::SetMovingToMiddleTransform(transform);
+  }
+
  protected:
+  using Real = typename TStockMethod::RealType;
   using Field = typename TStockMethod::DisplacementFieldType;
   using FieldPointer = typename Field::Pointer;
 
   CudaSyNRegistrationMethod() = default;
-  ~CudaSyNRegistrationMethod() override = default;
+  ~CudaSyNRegistrationMethod() override {
+    this->ReleaseMetrics();
+  }
+
+  void GenerateData() override;
+  void InitializeRegistrationAtEachLevel(SizeValueType level) override;
+  void StartOptimization() override;
 
   FieldPointer ComputeUpdateField(const typename TStockMethod::FixedImagesContainerType fixedImages,
                                   const typename TStockMethod::PointSetsContainerType fixedPointSets,
@@ -43,14 +76,14 @@ class ITK_TEMPLATE_EXPORT CudaSyNRegistrationMethod : public CudaRegistrationMet
                                   const typename TStockMethod::TransformBaseType* movingTransform,
                                   const typename TStockMethod::FixedImageMasksContainerType fixedMasks,
                                   const typename TStockMethod::MovingImageMasksContainerType movingMasks,
-                                  double& value) override {
+                                  Real& value) override {
     const FieldPointer gradient =
         this->ComputeMetricGradientField(fixedImages, fixedPointSets, fixedTransform, movingImages, movingPointSets,
                                          movingTransform, fixedMasks, movingMasks, value);
     return this->Smooth(*gradient, this->GetGaussianSmoothingVarianceForTheUpdateField(), this->m_LearningRate);
   }
 
-  FieldPointer GaussianSmoothDisplacementField(const Field* field, const double variance) override {
+  FieldPointer GaussianSmoothDisplacementField(const Field* field, const Real variance) override {
     return this->Smooth(*field, variance, std::nullopt);
   }
 
@@ -63,42 +96,69 @@ class ITK_TEMPLATE_EXPORT CudaSyNRegistrationMethod : public CudaRegistrationMet
   }
 
   void PrintSelf(std::ostream& os, Indent indent) const override {
+    const_cast<Self*>(this)->Deliver();
     Superclass::PrintSelf(os, indent);
     this->PrintExecution(os, indent);
   }
 
  private:
+  using ImageMetric = typename TStockMethod::ImageMetricType;
+  using MultiMetric = typename TStockMethod::MultiMetricType;
+  using Composite = typename TStockMethod::CompositeTransformType;
+  using Mask = typename TStockMethod::ImageMaskSpatialObjectType;
+
+  struct Term {
+    typename ImageMetric::Pointer metric;
+    CudaImageMetricExecution* execution;
+  };
+
+  // A side is 0 for fixed and 1 for moving.
+  OutputTransformType* ToMiddle(int side) const {
+    return side == 0 ? this->m_FixedToMiddleTransform : this->m_MovingToMiddleTransform;
+  }
+  OutputTransformType* Shared(int side) const {
+    const_cast<Self*>(this)->Share();
+    return this->ToMiddle(side);
+  }
+
+  cudafilters::Syn::Fields ViewFields() const override;
+  void CopyFields(const cudafilters::Syn& syn) override;
+
+  /** Finds the metrics, and gives them an identity field as the stock class does. Returns a clause that says why the
+   * level cannot run in core, or nothing. */
+  std::string PrepareMetrics();
+  void ReleaseMetrics();
+  cudafilters::SynLevel GetLevel();
+  cudafilters::SynStep GetStep(const cudafilters::Geometry& grid);
+  /** Sets a metric to compare the level's images through the present fields. */
+  void CatchUp(ImageMetric& metric);
+
   FieldPointer Smooth(const Field& field, double variance, std::optional<double> longest) {
-    cudafilters::SynSmoothing settings;
-    settings.zeroFaces = variance > 0;
-    settings.longest = longest;
-    settings.smoothedShare = variance < 0.5 && variance > 0 ? 1 - variance / 0.5 : 1;
-    for (unsigned int axis = 0; axis < Field::ImageDimension && variance > 0; ++axis) {
-      settings.kernels[axis] =
-          CudaConvolutionBridge::DiscreteGaussianKernel(variance, 0.001, field.GetBufferedRegion().GetSize(axis));
-    }
+    const cudafilters::ImageView view = CudaFiltersBridge::ViewOf(field);
     return this->Generate(field, "GaussianSmoothDisplacementField",
                           [&](const cudafilters::MutableImageView& output, const cudafilters::Context& context) {
-                            cudafilters::SmoothSynField(CudaFiltersBridge::ViewOf(field), output, settings, context);
+                            cudafilters::SmoothSynField(view, output,
+                                                        CudaFiltersBridge::SynSmoothingFor(variance, view.geometry),
+                                                        longest, context);
                           });
   }
 
   template <typename TJob>
   FieldPointer Generate(const Field& like, const char* step, const TJob& job) {
-    FieldPointer output = Field::New();
-    output->CopyInformation(&like);
-    output->SetRegions(like.GetBufferedRegion());
-    output->Allocate();
-    this->RunInCore(
-        [&](cudafilters::Context context) {
-          context.progress = nullptr;  // The registration's observers expect no event for these steps.
-          job(CudaFiltersBridge::MutableViewOf(*output), context);
-        },
-        step);
+    FieldPointer output = CudaFiltersBridge::NewField<Field>(CudaFiltersBridge::GeometryOf(like));
+    this->RunStep(
+        step, [&](const cudafilters::Context& context) { job(CudaFiltersBridge::MutableViewOf(*output), context); });
     return output;
   }
+
+  std::vector<Term> m_Terms;
+  std::array<typename Composite::Pointer, 2> m_InitialTransforms;
 };
 
 }  // namespace itk
+
+#ifndef ITK_MANUAL_INSTANTIATION
+#include "itkCudaSyNRegistrationMethod.hxx"
+#endif
 
 #endif

@@ -12,11 +12,15 @@ namespace itk::CudaFiltersBridge {
  * transform, both kinds of B-spline, DisplacementFieldTransform with its subclasses, and composites of them. */
 std::string WhyNoChain(const Transform<double, 2, 2>& transform);
 std::string WhyNoChain(const Transform<double, 3, 3>& transform);
+std::string WhyNoChain(const Transform<float, 2, 2>& transform);
+std::string WhyNoChain(const Transform<float, 3, 3>& transform);
 
 /** The same map as a chain, which shares displacement fields and keeps them alive. Throws `InputError` if core lacks
  * it; `subject` opens that sentence, as in "The transform 'warp.h5'". */
 cudafilters::TransformChain ToChain(const Transform<double, 2, 2>& transform, const std::string& subject);
 cudafilters::TransformChain ToChain(const Transform<double, 3, 3>& transform, const std::string& subject);
+cudafilters::TransformChain ToChain(const Transform<float, 2, 2>& transform, const std::string& subject);
+cudafilters::TransformChain ToChain(const Transform<float, 3, 3>& transform, const std::string& subject);
 
 }  // namespace itk::CudaFiltersBridge
 

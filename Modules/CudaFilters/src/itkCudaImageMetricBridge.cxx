@@ -2,6 +2,7 @@
 
 #include "core/base/host/parallel_for.h"
 #include "core/base/stopwatch.h"
+#include "core/image/backend_choice.h"
 #include "itkCudaExecutionLog.h"
 #include "itkCudaLeadingTransform.h"
 #include "itkCudaTransformBridge.h"
@@ -43,8 +44,8 @@ std::optional<cudafilters::MetricMask> MaskOf(const SpatialObject<VDimension>* o
   return mask;
 }
 
-template <unsigned int VDimension>
-cudafilters::MetricInputs InputsOf(const MetricParts<VDimension>& parts) {
+template <typename TReal, unsigned int VDimension>
+cudafilters::MetricInputs InputsOf(const MetricParts<TReal, VDimension>& parts) {
   return {parts.fixed,
           parts.moving,
           MaskOf(parts.fixedMask, "The fixed mask"),
@@ -57,16 +58,16 @@ cudafilters::MetricInputs InputsOf(const MetricParts<VDimension>& parts) {
 }
 
 // Multiplies forces by the moving transform's own Jacobian.
-template <unsigned int VDimension>
+template <typename TReal, unsigned int VDimension>
 class Jacobian {
  public:
-  using TransformType = Transform<double, VDimension, VDimension>;
+  using TransformType = Transform<TReal, VDimension, VDimension>;
 
   Jacobian(const TransformType& transform, std::size_t columns)
       : m_Transform(transform), m_Matrix(VDimension, columns) {}
 
   void AddProduct(const double* force, const double* point, double* sums) {
-    m_Transform.ComputeJacobianWithRespectToParametersCachedTemporaries(Point<double, VDimension>(point), m_Matrix,
+    m_Transform.ComputeJacobianWithRespectToParametersCachedTemporaries(Point<TReal, VDimension>(point), m_Matrix,
                                                                         m_Scratch);
     for (unsigned int axis = 0; axis < VDimension; ++axis) {
       for (unsigned int column = 0; column < m_Matrix.cols(); ++column) {
@@ -82,12 +83,12 @@ class Jacobian {
 };
 
 // A linear transform's Jacobian is affine in the point, so a few forces with the same moments stand for them all.
-template <unsigned int VDimension>
-void DerivativeFromMoments(const Transform<double, VDimension, VDimension>& transform,
+template <typename TReal, unsigned int VDimension>
+void DerivativeFromMoments(const Transform<TReal, VDimension, VDimension>& transform,
                            const cudafilters::Geometry& domain, const cudafilters::MetricResult& result,
                            double* derivative) {
   std::fill_n(derivative, transform.GetNumberOfParameters(), 0.0);
-  Jacobian<VDimension> jacobian(transform, transform.GetNumberOfParameters());
+  Jacobian<TReal, VDimension> jacobian(transform, transform.GetNumberOfParameters());
   const Vec3 centre = domain.Centre();
   const double arm = domain.spacing[0] * static_cast<double>(domain.size[0]);
   Vec3 rest = result.force;
@@ -102,8 +103,8 @@ void DerivativeFromMoments(const Transform<double, VDimension, VDimension>& tran
 }
 
 // For any other composite, and for a displacement field under sampled points.
-template <unsigned int VDimension>
-void DerivativeFromForces(const MetricParts<VDimension>& parts, const std::vector<double>& forces,
+template <typename TReal, unsigned int VDimension>
+void DerivativeFromForces(const MetricParts<TReal, VDimension>& parts, const std::vector<double>& forces,
                           const std::vector<double>& points, bool isField, int threads, double* derivative) {
   const auto& transform = *parts.movingTransform;
   const std::size_t parameters = transform.GetNumberOfParameters();
@@ -112,7 +113,7 @@ void DerivativeFromForces(const MetricParts<VDimension>& parts, const std::vecto
   constexpr std::int64_t Tasks = 64;
   std::vector<double> sums((isField ? count : Tasks) * columns);
   cudafilters::ParallelFor({threads}, Tasks, [&](std::int64_t task) {
-    Jacobian<VDimension> jacobian(transform, columns);
+    Jacobian<TReal, VDimension> jacobian(transform, columns);
     for (std::int64_t i = count * task / Tasks; i < count * (task + 1) / Tasks; ++i) {
       const double* force = &forces[i * VDimension];
       if (std::any_of(force, force + VDimension, [](double component) { return component != 0; })) {
@@ -132,8 +133,8 @@ void DerivativeFromForces(const MetricParts<VDimension>& parts, const std::vecto
   }
 }
 
-template <unsigned int VDimension>
-bool IsField(const Transform<double, VDimension, VDimension>& transform) {
+template <typename TReal, unsigned int VDimension>
+bool IsField(const Transform<TReal, VDimension, VDimension>& transform) {
   return transform.GetTransformCategory() == TransformBase::TransformCategoryEnum::DisplacementField;
 }
 
@@ -143,8 +144,8 @@ int Threads(ThreadIdType workUnits) {
 
 }  // namespace
 
-template <unsigned int VDimension>
-std::string WhyNoMetric(const MetricParts<VDimension>& parts) {
+template <typename TReal, unsigned int VDimension>
+std::string WhyNoMetric(const MetricParts<TReal, VDimension>& parts) {
   if (std::max(parts.fixed.view.geometry.Voxels(), parts.moving.view.geometry.Voxels()) >
       cudafilters::kMostMetricVoxels) {
     return Concat("an image has more than ", cudafilters::kMostMetricVoxels, " voxels");
@@ -158,45 +159,63 @@ std::string WhyNoMetric(const MetricParts<VDimension>& parts) {
   return {};
 }
 
-template std::string WhyNoMetric(const MetricParts<2>&);
-template std::string WhyNoMetric(const MetricParts<3>&);
-
 }  // namespace CudaFiltersBridge
 
 using namespace CudaFiltersBridge;
 
-cudafilters::ImageMetric& CudaImageMetricExecution::Core(cudafilters::Context context, ThreadIdType threads) {
+void CudaImageMetricExecution::WithCore(cudafilters::Context context, ThreadIdType threads,
+                                        const std::function<void(cudafilters::ImageMetric&)>& job) {
+  const bool free = cudafilters::RequestedBackend(context.backend) == BackendEnum::Auto;
+  context.backend = free && m_OutgrewDevice ? BackendEnum::Host : cudafilters::ResolveBackend(context.backend);
   context.threads = Threads(threads);
-  const std::pair runsOn(cudafilters::ResolveBackend(context.backend), context.threads);
-  if (m_Core == nullptr || runsOn != m_CoreRunsOn) {
-    m_Core = std::make_unique<cudafilters::ImageMetric>(context);
-    m_CoreRunsOn = runsOn;
+  const std::pair runsOn(context.backend, context.threads);
+  try {
+    if (m_Core == nullptr || runsOn != m_CoreRunsOn) {
+      m_Core = std::make_unique<cudafilters::ImageMetric>(context);
+      m_CoreRunsOn = runsOn;
+    }
+    job(*m_Core);
+    cudafilters::BackendWatch::Note(context.backend);
+  } catch (const cudafilters::OutOfDeviceMemory&) {
+    if (!free || std::exchange(m_OutgrewDevice, true)) {
+      throw;
+    }
+    context.backend = BackendEnum::Auto;
+    this->WithCore(context, threads, job);
   }
-  return *m_Core;
 }
 
-template <unsigned int VDimension>
-void CudaImageMetricExecution::InitializeInCore(const MetricParts<VDimension>& parts,
+template <typename TReal, unsigned int VDimension>
+void CudaImageMetricExecution::InitializeInCore(const MetricParts<TReal, VDimension>& parts,
                                                 cudafilters::MattesRanges* ranges) {
   this->RunInCore(
       [&](const cudafilters::Context& context) {
-        cudafilters::ImageMetric& core = this->Core(context, parts.threads);
-        if (ranges != nullptr) {
-          *ranges = core.MeasureRanges(InputsOf(parts));
-        }
+        this->WithCore(context, parts.threads, [&](cudafilters::ImageMetric& core) {
+          core.Forget();
+          if (ranges != nullptr) {
+            *ranges = core.MeasureRanges(InputsOf(parts));
+          }
+        });
       },
       "Initialize");
 }
 
-template <unsigned int VDimension>
-cudafilters::MetricResult CudaImageMetricExecution::EvaluateInCore(const MetricParts<VDimension>& parts,
+template <typename TReal, unsigned int VDimension>
+cudafilters::MetricResult CudaImageMetricExecution::EvaluateInCore(const MetricParts<TReal, VDimension>& parts,
                                                                    const cudafilters::ImageMetricSettings& settings,
-                                                                   double* derivative) {
+                                                                   TReal* output) {
   using Form = MetricDerivative::Form;
   const auto& transform = *parts.movingTransform;
   cudafilters::MetricResult result;
-  const auto evaluate = [&](const cudafilters::Context& context) {
-    cudafilters::ImageMetric& core = this->Core(context, parts.threads);
+  std::vector<double> wide;
+  double* derivative = nullptr;
+  if constexpr (std::is_same_v<TReal, double>) {
+    derivative = output;
+  } else if (output != nullptr) {
+    wide.resize(transform.GetNumberOfParameters());
+    derivative = wide.data();
+  }
+  const auto evaluate = [&](cudafilters::ImageMetric& core) {
     cudafilters::MetricInputs inputs = InputsOf(parts);
     inputs.movingTransform = ToChain(transform, "The moving transform");
     if (derivative == nullptr || transform.GetNumberOfParameters() == 0) {
@@ -231,17 +250,22 @@ cudafilters::MetricResult CudaImageMetricExecution::EvaluateInCore(const MetricP
                            1,
                            stopwatch.Lap()});
   };
-  this->RunInCore(evaluate, derivative != nullptr ? "GetValueAndDerivative" : "GetValue");
+  this->RunInCore([&](const cudafilters::Context& context) { this->WithCore(context, parts.threads, evaluate); },
+                  output != nullptr ? "GetValueAndDerivative" : "GetValue");
+  std::copy(wide.begin(), wide.end(), output);
   return result;
 }
 
-template void CudaImageMetricExecution::InitializeInCore(const MetricParts<2>&, cudafilters::MattesRanges*);
-template void CudaImageMetricExecution::InitializeInCore(const MetricParts<3>&, cudafilters::MattesRanges*);
-template cudafilters::MetricResult CudaImageMetricExecution::EvaluateInCore(const MetricParts<2>&,
-                                                                            const cudafilters::ImageMetricSettings&,
-                                                                            double*);
-template cudafilters::MetricResult CudaImageMetricExecution::EvaluateInCore(const MetricParts<3>&,
-                                                                            const cudafilters::ImageMetricSettings&,
-                                                                            double*);
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define CUDAFILTERS_INSTANTIATE_METRIC(REAL, D)                                                                      \
+  template std::string CudaFiltersBridge::WhyNoMetric(const MetricParts<REAL, D>&);                                  \
+  template void CudaImageMetricExecution::InitializeInCore(const MetricParts<REAL, D>&, cudafilters::MattesRanges*); \
+  template cudafilters::MetricResult CudaImageMetricExecution::EvaluateInCore(                                       \
+      const MetricParts<REAL, D>&, const cudafilters::ImageMetricSettings&, REAL*)
+// NOLINTEND(bugprone-macro-parentheses)
+CUDAFILTERS_INSTANTIATE_METRIC(double, 2);
+CUDAFILTERS_INSTANTIATE_METRIC(double, 3);
+CUDAFILTERS_INSTANTIATE_METRIC(float, 2);
+CUDAFILTERS_INSTANTIATE_METRIC(float, 3);
 
 }  // namespace itk

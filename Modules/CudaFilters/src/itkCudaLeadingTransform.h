@@ -10,11 +10,11 @@ namespace itk::CudaFiltersBridge {
 
 /** If the transform that acts first holds all the parameters and those after it are linear, the product of their
  * matrices. `chain` is that of `transform`. */
-template <unsigned int VDimension>
-std::optional<cudafilters::Mat3> MatrixAfterLeadingStep(const Transform<double, VDimension, VDimension>& transform,
+template <typename TReal, unsigned int VDimension>
+std::optional<cudafilters::Mat3> MatrixAfterLeadingStep(const Transform<TReal, VDimension, VDimension>& transform,
                                                         const cudafilters::TransformChain& chain) {
-  const Transform<double, VDimension, VDimension>* leading = &transform;
-  while (const auto* composite = dynamic_cast<const CompositeTransform<double, VDimension>*>(leading)) {
+  const Transform<TReal, VDimension, VDimension>* leading = &transform;
+  while (const auto* composite = dynamic_cast<const CompositeTransform<TReal, VDimension>*>(leading)) {
     if (composite->GetNumberOfTransforms() == 0 ||
         !composite->GetNthTransformToOptimize(composite->GetNumberOfTransforms() - 1)) {
       return std::nullopt;

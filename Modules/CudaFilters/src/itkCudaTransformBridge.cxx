@@ -15,10 +15,10 @@ using cudafilters::Concat;
 using cudafilters::TransformChain;
 
 // Takes a transform apart into the steps of a chain, in the order in which they act. It makes none of them until asked.
-template <unsigned int VDimension>
+template <typename TReal, unsigned int VDimension>
 class ChainRecipe {
  public:
-  using TransformType = Transform<double, VDimension, VDimension>;
+  using TransformType = Transform<TReal, VDimension, VDimension>;
 
   explicit ChainRecipe(const TransformType& transform) { this->Add(transform); }
 
@@ -37,8 +37,8 @@ class ChainRecipe {
   }
 
  private:
-  using FieldTransform = DisplacementFieldTransform<double, VDimension>;
-  using LegacyBSpline = BSplineDeformableTransform<double, VDimension, 3>;
+  using FieldTransform = DisplacementFieldTransform<TReal, VDimension>;
+  using LegacyBSpline = BSplineDeformableTransform<TReal, VDimension, 3>;
 
   // IsLinear() is true of some subclasses of AffineTransform that are not.
   static bool IsAffine(const TransformType& transform) {
@@ -46,7 +46,7 @@ class ChainRecipe {
   }
 
   void Add(const TransformType& transform) {
-    if (const auto* composite = dynamic_cast<const CompositeTransform<double, VDimension>*>(&transform)) {
+    if (const auto* composite = dynamic_cast<const CompositeTransform<TReal, VDimension>*>(&transform)) {
       for (SizeValueType part = composite->GetNumberOfTransforms(); part > 0; --part) {
         this->Add(*composite->GetNthTransformConstPointer(part - 1));
       }
@@ -62,7 +62,7 @@ class ChainRecipe {
   }
 
   static TransformChain Linear(const TransformType& transform) {
-    const auto* scale = dynamic_cast<const ScaleTransform<double, VDimension>*>(&transform);
+    const auto* scale = dynamic_cast<const ScaleTransform<TReal, VDimension>*>(&transform);
     if (scale == nullptr) {
       return ToAffine(transform, "The transform");
     }
@@ -84,7 +84,7 @@ class ChainRecipe {
     if (field == nullptr || field->GetBufferPointer() == nullptr) {
       m_Lack = Concat("the ", transform.GetNameOfClass(), " has no field");
     } else if (interpolator == nullptr ||
-               typeid(*interpolator) != typeid(VectorLinearInterpolateImageFunction<Field, double>)) {
+               typeid(*interpolator) != typeid(VectorLinearInterpolateImageFunction<Field, TReal>)) {
       m_Lack = "the displacement field is not interpolated linearly";
     } else {
       m_Steps.emplace_back([field] {
@@ -95,7 +95,7 @@ class ChainRecipe {
 
   template <unsigned int VOrder>
   bool AddBSpline(const TransformType& transform) {
-    const auto* spline = dynamic_cast<const BSplineTransform<double, VDimension, VOrder>*>(&transform);
+    const auto* spline = dynamic_cast<const BSplineTransform<TReal, VDimension, VOrder>*>(&transform);
     if (spline != nullptr && this->HasCoefficients(*spline)) {
       m_Steps.emplace_back([spline] {
         const auto [view, owner] = Interleaved(spline->GetCoefficientImages());
@@ -146,19 +146,35 @@ class ChainRecipe {
 }  // namespace
 
 std::string WhyNoChain(const Transform<double, 2, 2>& transform) {
-  return ChainRecipe<2>(transform).Lack();
-}
-
-std::string WhyNoChain(const Transform<double, 3, 3>& transform) {
-  return ChainRecipe<3>(transform).Lack();
+  return ChainRecipe<double, 2>(transform).Lack();
 }
 
 TransformChain ToChain(const Transform<double, 2, 2>& transform, const std::string& subject) {
-  return ChainRecipe<2>(transform).Make(subject);
+  return ChainRecipe<double, 2>(transform).Make(subject);
+}
+
+std::string WhyNoChain(const Transform<double, 3, 3>& transform) {
+  return ChainRecipe<double, 3>(transform).Lack();
 }
 
 TransformChain ToChain(const Transform<double, 3, 3>& transform, const std::string& subject) {
-  return ChainRecipe<3>(transform).Make(subject);
+  return ChainRecipe<double, 3>(transform).Make(subject);
+}
+
+std::string WhyNoChain(const Transform<float, 2, 2>& transform) {
+  return ChainRecipe<float, 2>(transform).Lack();
+}
+
+TransformChain ToChain(const Transform<float, 2, 2>& transform, const std::string& subject) {
+  return ChainRecipe<float, 2>(transform).Make(subject);
+}
+
+std::string WhyNoChain(const Transform<float, 3, 3>& transform) {
+  return ChainRecipe<float, 3>(transform).Lack();
+}
+
+TransformChain ToChain(const Transform<float, 3, 3>& transform, const std::string& subject) {
+  return ChainRecipe<float, 3>(transform).Make(subject);
 }
 
 }  // namespace itk::CudaFiltersBridge

@@ -96,6 +96,13 @@ Moments ReduceMoments(const Host& host, const SumMomentsByShortcut<Gradient>& op
 template <class Gradient>
 Moments ReduceMoments(const Cuda& cuda, const SumMomentsByShortcut<Gradient>& op);
 
+/// Whether both ends of a central difference along a physical axis are in the image, with ITK's rounding.
+CUDAFILTERS_HD bool HasBothEnds(const Grid& grid, const Vec3& spacing, const Vec3& point, int axis) {
+  Vec3 step;
+  step[axis] = 0.5 * spacing[axis];
+  return grid.Contains(grid.IndexOf(point - step)) && grid.Contains(grid.IndexOf(point + step));
+}
+
 /// Replaces each mapped point by its force.
 template <class Gradient>
 struct StoreForces {
@@ -105,11 +112,7 @@ struct StoreForces {
       return vectors.Store(i, {});
     }
     const Vec3 point = vectors.Load(i);
-    const auto endsAreInside = [&](int axis) {
-      Vec3 step;
-      step[axis] = 0.5 * spacing[axis];
-      return grid.Contains(grid.IndexOf(point - step)) && grid.Contains(grid.IndexOf(point + step));
-    };
+    const auto endsAreInside = [&](int axis) { return HasBothEnds(grid, spacing, point, axis); };
     vectors.Store(i, factor * (toForce * gradient.At(grid.IndexOf(point) - grid.start, endsAreInside)));
   }
 

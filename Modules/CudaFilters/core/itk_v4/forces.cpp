@@ -1,6 +1,7 @@
 #include "core/itk_v4/forces.h"
 
 #include "core/base/launch.h"
+#include "core/itk_v4/middle_loops.h"
 #include "core/itk_v4/spline_loops.h"
 #include "core/itk_v4/value_loops.h"
 
@@ -105,6 +106,14 @@ void DeliverForces(const ForceJob& job, const ResidentChain& chain, Buffer<doubl
   if (job.derivative.form == MetricDerivative::Form::Spline) {
     SpreadOverSpline(job, chain.steps().front(), vectors, sums.size);
   }
+}
+
+void StoreForcesOnGrid(const ForceJob& job, const Measure& measure, const FieldVectors& forces) {
+  WithGradient(job, measure, [&](const auto& gradient, const Mat3& toForce) {
+    using Store = StoreGridForces<std::decay_t<decltype(gradient)>>;
+    ForEachVoxel(job.executor, job.points.shape,
+                 Store{job.points, measure.factors, gradient, job.moving.grid, job.domain.spacing, toForce, forces});
+  });
 }
 
 }  // namespace cudafilters::metrics

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/itk_v4/field_loops.h"
 #include "core/itk_v4/measures.h"
 #include "core/itk_v4/resident.h"
 
@@ -21,5 +22,8 @@ bool SumMoments(const ForceJob& job, const Shortcut& shortcut, Measure& measure)
 
 /// Delivers any form. `mapped` holds the points after `chain`, and is overwritten.
 void DeliverForces(const ForceJob& job, const ResidentChain& chain, Buffer<double>& mapped, Measure& measure);
+
+/// For a moving image that lies on the virtual domain, whose voxels are the points.
+void StoreForcesOnGrid(const ForceJob& job, const Measure& measure, const FieldVectors& forces);
 
 }  // namespace cudafilters::metrics

@@ -1,6 +1,7 @@
 #include "core/metrics/image_metric.h"
 
 #include "core/base/launch.h"
+#include "core/itk_v4/checks.h"
 #include "core/itk_v4/forces.h"
 #include "core/itk_v4/value_loops.h"
 
@@ -17,30 +18,11 @@ constexpr const char* kFixedMask = "The fixed mask";
 constexpr const char* kMovingMask = "The moving mask";
 constexpr const char* kSamples = "The sampled point set";
 
-bool IsReal(const Pixels& pixels) {
-  return pixels.type == PixelType::Float32 || pixels.type == PixelType::Float64;
-}
-
-void CheckImage(const ImageView& image, const std::string& role, int dimension) {
-  if (!IsReal(image.pixels) || image.pixels.components != 1 || image.geometry.dimension != dimension) {
-    throw InputError(Concat(Describe(role, image), " does not suit the metric; give a scalar ", dimension,
-                            "D image of float or double."));
-  }
-  std::int64_t span = 1;
-  for (int axis = 0; axis < 3; ++axis) {
-    span += (image.geometry.size[axis] - 1) * std::abs(image.pixels.strides[axis]);
-  }
-  if (std::max(span, image.geometry.Voxels()) > kMostMetricVoxels) {
-    throw InputError(
-        Concat(Describe(role, image), " spans more than ", kMostMetricVoxels, " voxels; shrink it first."));
-  }
-}
-
 void CheckInputs(const MetricInputs& inputs) {
   Validate(inputs.domain, "The virtual domain");
   const int dimension = inputs.domain.dimension;
-  CheckImage(inputs.fixed.view, kFixed, dimension);
-  CheckImage(inputs.moving.view, kMoving, dimension);
+  CheckMetricImage(inputs.fixed.view, kFixed, dimension);
+  CheckMetricImage(inputs.moving.view, kMoving, dimension);
   if (inputs.samples) {
     const ImageView& list = inputs.samples->view;
     if (!IsReal(list.pixels) || list.pixels.components != dimension || list.geometry.Voxels() < 1 ||
@@ -52,16 +34,7 @@ void CheckInputs(const MetricInputs& inputs) {
 }
 
 void CheckRequest(const MetricInputs& inputs, const ImageMetricSettings& settings, const MetricDerivative& derivative) {
-  if (settings.kind == Kind::Mattes && (settings.bins < kFewestParzenBins || settings.bins > kMostMattesBins)) {
-    throw InputError(Concat("Mattes' histogram cannot have ", settings.bins, " bins; choose from ", kFewestParzenBins,
-                            " to ", kMostMattesBins, "."));
-  }
-  if (settings.kind == Kind::Mattes && !(settings.ranges.fixed.Width() > 0 && settings.ranges.moving.Width() > 0)) {
-    throw InputError("An intensity range of Mattes' histogram has no width; take both from MeasureRanges.");
-  }
-  if (*std::min_element(settings.radius.begin(), settings.radius.end()) < 0) {
-    throw InputError("The neighbourhood's radius is negative; give 0 or more voxels along each axis.");
-  }
+  CheckMetricSettings(settings);
   if ((derivative.form == Form::Spline || derivative.form == Form::Forces) && derivative.values == nullptr) {
     throw InputError("The derivative has no memory for its values; allocate it first.");
   }
@@ -227,11 +200,11 @@ struct ImageMetric::State {
       case Kind::MeanSquares:
         return MeasureMeanSquares(executor, main.pairs);
       case Kind::Correlation:
-        return MeasureCorrelation(executor, main.pairs);
+        return MeasureCorrelation(executor, main.pairs, EpsilonOf(settings));
       default: {
         const Pairs& grid = inputs.samples ? neighbours.pairs : main.pairs;
         return MeasureNeighborhoods(executor, main.pairs,
-                                    {grid.fixed, grid.moving, inputs.domain.size, settings.radius},
+                                    {grid.fixed, grid.moving, inputs.domain.size, settings.radius, EpsilonOf(settings)},
                                     GridOf(inputs.domain, inputs.domainPhysicalToIndex), factors);
       }
     }
@@ -282,6 +255,10 @@ struct ImageMetric::State {
 
 ImageMetric::ImageMetric(const Context& context) : state_(std::make_unique<State>(context)) {}
 ImageMetric::~ImageMetric() = default;
+
+void ImageMetric::Forget() {
+  state_->uploads.Clear();
+}
 
 MattesRanges ImageMetric::MeasureRanges(const MetricInputs& inputs) {
   CheckInputs(inputs);

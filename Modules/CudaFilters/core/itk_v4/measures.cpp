@@ -62,7 +62,7 @@ Measure MeasureMattes(const Executor& executor, const Pairs& pairs, const ImageM
   result.validPoints = total / unit;
   result.jointPdf.resize(cells.size());
   std::vector<double> logRatios(cells.size());
-  const std::int64_t negligible = total >> 52;  // ITK passes over cells whose share is below the precision of double.
+  const std::int64_t negligible = total >> -std::ilogb(EpsilonOf(settings));  // ITK passes over such cells.
   for (std::size_t row = 0; row < bins; ++row) {
     const double logShare = std::log(static_cast<double>(rowSums[row]) / static_cast<double>(total));
     for (std::size_t column = 0; column < bins; ++column) {
@@ -92,7 +92,7 @@ Measure MeasureMeanSquares(const Executor& executor, const Pairs& pairs) {
   return measure;
 }
 
-Measure MeasureCorrelation(const Executor& executor, const Pairs& pairs) {
+Measure MeasureCorrelation(const Executor& executor, const Pairs& pairs, double epsilon) {
   Measure measure{{}, {pairs.fixed, pairs.moving}};
   Factors& factors = measure.factors;
   const PairSums plain = Sum(executor, pairs.points, factors);
@@ -101,7 +101,7 @@ Measure MeasureCorrelation(const Executor& executor, const Pairs& pairs) {
     factors.fixedCentre = plain.f / plain.count;
     factors.movingCentre = plain.m / plain.count;
     const PairSums sums = Sum(executor, pairs.points, factors);
-    if (sums.ff * sums.mm > std::numeric_limits<double>::epsilon()) {
+    if (sums.ff * sums.mm > epsilon) {
       measure.result.value = -sums.fm * sums.fm / (sums.ff * sums.mm);
       factors.slope = sums.fm / sums.mm;
       measure.scale = 2 * sums.fm / (sums.ff * sums.mm);

@@ -22,6 +22,11 @@ struct Measure {
   Buffer<double> table{};  ///< What `factors` point to, if it is the measure's to keep.
 };
 
+/// What ITK takes as negligible.
+inline double EpsilonOf(const ImageMetricSettings& settings) {
+  return settings.computesInFloat ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
+}
+
 /// Sets `rows` to each point's fixed bin.
 void FindMattesRows(const Executor& executor, const Pairs& pairs, const ImageMetricSettings& settings,
                     Buffer<std::uint16_t>& rows);
@@ -29,7 +34,7 @@ Measure MeasureMattes(const Executor& executor, const Pairs& pairs, const ImageM
                       const Buffer<std::uint16_t>& rows, bool withFactors);
 
 Measure MeasureMeanSquares(const Executor& executor, const Pairs& pairs);
-Measure MeasureCorrelation(const Executor& executor, const Pairs& pairs);
+Measure MeasureCorrelation(const Executor& executor, const Pairs& pairs, double epsilon);
 
 /// `centres` are all voxels of `grid`, or listed points that lie at voxels. `factors` receives one for each.
 Measure MeasureNeighborhoods(const Executor& executor, const Pairs& centres, const Windows& windows, const Grid& grid,

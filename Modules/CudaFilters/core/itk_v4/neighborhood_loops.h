@@ -39,6 +39,7 @@ struct Windows {
   Values moving;
   Index3 size;
   Index3 radius;
+  double epsilon;  ///< A variance up to this makes a window flat.
 };
 
 /// Stores the columns of some rows of the grid. Run it over a size of {width, rows, 1}.
@@ -87,9 +88,8 @@ struct ScoreWindows {
     const double ff = centred(sums.ff, sums.f, fixedMean, sums.f, fixedMean);
     const double mm = centred(sums.mm, sums.m, movingMean, sums.m, movingMean);
     const double fm = centred(sums.fm, sums.f, fixedMean, sums.m, movingMean);
-    constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
-    result.Merge({1, std::abs(ff * mm) > kEpsilon ? fm * fm / (ff * mm) : 1});
-    if (ff > kEpsilon && mm > kEpsilon) {
+    result.Merge({1, std::abs(ff * mm) > windows.epsilon ? fm * fm / (ff * mm) : 1});
+    if (ff > windows.epsilon && mm > windows.epsilon) {
       factors[i] = 2 * fm / (ff * mm) * (fixed.Load(i) - fixedMean - fm / mm * (m - movingMean));
     }
   }

@@ -69,13 +69,14 @@ struct Upload {
   Signature rangeSignature;
 };
 
-/// The uploads of the latest call. They go by memory and not by role, because SyN swaps its images at every call.
+/// The uploads of the latest call. They go by memory and not by role, so an image in two roles is held once.
 class Uploads {
  public:
   explicit Uploads(const Executor& executor) : executor_(executor) {}
 
   /// Drops whatever `inputs` does not name.
   void Begin(const MetricInputs& inputs);
+  void Clear() { uploads_.clear(); }
   Upload& Of(const MetricImage& source, const std::string& role);
   /// Also adds what the mask depends on to `signature`.
   Mask Of(const std::optional<MetricMask>& mask, const std::string& role, Signature& signature);

@@ -35,7 +35,8 @@ std::int64_t SampleCount(const Geometry& domain, const SampleSettings& settings)
   if (!(settings.share > 0 && settings.share <= 1)) {
     throw InputError(Concat("The share of sampled voxels is ", settings.share, "; give one above 0 and at most 1."));
   }
-  return settings.random ? static_cast<std::int64_t>(static_cast<float>(domain.Voxels()) * settings.share)
+  const double drawn = static_cast<float>(domain.Voxels()) * settings.share;
+  return settings.random ? static_cast<std::int64_t>(settings.computesInFloat ? static_cast<float>(drawn) : drawn)
                          : DivideUp(domain.Voxels(), RegularStep(settings));
 }
 

@@ -10,6 +10,7 @@ struct SampleSettings {
   double share = 1;     ///< Of the voxels; above 0 and at most 1.
   std::uint32_t jitterSeed = 0;
   std::uint32_t voxelSeed = 0;
+  bool computesInFloat = false;  ///< Rounds the number of random points as ITK then does.
 };
 
 std::int64_t SampleCount(const Geometry& domain, const SampleSettings& settings);

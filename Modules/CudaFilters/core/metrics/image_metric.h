@@ -55,7 +55,8 @@ struct ImageMetricSettings {
   bool gradientFilter = true;  ///< Interpolates a Gaussian's gradient, and otherwise takes central differences.
   int bins = 50;               ///< With `ranges`, for Mattes.
   MattesRanges ranges{};
-  Index3 radius{2, 2, 2};  ///< Of the neighbourhood, in virtual voxels.
+  Index3 radius{2, 2, 2};        ///< Of the neighbourhood, in virtual voxels.
+  bool computesInFloat = false;  ///< Takes as negligible what ITK does when it computes in float.
 };
 
 /// The form in which the forces are wanted.
@@ -90,6 +91,9 @@ class ImageMetric {
   ~ImageMetric();
   ImageMetric(const ImageMetric&) = delete;
   ImageMetric& operator=(const ImageMetric&) = delete;
+
+  /// Drops what it has kept, so that the next call reads the pixels again whatever their versions.
+  void Forget();
 
   /// The extremes of the finite voxels within the masks. With samples, the fixed range is that of their nearest voxels,
   /// whatever the mask. Throws `InputError` if either has no width.

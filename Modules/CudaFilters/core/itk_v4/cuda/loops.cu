@@ -1,6 +1,8 @@
 #include "core/itk_v4/field_loops.h"
 #include "core/itk_v4/force_loops.h"
+#include "core/itk_v4/interpolator_loops.h"
 #include "core/itk_v4/mattes.h"
+#include "core/itk_v4/middle_loops.h"
 #include "core/itk_v4/neighborhood_loops.h"
 #include "core/itk_v4/spline_loops.h"
 #include "core/itk_v4/value_loops.h"
@@ -23,9 +25,23 @@ template ScoreWindows::Result ReduceVoxels(const Cuda&, const Index3&, const Sco
 
 template Lengths ReduceVoxels(const Cuda&, const Index3&, const MeasureShifts&);
 template Lengths ReduceVoxels(const Cuda&, const Index3&, const FinishSmoothing&);
+template Lengths ReduceVoxels(const Cuda&, const Index3&, const MixVectors&);
 template Lengths ReduceVoxels(const Cuda&, const Index3&, const FindResiduals&);
-template void ForEachVoxel(const Cuda&, const Index3&, const ScaleVectors&);
+template void ForEachVoxel(const Cuda&, const Index3&, const SmoothVectors&);
+template void ForEachVoxel(const Cuda&, const Index3&, const ComposeVectors&);
+template void ForEachVoxel(const Cuda&, const Index3&, const RegridVectors&);
 template void ForEachVoxel(const Cuda&, const Index3&, const ImproveInverse&);
+
+template void ForEachVoxel(const Cuda&, const Index3&, const WarpToMiddle<float>&);
+template void ForEachVoxel(const Cuda&, const Index3&, const WarpToMiddle<double>&);
+template void ForEachVoxel(const Cuda&, const Index3&, const WarpMaskToMiddle&);
+template GateMiddle<float>::Result ReduceVoxels(const Cuda&, const Index3&, const GateMiddle<float>&);
+template GateMiddle<double>::Result ReduceVoxels(const Cuda&, const Index3&, const GateMiddle<double>&);
+template void ForEachVoxel(const Cuda&, const Index3&, const StoreGridForces<SmoothedGradient>&);
+template void ForEachVoxel(const Cuda&, const Index3&, const StoreGridForces<CentralGradient<float>>&);
+template void ForEachVoxel(const Cuda&, const Index3&, const StoreGridForces<CentralGradient<double>>&);
+
+template void ForEachVoxel(const Cuda&, const Index3&, const SampleLikeItk&);
 
 template void ForEach(const Cuda&, std::int64_t, const DifferentiateLine&);
 template void ForEach(const Cuda&, std::int64_t, const DivideBySpacing&);
