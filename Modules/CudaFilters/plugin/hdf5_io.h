@@ -1,0 +1,72 @@
+#pragma once
+
+#include "core/base/stopwatch.h"
+#include "itkCompositeTransform.h"
+#include "itkCudaExecutionLog.h"
+#include "itkCudaSyNExecution.h"
+#include "itkDisplacementFieldTransform.h"
+#include "itkHDF5TransformIO.h"
+#include "plugin/hdf5_fields.h"
+
+namespace cudafilters::plugin {
+
+/// Lets the stock class write a compressed file whose 3D fields have one voxel, and puts the whole ones in their place.
+template <class Real>
+class CudaHDF5TransformIO : public itk::HDF5TransformIOTemplate<Real> {
+ public:
+  using StockType = itk::HDF5TransformIOTemplate<Real>;
+  using Pointer = itk::SmartPointer<CudaHDF5TransformIO>;
+  itkFactorylessNewMacro(CudaHDF5TransformIO);
+
+  void Write() override {
+    if (!this->GetUseCompression() || this->GetWriteTransformList().size() != 1 || !TryWrite()) {
+      StockType::Write();
+    }
+  }
+
+ private:
+  using Composite = itk::CompositeTransform<Real, 3>;
+  using FieldTransform = itk::DisplacementFieldTransform<Real, 3>;
+
+  bool TryWrite() {
+    Stopwatch stopwatch;
+    const auto whole = this->GetWriteTransformList().front();
+    std::vector<std::pair<std::size_t, const FieldTransform*>> fields;
+    const auto outlineOf = [&](const auto* part, std::size_t position) -> typename Composite::TransformTypePointer {
+      const auto* field = dynamic_cast<const FieldTransform*>(part);
+      if (field == nullptr || typeid(*field) != typeid(FieldTransform) || field->GetNumberOfParameters() == 0) {
+        return nullptr;
+      }
+      fields.emplace_back(position, field);
+      const auto outline = FieldTransform::New();
+      outline->SetDisplacementField(
+          itk::CudaFiltersBridge::NewZeroField<typename FieldTransform::DisplacementFieldType>({}));
+      return outline;
+    };
+    auto outline = outlineOf(whole.GetPointer(), 0);
+    if (const auto& given = *whole; typeid(given) == typeid(Composite)) {
+      const auto composite = Composite::New();
+      for (const auto& part : static_cast<const Composite&>(given).GetTransformQueue()) {
+        const auto small = outlineOf(part.GetPointer(), composite->GetNumberOfTransforms() + 1);
+        composite->AddTransform(small ? small : part);
+      }
+      outline = composite;
+    }
+    if (fields.empty()) {
+      return false;
+    }
+    this->GetWriteTransformList() = {outline.GetPointer()};
+    StockType::Write();
+    this->GetWriteTransformList() = {whole};
+    const bool written = std::all_of(fields.begin(), fields.end(), [&](const auto& entry) {
+      const auto& values = entry.second->GetParameters();
+      return ReplaceParameters(this->GetFileName(), entry.first, entry.second->GetFixedParameters().data_block(),
+                               {reinterpret_cast<const char*>(values.data_block()), values.size() * sizeof(Real)});
+    });
+    itk::CudaExecutionLog::Add({"CudaHDF5TransformIO", "Write", written ? Backend::Host : Backend::Auto,
+                                written ? "" : "HDF5 refused the fields", 1, stopwatch.Lap()});
+    return written;
+  }
+};
+
+}  // namespace cudafilters::plugin
