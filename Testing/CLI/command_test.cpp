@@ -4,6 +4,7 @@
 
 #include "Testing/CLI/command_fixture.h"
 #include "Testing/CLI/stock_files.h"
+#include "core/base/fallback.h"
 #include "io/transform_file.h"
 
 namespace cudafilters::command_test {
@@ -146,6 +147,7 @@ TEST_P(Command, InfoNamesTheBackEnd) {
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.out, HasSubstr("back end: " + NameOf(GetParam())));
   EXPECT_THAT(outcome.out, HasSubstr(QueryCuda().usable ? QueryCuda().name : QueryCuda().reason));
+  EXPECT_EQ(outcome.out.find("driver needed: ") != std::string::npos, QueryCuda().reason != kNoCudaBuild);
 }
 
 }  // namespace

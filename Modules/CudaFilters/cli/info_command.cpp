@@ -1,6 +1,8 @@
 #include <iostream>
 
 #include "cli/commands.h"
+#include "core/base/driver.h"
+#include "core/base/executor.h"
 #include "core/base/fallback.h"
 #include "itkConfigure.h"
 
@@ -16,7 +18,11 @@ ExitStatus RunInfo(Backend backend) {
             << (chosen == Backend::Cuda && RequestedBackend(backend) == Backend::Auto
                     ? ", or host for a job that ends sooner there"
                     : "")
-            << "\nhost: " << threads << (threads == 1 ? " thread" : " threads") << "\ncuda: ";
+            << "\nhost: " << threads << (threads == 1 ? " thread" : " threads") << '\n';
+  if constexpr (kBuiltWithCuda) {
+    std::cout << "driver needed: " << LeastDriver() << '\n';
+  }
+  std::cout << "cuda: ";
   if (cuda.usable) {
     std::cout << cuda.name << ", sm_" << cuda.computeCapability << ", " << cuda.multiprocessors << " multiprocessors, "
               << (cuda.memoryBytes >> 20U) << " MiB\n";

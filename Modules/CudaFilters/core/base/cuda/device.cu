@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "core/base/cuda/runtime.cuh"
+#include "core/base/driver.h"
 #include "core/base/fallback.h"
 
 namespace cudafilters {
@@ -18,8 +19,8 @@ std::string Explain(cudaError_t status) {
   }
   switch (status) {
     case cudaErrorInsufficientDriver:
-      return Concat("the NVIDIA driver is too old: it supports CUDA ", driver / 1000, " and this build needs ",
-                    CUDART_VERSION / 1000);
+      return Concat("the NVIDIA driver is too old: it supports CUDA ", driver / 1000, ", and this build needs driver ",
+                    LeastDriver());
     case cudaErrorNoDevice:
       return kNoGpu;
     case cudaErrorNoKernelImageForDevice:
@@ -71,6 +72,12 @@ struct Workspaces {
 };
 
 }  // namespace
+
+// From NVIDIA's table of minor version compatibility.
+std::string LeastDriver() {
+  constexpr int kMajor = CUDART_VERSION / 1000;
+  return Concat(kMajor == 12 ? "525 or later, " : kMajor == 13 ? "580 or later, " : "", "for CUDA ", kMajor);
+}
 
 CudaStatus QueryCurrentDevice() {
   CudaStatus status;
