@@ -23,16 +23,24 @@ else()
   add_subdirectory("${CudaFilters_MODULE_DIR}/core" Modules/CudaFilters/core EXCLUDE_FROM_ALL)
 endif()
 
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${sources})
+# The stable ABI takes effect only with the setting wheel.py-api, which the release gives.
+nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS ${sources})
 cudafilters_configure_target(_core)
 cudafilters_compile_together(_core)
 target_link_libraries(_core PRIVATE CudaFiltersCore)
 if(CudaFilters_USE_CUDA)
   target_link_libraries(_core PRIVATE CUDA::cudart_static)
+  # Where the extras cuda12 and cuda13 put the libraries that are loaded on first use.
+  set(extras cu${CUDAToolkit_VERSION_MAJOR})
+  if(CUDAToolkit_VERSION_MAJOR EQUAL 12)
+    set(extras cufft cublas cusolver)
+  endif()
+  list(TRANSFORM extras REPLACE ".+" "$ORIGIN/../nvidia/\\0/lib")
+  set_target_properties(_core PROPERTIES INSTALL_RPATH "${extras}")
 endif()
 # One process may also load ITK's wrapping of this library, and other copies of the CUDA runtime.
 target_link_options(_core PRIVATE "$<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>")

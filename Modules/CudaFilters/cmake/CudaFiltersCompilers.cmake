@@ -34,6 +34,9 @@ function(cudafilters_compile_together)
   set_property(TARGET ${ARGN} APPEND PROPERTY COMPILE_OPTIONS $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 endfunction()
 
+# They are more than half of the kernels' size in a package.
+option(CudaFilters_LINE_INFO "Keep the kernels' line numbers, for profilers and compute-sanitizer" ON)
+
 function(cudafilters_configure_target target)
   target_compile_features(${target} PUBLIC cxx_std_17)
   set_target_properties(${target} PROPERTIES
@@ -44,7 +47,8 @@ function(cudafilters_configure_target target)
   target_compile_options(${target} PRIVATE
     "$<${gnu_like}:-Wall;-Wextra;-Wshadow>"
     "$<$<COMPILE_LANG_AND_ID:CXX,Clang,AppleClang>:-Wno-bitwise-instead-of-logical>"
-    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo>")
+    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>"
+    "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${CudaFilters_LINE_INFO}>>:-lineinfo>")
   if(CudaFilters_WARNINGS_AS_ERRORS)
     target_compile_options(${target} PRIVATE
       "$<${gnu_like}:-Werror>"
