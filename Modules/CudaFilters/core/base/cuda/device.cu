@@ -4,6 +4,7 @@
 
 #include "core/base/card_rates.h"
 #include "core/base/cuda/runtime.cuh"
+#include "core/base/driver.h"
 #include "core/base/fallback.h"
 
 namespace cudafilters {
@@ -19,8 +20,8 @@ std::string Explain(cudaError_t status) {
   }
   switch (status) {
     case cudaErrorInsufficientDriver:
-      return Concat("the NVIDIA driver is too old: it supports CUDA ", driver / 1000, " and this build needs ",
-                    CUDART_VERSION / 1000);
+      return Concat("the NVIDIA driver is too old: it supports CUDA ", driver / 1000, ", and this build needs driver ",
+                    LeastDriver());
     case cudaErrorNoDevice:
       return kNoGpu;
     case cudaErrorNoKernelImageForDevice:
@@ -93,6 +94,12 @@ struct Workspaces {
 };
 
 }  // namespace
+
+// From NVIDIA's table of minor version compatibility.
+std::string LeastDriver() {
+  constexpr int kMajor = CUDART_VERSION / 1000;
+  return Concat(kMajor == 12 ? "525 or later, " : kMajor == 13 ? "580 or later, " : "", "for CUDA ", kMajor);
+}
 
 CudaStatus QueryCurrentDevice() {
   CudaStatus status;
