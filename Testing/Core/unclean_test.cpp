@@ -79,5 +79,13 @@ TEST_P(UncleanScans, APlaneThatCutsAHeadIsFoundThoughItsAirIsBlankToo) {
   EXPECT_NEAR(result.fixed.missingVoxels, beyond + slice, slice);
 }
 
+TEST_P(Unclean, NoiseDoesNotPushScansOnOneGridApart) {
+  const Geometry grid = CentredGrid({60, 72, 60}, {{3, 3, 3}});
+  const Waves still(random, 100, 0);
+  const auto scan = [&](Contrast contrast) { return Rescan(Head(grid, contrast).view(), still, 0, 0.05, random); };
+  const TestImage fixed = scan(Contrast::T1);
+  ExpectAligned({fixed.view(), scan(Contrast::T2).view()}, {});
+}
+
 }  // namespace
 }  // namespace cudafilters::unclean_test
