@@ -79,7 +79,7 @@ TEST_P(UncleanScans, APlaneThatCutsAHeadIsFoundThoughItsAirIsBlankToo) {
   EXPECT_NEAR(result.fixed.missingVoxels, beyond + slice, slice);
 }
 
-TEST_P(Unclean, NoiseDoesNotPushScansOnOneGridApart) {
+TEST_P(UncleanScans, NoiseDoesNotPushScansOnOneGridApart) {
   const Geometry grid = CentredGrid({60, 72, 60}, {{3, 3, 3}});
   const Waves still(random, 100, 0);
   const auto scan = [&](Contrast contrast) { return Rescan(Head(grid, contrast).view(), still, 0, 0.05, random); };
