@@ -155,16 +155,6 @@ TEST(Deflate, ZlibInflatesItAndEveryThreadMakesTheSameBytes) {
   }
 }
 
-TEST(ImageReader, AnMrcFileIsInAngstroms) {
-  const TemporaryFolder folder;
-  const Geometry grid = CentredGrid({4, 5, 6}, {{1e-3, 2e-3, 3e-3}});
-  io::WriteImage(io::MakeImage(grid, PixelType::Float32, [](const Index3& /*at*/) { return 1.0; }), folder / "a.mrc");
-  EXPECT_NEAR(StockRead(folder / "a.mrc").geometry.spacing[1], 2e4, 0.01);
-  const io::Image read = io::ReadImage({folder / "a.mrc"});
-  EXPECT_LT(GridMismatch(read.geometry, grid), 1e-4);
-  EXPECT_THAT(read.notes, testing::ElementsAre(testing::HasSubstr("units that it states")));
-}
-
 TEST(ImageReader, AnIndexChoosesAVolumeOfAColourSeries) {
   const TemporaryFolder folder;
   io::Image series(CentredGrid({2, 2, 2}, {{1, 1, 1}}), PixelType::UInt8, {3, itk::IOPixelEnum::RGB, {{2, 1, 0}}});

@@ -61,6 +61,8 @@ class Endurance : public BackendTest {
     settings.transform = model;
     settings.metric = metric;
     settings.iterations = 3;
+    settings.search =
+        GetParam() == Backend::Cuda;  // On so small an image it is repeated, which takes the host minutes.
     FailEachAllocationOfFilter([&](const MutableImageView& out) {
       Register({fixed.view(), moving.view(), fixed.view()}, settings, out, context);
     });

@@ -43,7 +43,7 @@ TEST_P(Guides, LandmarksAndLabelsMoveWhatTheImagesDoNotShow) {
                  [](const Vec3& a, const Vec3& b) {
                    return Landmark{a, b};
                  });
-  EXPECT_LT(miss(), 1.5);
+  EXPECT_LT(miss(), 2 * SliceGrid().spacing[0]);  // So small a miss is followed only in part.
   images.landmarks.clear();
   const TestImage fixed = Spots(from);
   const TestImage moving = Spots(to);

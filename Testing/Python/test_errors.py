@@ -26,7 +26,7 @@ GOOD: dict[Callable[..., Any], dict[str, Any]] = {
     cf.intersect: {"sets": [[1, 2], [2]]},
     cf.overlap: {"first": VOLUME > 50, "second": VOLUME > 50},
 }
-FLAGS = {"extrapolate", "normalize", "normalized", "paired", "background", "distances"}
+FLAGS = {"extrapolate", "normalize", "normalized", "paired", "background", "distances", "error_map"}
 ARGUMENTS = [
     pytest.param(function, name, id=f"{function.__name__}-{name}")
     for function in GOOD

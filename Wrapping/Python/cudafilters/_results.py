@@ -113,6 +113,6 @@ class PairResult(Result):
         return self.transform.to_itk()
 
     def _write(self, folder: Path) -> None:
-        super()._write(folder)
         write_transform(self.transform, folder / _core.TRANSFORM)
         write_transform(self.inverse, folder / _core.INVERSE)
+        super()._write(folder)

@@ -9,7 +9,7 @@ struct FlowConstants {
   double across = 45;  ///< It takes over a field on the level that has as many voxels as a cube of this side.
   double iterations = 44;
   double settling = 0.25;   ///< The last share of the iterations, over which the steps shorten.
-  double step = 1.15;       ///< At full freedom.
+  double step = 1.08;       ///< At full freedom.
   double weakForce = 0.18;  ///< Noise pulls less than this, and so moves the field little.
   double forceVariance = 1.3;
   double fieldVariance = 0.66;

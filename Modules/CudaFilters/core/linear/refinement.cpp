@@ -4,6 +4,7 @@
 #include "core/base/stopwatch.h"
 #include "core/linear/optimizer.h"
 #include "core/linear/pose_scores.h"
+#include "core/resampling/resident_resample.h"
 
 namespace cudafilters {
 namespace {
@@ -17,11 +18,36 @@ Buffer<Placement> Place(const Executor& executor, const Level& level, const std:
   return {executor, placements};
 }
 
+// Interpolation smooths noise most between voxels. So where the probe's voxels all meet the target's at one fraction, a
+// local measure gains by setting the two a little apart. Slightly larger voxels along those axes meet every fraction.
+std::optional<Volume> ProbeOutOfStep(const Executor& executor, const Level& level, const Affine& pose) {
+  constexpr double kFewestBeats = 1;
+  constexpr std::int64_t kBeat = 24;
+  const Geometry& grid = level.probe.geometry;
+  const Mat3 steps = (level.frameToIndex * pose * level.indexToFrame).linear;
+  Index3 size = grid.size;
+  for (int row = 0; row < 3; ++row) {
+    double beats = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      beats += std::abs(std::remainder(steps[row][axis], 1.0)) * static_cast<double>(grid.size[axis] - 1);
+    }
+    for (int axis = 0; axis < 3; ++axis) {
+      if (beats < kFewestBeats && std::abs(steps[row][axis]) > 0.5 && grid.size[axis] >= kBeat / 3) {
+        size[axis] = grid.size[axis] - DivideUp(grid.size[axis], kBeat);
+      }
+    }
+  }
+  return size == grid.size ? std::nullopt : std::optional(Regrid(executor, level.probe, grid.Resized(size)));
+}
+
 std::unique_ptr<PoseCost> BatchFor(const Executor& executor, const Level& level, const Buffer<Placement>& placements,
-                                   Metric metric) {
+                                   Metric metric, const std::optional<Volume>& probe = {}) {
   const Comparison comparison{level.samples.span(), VolumeView(level.target), placements.data(),
                               static_cast<int>(placements.size())};
-  return MeasureFor(metric).ForPoses(executor, {comparison, level.Grid(), level.probe, level.indexToFrame});
+  const Affine indexToFrame =
+      probe ? level.indexToFrame * level.probe.geometry.PhysicalToIndex() * probe->geometry.IndexToPhysical()
+            : level.indexToFrame;
+  return MeasureFor(metric).ForPoses(executor, {comparison, level.Grid(), probe ? *probe : level.probe, indexToFrame});
 }
 
 bool AnyActive(const Buffer<Placement>& placements) {
@@ -44,7 +70,10 @@ void Refine(const Executor& executor, const Scene& scene, const Refinement& stag
   Buffer<Placement> placements = Place(executor, level, candidates);
   Buffer<double> costs(executor, candidates.size() * stage.iterations);
   costs.Zero();
-  const std::unique_ptr<PoseCost> batch = BatchFor(executor, level, placements, stage.metric);
+  const bool inDetail = MeasureFor(stage.metric).traits().local && stage.level > Scene::kJudgedLevel;
+  const std::optional<Volume> probe =
+      inDetail ? ProbeOutOfStep(executor, level, candidates.front().pose) : std::nullopt;
+  const std::unique_ptr<PoseCost> batch = BatchFor(executor, level, placements, stage.metric, probe);
   const double unrelatedCost = MeasureFor(stage.metric).traits().unrelatedCost;
   const AdvanceOptimizer advance{{stage.model, scene.planar},
                                  level.frameToIndex,
@@ -61,7 +90,7 @@ void Refine(const Executor& executor, const Scene& scene, const Refinement& stag
   // The loop lives on the executor. The host only looks now and then whether it may stop queuing iterations, and the
   // kernels skip finished poses, so the result does not depend on how often it looks.
   // A local measure works through every voxel even then, so on a large level a look costs less than a pass.
-  const int iterationsPerLook = MeasureFor(stage.metric).traits().local && stage.level > Scene::kJudgedLevel ? 2 : 6;
+  const int iterationsPerLook = inDetail ? 2 : 6;
   for (int iteration = 1; iteration <= stage.iterations; ++iteration) {
     executor.ThrowIfCancelled();
     batch->ComputeMatches();

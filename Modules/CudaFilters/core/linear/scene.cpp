@@ -94,17 +94,6 @@ Samples SampleContent(const Executor& executor, const Volume& volume, const Cont
   return {executor, volume, lattice, Inverse(frame) * volume.geometry.IndexToPhysical()};
 }
 
-// Interpolation smooths noise most between voxels, so where two grids coincide a local measure gains by setting them a
-// fraction of a voxel apart. Voxels that are a little larger meet the other grid at every fraction, whatever the pose.
-Geometry OutOfStep(const Geometry& grid) {
-  constexpr std::int64_t kBeat = 24;
-  Index3 size = grid.size;
-  for (std::int64_t& length : size) {
-    length -= length >= kBeat / 3 ? DivideUp(length, kBeat) : 0;
-  }
-  return grid.Resized(size);
-}
-
 }  // namespace
 
 Scene::Scene(const Executor& executor, const ResidentPair& pair, const MeasureTraits& traits, const Affine& initial) {
@@ -155,8 +144,7 @@ Scene::Scene(const Executor& executor, const ResidentPair& pair, const MeasureTr
     levels.push_back({cells[level] / unit, SampleContent(executor, probes[level], probe, probeFrame, wanted),
                       std::move(targets[level]), frameToIndex, probeRange, targetRange, bins});
     Level& added = levels.back();
-    const Geometry content = ContentGrid(probes[level].geometry, probe);
-    added.probe = Regrid(executor, probes[level], level > kJudgedLevel ? OutOfStep(content) : content);
+    added.probe = Regrid(executor, probes[level], ContentGrid(probes[level].geometry, probe));
     added.indexToFrame = Inverse(probeFrame) * added.probe.geometry.IndexToPhysical();
   }
 }
