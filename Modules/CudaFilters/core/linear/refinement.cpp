@@ -4,7 +4,7 @@
 #include "core/base/stopwatch.h"
 #include "core/linear/optimizer.h"
 #include "core/linear/pose_scores.h"
-#include "core/resampling/resident_resample.h"
+#include "core/resampling/volumes.h"
 
 namespace cudafilters {
 namespace {
@@ -37,7 +37,8 @@ std::optional<Volume> ProbeOutOfStep(const Executor& executor, const Level& leve
       }
     }
   }
-  return size == grid.size ? std::nullopt : std::optional(Regrid(executor, level.probe, grid.Resized(size)));
+  return size == grid.size ? std::nullopt
+                           : std::optional(SharplyWarped(executor, ViewOf(executor, level.probe), grid.Resized(size)));
 }
 
 std::unique_ptr<PoseCost> BatchFor(const Executor& executor, const Level& level, const Buffer<Placement>& placements,

@@ -7,7 +7,7 @@
 #include "core/image/grids.h"
 #include "core/image/masked_image.h"
 #include "core/resampling/inverse.h"
-#include "core/resampling/resident_resample.h"
+#include "core/resampling/volumes.h"
 #include "core/template/group.h"
 #include "core/template/state.h"
 #include "core/template/template_kernels.h"
@@ -43,37 +43,8 @@ Context ValidatedContext(const std::vector<Member>& members, const TemplateSetti
   return Settle(context, cost);
 }
 
-Location HomeOf(const Executor& executor) {
-  return executor.backend() == Backend::Cuda ? Location::Device : Location::Host;
-}
-
-ImageView ViewOfVolume(const Executor& executor, const Volume& volume) {
-  return ViewOf(volume.voxels.data(), volume.geometry, HomeOf(executor));
-}
-
-Volume Interpolated(const Executor& executor, const ResidentImage& image, const Geometry& grid,
-                    const TransformChain& chain, Interpolation interpolation) {
-  Volume volume(executor, grid);
-  const ResidentOutput output(executor, MutableViewOf(volume.voxels.data(), grid, HomeOf(executor)), "The template");
-  Resample(executor, image, output, {chain, interpolation, kNaN});
-  return volume;
-}
-
-// Linear interpolation would blur the template, once for each image and once more for each correction.
-Volume SharplyWarped(const Executor& executor, const ImageView& image, const Geometry& grid,
-                     const TransformChain& chain) {
-  const ResidentImage resident(executor, image, "The image");
-  const Volume linear = Interpolated(executor, resident, grid, chain, Interpolation::Linear);
-  Volume cubic = Interpolated(executor, resident, grid, chain, Interpolation::BSpline);
-  const VoxelStatistics range = Measure(executor, linear);
-  ForEach(executor, grid.Voxels(),
-          averaging::TameCubic{linear.voxels.data(), static_cast<float>(range.lowest),
-                               static_cast<float>(range.highest), cubic.voxels.data()});
-  return cubic;
-}
-
 Volume Foreground(const Executor& executor, const Volume& volume) {
-  const MaskedImage image(executor, ViewOfVolume(executor, volume), {}, "template");
+  const MaskedImage image(executor, ViewOf(executor, volume), {}, "template");
   return image.ToVolume({RobustRange(image.SortedSample(), image.statistics().Range())});
 }
 
@@ -239,7 +210,7 @@ std::optional<RegistrationResult> TemplateBuilder::Visit(std::size_t member, con
       settings.search = s.settings.registration.search;
     }
     settings.initial = standing.start;
-    ImageView fixed = ViewOfVolume(executor, s.current);
+    ImageView fixed = ViewOf(executor, s.current);
     fixed.name = outputs::kTemplate;
     fixed.hounsfield = pass == Pass::Poses ? s.members[s.Seed()].isCt : AreMostlyCts(s.members);
     executor.Wait();
@@ -338,7 +309,7 @@ void TemplateBuilder::Advance() {
     ledger.shifts.push_back(
         MeasureQuality(executor, Foreground(executor, s.current), grid.spacing, shift, shift).meanDisplacement);
     if (++ledger.round < s.settings.rounds) {
-      s.current = SharplyWarped(executor, ViewOfVolume(executor, average(kNaN)), grid, s.correction);
+      s.current = SharplyWarped(executor, ViewOf(executor, average(kNaN)), grid, s.correction);
       s.drift = {};
       restart();
     } else {
@@ -378,7 +349,7 @@ std::pair<double, std::string> TemplateBuilder::Progress() {
 void TemplateBuilder::CopyTemplate(const MutableImageView& output) const {
   const State& s = *state_;
   const double fill = AreMostlyCts(s.members) ? kHounsfieldAir : 0;
-  Resample(ViewOfVolume(s.executor, s.current), output, {{}, Interpolation::Nearest, fill}, s.Quiet());
+  Resample(ViewOf(s.executor, s.current), output, {{}, Interpolation::Nearest, fill}, s.Quiet());
 }
 
 }  // namespace cudafilters

@@ -38,19 +38,6 @@ struct SurveyVoxel {
   }
 };
 
-/// Keeps a cubic interpolation from ringing into a blank background, or beyond the image's range.
-struct TameCubic {
-  const float* linear;
-  float lowest;
-  float highest;
-  float* cubic;
-
-  CUDAFILTERS_HD void operator()(std::int64_t i) const {
-    const bool sound = std::isfinite(cubic[i]) && linear[i] > lowest;
-    cubic[i] = sound ? std::min(std::max(cubic[i], lowest), highest) : linear[i];
-  }
-};
-
 /// Adds the finite values, and counts them if there are `counts`.
 struct AddScaled {
   const float* values;

@@ -4,7 +4,6 @@
 namespace cudafilters {
 
 template averaging::SurveyVoxel::Result ReduceVoxels(const Cuda&, const Index3&, const averaging::SurveyVoxel&);
-template void ForEach(const Cuda&, std::int64_t, const averaging::TameCubic&);
 template void ForEach(const Cuda&, std::int64_t, const averaging::AddScaled&);
 template void ForEach(const Cuda&, std::int64_t, const averaging::DivideSums&);
 

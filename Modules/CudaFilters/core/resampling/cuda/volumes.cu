@@ -1,0 +1,8 @@
+#include "core/memory/cuda/reduce.cuh"
+#include "core/resampling/volumes.h"
+
+namespace cudafilters {
+
+template void ForEach(const Cuda&, std::int64_t, const TameCubic&);
+
+}  // namespace cudafilters

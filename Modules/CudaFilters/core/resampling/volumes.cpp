@@ -1,0 +1,39 @@
+#include "core/resampling/volumes.h"
+
+#include "core/base/launch.h"
+#include "core/image/masked_image.h"
+
+namespace cudafilters {
+namespace {
+
+Location HomeOf(const Executor& executor) {
+  return executor.backend() == Backend::Cuda ? Location::Device : Location::Host;
+}
+
+}  // namespace
+
+ImageView ViewOf(const Executor& executor, const Volume& volume) {
+  return ViewOf(volume.voxels.data(), volume.geometry, HomeOf(executor));
+}
+
+Volume Interpolated(const Executor& executor, const ResidentImage& image, const Geometry& grid,
+                    const TransformChain& chain, Interpolation interpolation) {
+  Volume volume(executor, grid);
+  const ResidentOutput output(executor, MutableViewOf(volume.voxels.data(), grid, HomeOf(executor)), "The volume");
+  Resample(executor, image, output, {chain, interpolation, kNaN});
+  return volume;
+}
+
+Volume SharplyWarped(const Executor& executor, const ImageView& image, const Geometry& grid,
+                     const TransformChain& chain) {
+  const ResidentImage resident(executor, image, "The image");
+  const Volume linear = Interpolated(executor, resident, grid, chain, Interpolation::Linear);
+  Volume cubic = Interpolated(executor, resident, grid, chain, Interpolation::BSpline);
+  const VoxelStatistics range = Measure(executor, linear);
+  ForEach(executor, grid.Voxels(),
+          TameCubic{linear.voxels.data(), static_cast<float>(range.lowest), static_cast<float>(range.highest),
+                    cubic.voxels.data()});
+  return cubic;
+}
+
+}  // namespace cudafilters
