@@ -203,28 +203,28 @@ void CudaImageMetricExecution::InitializeInCore(const MetricParts<TReal, VDimens
 template <typename TReal, unsigned int VDimension>
 cudafilters::MetricResult CudaImageMetricExecution::EvaluateInCore(const MetricParts<TReal, VDimension>& parts,
                                                                    const cudafilters::ImageMetricSettings& settings,
-                                                                   TReal* output) {
+                                                                   TReal* derivative) {
   using Form = MetricDerivative::Form;
   const auto& transform = *parts.movingTransform;
   cudafilters::MetricResult result;
   std::vector<double> wide;
-  double* derivative = nullptr;
+  double* summed = nullptr;
   if constexpr (std::is_same_v<TReal, double>) {
-    derivative = output;
-  } else if (output != nullptr) {
+    summed = derivative;
+  } else if (derivative != nullptr) {
     wide.resize(transform.GetNumberOfParameters());
-    derivative = wide.data();
+    summed = wide.data();
   }
   const auto evaluate = [&](cudafilters::ImageMetric& core) {
     cudafilters::MetricInputs inputs = InputsOf(parts);
     inputs.movingTransform = ToChain(transform, "The moving transform");
-    if (derivative == nullptr || transform.GetNumberOfParameters() == 0) {
+    if (summed == nullptr || transform.GetNumberOfParameters() == 0) {
       result = core.Evaluate(inputs, settings);
       return;
     }
     if (inputs.movingTransform.IsLinear()) {
       result = core.Evaluate(inputs, settings, {Form::Moments});
-      return DerivativeFromMoments(transform, inputs.domain, result, derivative);
+      return DerivativeFromMoments(transform, inputs.domain, result, summed);
     }
     const bool isField = IsField(transform);
     const std::size_t values = VDimension * (parts.samples ? parts.samples->view.geometry : inputs.domain).Voxels();
@@ -235,14 +235,14 @@ cudafilters::MetricResult CudaImageMetricExecution::EvaluateInCore(const MetricP
     const std::optional<cudafilters::Mat3> after = MatrixAfterLeadingStep(transform, inputs.movingTransform);
     if (after && (!isField || (!parts.samples && values == transform.GetNumberOfParameters()))) {
       result = core.Evaluate(inputs, settings,
-                             {isField ? Form::Forces : Form::Spline, Transposed(*after), !isField, derivative});
+                             {isField ? Form::Forces : Form::Spline, Transposed(*after), !isField, summed});
       return;
     }
     std::vector<double> forces(values);
     std::vector<double> points(values);
     result = core.Evaluate(inputs, settings, {Form::Forces, {}, !isField, forces.data(), points.data()});
     cudafilters::Stopwatch stopwatch;
-    DerivativeFromForces(parts, forces, points, isField, Threads(parts.threads), derivative);
+    DerivativeFromForces(parts, forces, points, isField, Threads(parts.threads), summed);
     CudaExecutionLog::Add({transform.GetNameOfClass(),
                            "ComputeJacobianWithRespectToParameters",
                            BackendEnum::Host,
@@ -251,8 +251,8 @@ cudafilters::MetricResult CudaImageMetricExecution::EvaluateInCore(const MetricP
                            stopwatch.Lap()});
   };
   this->RunInCore([&](const cudafilters::Context& context) { this->WithCore(context, parts.threads, evaluate); },
-                  output != nullptr ? "GetValueAndDerivative" : "GetValue");
-  std::copy(wide.begin(), wide.end(), output);
+                  derivative != nullptr ? "GetValueAndDerivative" : "GetValue");
+  std::copy(wide.begin(), wide.end(), derivative);
   return result;
 }
 

@@ -37,8 +37,8 @@ class Registration(PairResult):
         self._set_transforms(*found[4])
         self._warped = Kept.of(warped)
         self.warped = self._warped.image
-        self._errors = errors and Kept.of(errors)
-        self.error_map = self._errors and self._errors.image
+        self._errors = None if errors is None else Kept.of(errors)
+        self.error_map = None if self._errors is None else self._errors.image
         super().__init__(found, draw, [source.path for source in inputs])
 
     def error_at(self, points: Any, *, backend: str = "auto", threads: int = 0) -> np.ndarray[Any, Any]:
@@ -171,7 +171,7 @@ def register(
         guides = [_companion(image, labels, f"guide_labels[{side}]") for side, (image, labels) in enumerate(maps)]
     search, start = start_of(initial, "header", first.dimension)
     inputs = [first, second, *filter(None, masks + guides), *(source for channel in further for source in channel[:2])]
-    options = {
+    options: dict[str, object] = {
         "transform": transform,
         "linear": linear,
         "metric": metric,

@@ -181,25 +181,25 @@ class Conductor {
 
 }  // namespace
 
-RegistrationResult Register(const ImagePair& images, const RegistrationSettings& asked,
+RegistrationResult Register(const ImagePair& images, const RegistrationSettings& settings,
                             const std::optional<MutableImageView>& warped, const Context& context,
                             const EngineConstants& constants) {
-  Validate(asked);
-  const RegistrationSettings settings = WithLinearStart(asked, images.fixed, context);
-  ValidateChannels(images, settings);
-  if (warped && settings.fill && !Holds(warped->pixels.type, *settings.fill)) {
-    throw InputError(Concat("The fill value ", *settings.fill,
+  Validate(settings);
+  const RegistrationSettings used = WithLinearStart(settings, images.fixed, context);
+  ValidateChannels(images, used);
+  if (warped && used.fill && !Holds(warped->pixels.type, *used.fill)) {
+    throw InputError(Concat("The fill value ", *used.fill,
                             " does not fit the warped image's pixel type; choose a value that the type can hold."));
   }
   RegistrationResult result;
-  result.settings = settings;
+  result.settings = used;
 
-  const Executor executor(Settle(context, CostOf(images, settings).With(warped)));
+  const Executor executor(Settle(context, CostOf(images, used).With(warped)));
   Conductor conductor(executor, context, images, constants, result);
   result.backend = executor.backend();
   result.device = executor.DeviceName();
-  if (Deformations(settings) > 0) {
-    RequireRoomToDeform(executor, images, settings);
+  if (Deformations(used) > 0) {
+    RequireRoomToDeform(executor, images, used);
   }
   conductor.Observe("load", 0, false);
 
@@ -207,7 +207,7 @@ RegistrationResult Register(const ImagePair& images, const RegistrationSettings&
   result.fixed = Summarize(images.fixed, images.fixedMask, pair.fixed);
   result.moving = Summarize(images.moving, images.movingMask, pair.moving);
   result.centre = images.fixed.geometry.Centre();
-  result.settings.fill = settings.fill ? *settings.fill : DefaultFill(images.moving, context);
+  result.settings.fill = used.fill ? *used.fill : DefaultFill(images.moving, context);
   conductor.Observe("load", 0.05, true);
 
   conductor.Run(pair);
