@@ -40,9 +40,14 @@ nav:
       - Documentation/tutorial.md
       - Documentation/installing.md
       - Documentation/switching.md
+      - Documentation/ants.md
       - Documentation/register.md
       - Documentation/deformable.md
+      - Documentation/guidance.md
+      - Documentation/error-map.md
       - Documentation/review.md
+      - Documentation/template.md
+      - Documentation/fuse.md
       - Documentation/stabilize.md
       - Documentation/points.md
       - Documentation/recipes.md

@@ -153,6 +153,24 @@ TEST_P(RealScans, APairOfEachKindDeforms) {
   EXPECT_EQ(tried, floors.size());
 }
 
+TEST_P(RealScans, FatAtTheRimOfANoisyConeBeamStaysPut) {
+  TestImage whole = RealScan("pairs/abdomen_ct/s09.nii.gz", 3);
+  const Geometry& grid = whole.geometry;
+  const auto radius = [&](const Vec3& p) { return std::hypot(p[0] - grid.Centre()[0], p[1] - grid.Centre()[1]); };
+  std::vector<Vec3> points;
+  const TestImage cone = Generate(grid, [&](const Index3& voxel, const Vec3& point) {
+    float& value = whole.voxels[Offset(voxel, DenseStrides(grid.size))];
+    value = value > -120 ? value : -1000;  // The published scan is clipped at -125.
+    if (radius(point) < 130 && value > -1000) {
+      points.push_back(point);
+    }
+    return radius(point) < 130 ? value + random.Uniform(-35, 35) : -1000;
+  });
+  settings.transform = TransformModel::Deformable;
+  const RegistrationResult result = Register({cone.view(), whole.view()}, settings, {}, context);
+  EXPECT_LT(Distances(TransformPoints(result.chain, points, context), points).percentile95, grid.spacing[0]);
+}
+
 TEST_P(RealScans, AHeadAlignsUnderEachInsult) {
   const TestImage t1 = RealScan("head/t1.nii.gz", 2.5);
   const TestImage flair = RealScan("head/flair.nii.gz", 2.5);

@@ -37,10 +37,10 @@ class SearchStage final : public Stage {
         const Volume warped = Warped(executor, moving, estimate.linear, field);
         costs.push_back({MeasureFor(metric_).ForDisplacements(executor, {fixed, warped}), channel.weight});
       }
-      estimate.field =
-          Regrid(executor,
-                 BestStep(executor, costs, field.grid, cell, constants_.penalty / std::pow(constants_.easing, level)),
-                 field.grid);
+      SearchConstants own = constants_;
+      own.penalty /= std::pow(own.easing, level);
+      own.inertia = problem.endsInTissue ? own.rimInertia : own.inertia;
+      estimate.field = Regrid(executor, BestStep(executor, costs, field.grid, cell, own), field.grid);
       ForEachVoxel(executor, field.grid.size, ComposeFields{estimate.field->mutableView(), field.view()});
       problem.progress(std::pow(constants_.ratio, 3 * (level + 1 - Levels())));
     }
@@ -69,7 +69,7 @@ class SearchStage final : public Stage {
 
   // The best displacement of each block, in blocks.
   Field Solve(const Executor& executor, const std::vector<WeightedCost>& measures, bool backwards, const Geometry& grid,
-              double cell, double charge) const {
+              double cell, const SearchConstants& own) const {
     executor.ThrowIfCancelled();
     const Geometry blocks = BlocksOf(grid, cell);
     const std::int64_t count = blocks.Voxels();
@@ -82,7 +82,7 @@ class SearchStage final : public Stage {
       steps[axis] = grid.size[axis] > 1 ? grid.spacing[axis] / cell : kNever;
     }
     ForEachVoxel(executor, {Displacements::kCount, count, 1},
-                 ChargeLength{ToFloat3(constants_.inertia * (Diagonal(steps) * steps)), costs.data()});
+                 ChargeLength{ToFloat3(own.inertia * (Diagonal(steps) * steps)), costs.data()});
     for (const WeightedCost& measure : measures) {
       measure.cost->AddTo(costs.data(), static_cast<float>(measure.weight), blocks.size, backwards);
     }
@@ -92,7 +92,7 @@ class SearchStage final : public Stage {
       if (blocks.size[axis] > 1) {
         const std::int64_t lines = count / blocks.size[axis];
         Buffer<float> scratch(executor, lines * SolveLine::kScratch);
-        const double penalty = charge * constants_.block * cell / blocks.spacing[axis];
+        const double penalty = own.penalty * constants_.block * cell / blocks.spacing[axis];
         ForEachTeam(executor, lines,
                     SolveLine{ToInt3(blocks.size), axis, ToFloat3(penalty * steps), costs.data(), totals.data(),
                               scratch.data()});
@@ -108,10 +108,10 @@ class SearchStage final : public Stage {
 
   // What the two directions agree on.
   Field BestStep(const Executor& executor, const std::vector<WeightedCost>& measures, const Geometry& grid, double cell,
-                 double charge) const {
+                 const SearchConstants& own) const {
     constexpr int kMeetings = 4;
-    Field forward = Solve(executor, measures, false, grid, cell, charge);
-    Field backward = Solve(executor, measures, true, grid, cell, charge);
+    Field forward = Solve(executor, measures, false, grid, cell, own);
+    Field backward = Solve(executor, measures, true, grid, cell, own);
     const Geometry blocks = forward.grid;
     Field met(executor, blocks);
     Field metBackward(executor, blocks);

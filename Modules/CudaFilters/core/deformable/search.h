@@ -13,8 +13,11 @@ struct SearchConstants {
   double penalty = 0.05;    ///< For a difference of one voxel between neighbours' displacements.
   double easing = 1.19;     ///< By which the penalty shrinks from level to level.
   double inertia = 0.0003;  ///< For the square of a displacement.
-  double softness = 0.04;   ///< Displacements within this of the least cost are averaged.
-  double variance = 0.55;   ///< Of the smoothing of the choice, in square blocks.
+  /// In its place where an image ends amid tissue that the other shows. Blocks beyond that rim match something inside
+  /// by chance, and would drag even tissue along.
+  double rimInertia = 0.003;
+  double softness = 0.04;  ///< Displacements within this of the least cost are averaged.
+  double variance = 0.55;  ///< Of the smoothing of the choice, in square blocks.
 
   template <class Visit>
   void VisitAll(const Visit& visit) {
@@ -25,6 +28,7 @@ struct SearchConstants {
     visit("penalty", penalty);
     visit("easing", easing);
     visit("inertia", inertia);
+    visit("rim_inertia", rimInertia);
     visit("softness", softness);
     visit("variance", variance);
   }
