@@ -102,8 +102,9 @@ Problem Deformer::Prepare(const DeformationPlan& plan, const RegistrationSetting
   }
   const double effort = static_cast<double>(settings.iterations) / RegistrationSettings{}.iterations;
   Problem problem{executor_, plan.scales, settings.transform, effort, [](double /*part*/) {}};
-  problem.endsInTissue = images_.fixedMask || images_.movingMask || pair_.fixed.blank().kind == Blank::Kind::Stripped ||
-                         pair_.moving.blank().kind == Blank::Kind::Stripped;
+  for (const InputSummary* input : {&result_.fixed, &result_.moving}) {
+    problem.endsInTissue |= input->maskName || input->nonFiniteVoxels > 0 || input->blank.kind == Blank::Kind::Stripped;
+  }
   const auto add = [&](const ResidentPair& pair, const Channel& channel, Metric metric, double weight) {
     const std::array cts{DefaultFill(channel.fixed, context_) == kHounsfieldAir,
                          DefaultFill(channel.moving, context_) == kHounsfieldAir};
