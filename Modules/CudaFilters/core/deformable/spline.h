@@ -11,7 +11,7 @@ struct SplineConstants {
   double weakForce = 0.002;
   double stiffness = 0.012;  ///< The weight of the bending energy, in control cells, against the mean cost of a voxel.
   double enoughAgreement = 0.3;  ///< Below it, the stiffness grows by the square of the ratio.
-  double distrust = 8;           ///< It also grows as the problem's trust to minus this power.
+  double distrust = 7;           ///< It also grows as the problem's trust to minus this power.
 
   template <class Visit>
   void VisitAll(const Visit& visit) {

@@ -103,7 +103,7 @@ Problem Deformer::Prepare(const DeformationPlan& plan, const RegistrationSetting
   const double effort = static_cast<double>(settings.iterations) / RegistrationSettings{}.iterations;
   Problem problem{executor_, plan.scales, settings.transform, effort, [](double /*part*/) {}};
   for (const InputSummary* input : {&result_.fixed, &result_.moving}) {
-    problem.endsInTissue |= input->maskName || input->nonFiniteVoxels > 0 || input->blank.kind == Blank::Kind::Stripped;
+    problem.endsInTissue |= input->blank.kind == Blank::Kind::Stripped;
   }
   const auto add = [&](const ResidentPair& pair, const Channel& channel, Metric metric, double weight) {
     const std::array cts{DefaultFill(channel.fixed, context_) == kHounsfieldAir,
