@@ -91,6 +91,18 @@ def test_passes_on_a_signal_and_leaves_no_file(tmp_path: Path) -> None:
     assert not list(tmp_path.iterdir())
 
 
+def test_passes_on_a_signal_that_comes_as_the_program_starts(tmp_path: Path) -> None:
+    for _ in range(20):
+        result = accelerate("sh", "-c", "kill -TERM $PPID; exec sleep 60", TMPDIR=str(tmp_path))
+        assert result.returncode == 128 + signal.SIGTERM
+    assert not list(tmp_path.iterdir())
+
+
+def test_leaves_a_signal_ignored_under_nohup() -> None:
+    words = ["nohup", COMMAND, "accelerate", "sh", "-c", "kill -HUP $PPID $$; exit 7"]
+    assert subprocess.run(words, capture_output=True, check=False).returncode == 7
+
+
 def test_refuses_what_it_cannot_run() -> None:
     for words, sentence in (([], "No program was given"), (["no-such-program"], "'no-such-program' cannot be started")):
         result = accelerate(*words)

@@ -20,11 +20,35 @@ namespace cudafilters::cli {
 namespace {
 
 std::atomic<pid_t> acceleratedChild{0};
+std::atomic<int> signalToPassOn{0};
 
-// What the terminal sends, such as Ctrl-C, has reached the child already.
-void PassOnSignal(int signal, siginfo_t* info, void* /*context*/) {
-  if (info->si_code <= 0 && acceleratedChild > 0) {
-    kill(acceleratedChild, signal);
+void PassOnSignal() {
+  if (const pid_t child = acceleratedChild; child > 0) {
+    if (const int signal = signalToPassOn.exchange(0); signal != 0) {
+      kill(child, signal);
+    }
+  }
+}
+
+// What the terminal sends, such as Ctrl-C, has reached a running child already.
+void OnSignal(int signal, siginfo_t* info, void* /*context*/) {
+  if (info->si_code <= 0 || acceleratedChild == 0) {
+    signalToPassOn = signal;
+    PassOnSignal();
+  }
+}
+
+// A signal that comes before the child is known is kept for it. One that is ignored, as under nohup, stays so for both.
+void CatchSignalsForChild() {
+  struct sigaction action {};
+  action.sa_sigaction = OnSignal;
+  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) {
+    struct sigaction inherited {};
+    sigaction(signal, nullptr, &inherited);
+    if (inherited.sa_handler != SIG_IGN) {
+      sigaction(signal, &action, nullptr);
+    }
   }
 }
 
@@ -37,12 +61,7 @@ int RunToItsEnd(std::vector<std::string> words) {
                             "); give its path, or add its folder to PATH."));
   }
   acceleratedChild = child;
-  struct sigaction action {};
-  action.sa_sigaction = PassOnSignal;
-  action.sa_flags = SA_SIGINFO | SA_RESTART;
-  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) {
-    sigaction(signal, &action, nullptr);
-  }
+  PassOnSignal();
   int status = 0;
   waitpid(child, &status, 0);
   acceleratedChild = 0;
@@ -136,6 +155,7 @@ ExitStatus RunAccelerate(const AccelerateOptions& options) {
   }
   const char* others = std::getenv("ITK_AUTOLOAD_PATH");
   setenv("ITK_AUTOLOAD_PATH", (others != nullptr && *others != 0 ? Concat(others, ":", folder) : folder).c_str(), 1);
+  CatchSignalsForChild();
   const RecordFile record;
   setenv(plugin::kRecordVariable, record.path().c_str(), 1);
   const int status = RunToItsEnd(words);
