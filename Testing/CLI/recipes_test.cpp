@@ -103,7 +103,7 @@ TEST_P(Recipes, TheCommandsOfThePointPageRun) {
   list.points = Mapped(list.points, random.Pose(20, 10));
   io::WritePoints(list, folder / "probe.fcsv");
   io::WritePoints(list, folder / "tumour.mrk.json");
-  EXPECT_EQ(RunRecipe("point-files.md").size(), 2);
+  EXPECT_EQ(RunRecipe("points.md").size(), 2);
 }
 
 }  // namespace

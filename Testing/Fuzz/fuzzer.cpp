@@ -143,7 +143,7 @@ Parser ChosenParser() {
                                               {"header", Header},   {"dicom", Dicom},     {"tiff", Tiff}};
   const char* name = std::getenv("CUDAFILTERS_PARSER");
   if (name == nullptr || parsers.count(name) == 0) {
-    std::cerr << "Set CUDAFILTERS_PARSER to one of the parsers that Documentation/files.md lists.\n";
+    std::cerr << "Set CUDAFILTERS_PARSER to one of the parsers that Documentation/building.md lists.\n";
     std::_Exit(2);
   }
   return parsers.at(name);
