@@ -67,8 +67,9 @@ ChannelPyramid::ChannelPyramid(const Executor& executor, const ResidentPair& pai
   }
   fixed = GaussianPyramid(executor, std::move(fixedVolume), scales.cells);
   std::vector<double> cells = scales.cells;
+  const bool finestIsBlurred = fixed.back().geometry.size != scales.region.size;
   for (double& cell : cells) {
-    cell *= magnification * (&cell == &cells.back() ? 1 : kMovingCell);
+    cell *= magnification * (&cell != &cells.back() || finestIsBlurred ? kMovingCell : 1);
   }
   moving = GaussianPyramid(executor, std::move(movingVolume), cells);
 }

@@ -12,9 +12,10 @@ class FlowStage final : public Stage {
   explicit FlowStage(const FlowConstants& constants) : constants_(constants) {}
 
   std::string Name() const override { return "flow"; }
-  // Four fields, the strain and Adam's moments; and for each channel the warped image and what its measures keep.
+  // Four fields, the strain, the swelling and Adam's moments; and for each channel the warped image and what its
+  // measures keep.
   double Bytes(const Scales& scales, std::size_t channels) const override {
-    return scales.FinestVoxels() * (72 + 12 * static_cast<double>(channels));
+    return scales.FinestVoxels() * (76 + 12 * static_cast<double>(channels));
   }
   double Work(const Scales& scales) const override { return constants_.iterations * scales.FinestVoxels(); }
 
@@ -53,6 +54,8 @@ class FlowStage final : public Stage {
     const double leastFreedom = constants_.leastFreedom + constants_.byMeanStrain * strain.Value() +
                                 constants_.byAgreement * std::pow(agreement, 4);
 
+    Volume swellings(executor, grid);
+    swellings.voxels.Zero();
     Adam adam(executor, grid);
     Field scratch(executor, grid);
     int iteration = 0;
@@ -62,13 +65,19 @@ class FlowStage final : public Stage {
       }
       // Full steps keep overshooting a little, so the last ones are shortened, and the smoothing with them.
       const double pace = std::min((1 - done) / constants_.settling, 1.0);
+      if (problem.evenness > 0) {
+        ForEachVoxel(executor, grid.size, MeasureSwelling{field.view(), swellings.voxels.data()});
+      }
+      const EvenVolumes even{swellings.voxels.data(),
+                             ToFloat3((pace * problem.evenness * constants_.evening) * (Diagonal(scales) * scales)),
+                             static_cast<float>(1 / constants_.steepSlope)};
       const FieldView pull = forces.Compute(scratch).view();
       FilterFused(
           executor, grid.size, BinomialKernels<ComposeStep::kRadius>(constants_.forceVariance * scales),
           ComposeStep{pull, ToFloat3(scales),
                       adam.Next(pace * trust * problem.trust * problem.freedom * constants_.step, constants_.weakForce),
                       strains.voxels.data(), static_cast<float>(leastFreedom), static_cast<float>(constants_.byStrain),
-                      field.view(), scratch.mutableView()});
+                      even, field.view(), scratch.mutableView()});
       FilterFused(executor, grid.size,
                   BinomialKernels<SmoothAndWarp::kRadius>((pace * constants_.fieldVariance) * scales),
                   SmoothAndWarp{scratch.view(), trend.view(), field.mutableView(), forces.FirstWarp()});

@@ -2,6 +2,7 @@
 
 #include "core/convolution/fused_filter.h"
 #include "core/deformable/adam.h"
+#include "core/deformable/folds.h"
 #include "core/deformable/voxels.h"
 #include "core/similarity/force_kernels.h"
 
@@ -49,6 +50,29 @@ struct SumStrain {
   }
 };
 
+/// About the logarithm of the Jacobian, but between -2 and 2, folds included.
+struct MeasureSwelling {
+  FieldView field;
+  float* swellings;
+
+  CUDAFILTERS_HD void operator()(const Index3& voxel) const {
+    const float jacobian = std::max(VoxelEdges(field, ToInt3(voxel)).Jacobian(), 0.0F);
+    swellings[DenseOffset(ToInt3(voxel), field.size)] = 2 * (jacobian - 1) / (jacobian + 1);
+  }
+};
+
+/// The step that brings a voxel's swelling nearer to that of its neighbours.
+struct EvenVolumes {
+  const float* swellings;
+  Float3 rates;
+  float perSteepSlope;
+
+  CUDAFILTERS_HD Float3 operator()(const Int3& voxel, const Int3& size) const {
+    const Float3 slope = GradientAt(swellings, voxel, size);
+    return (1 / std::sqrt(1 + perSteepSlope * perSteepSlope * Dot(slope, slope))) * Scaled(slope, rates);
+  }
+};
+
 /// Smooths the forces, turns them into a small step, and composes that with the field.
 struct ComposeStep {
   static constexpr int kChannels = 3;
@@ -61,6 +85,7 @@ struct ComposeStep {
   const float* strains;
   float leastFreedom;
   float byStrain;
+  EvenVolumes even;
   FieldView field;
   MutableFieldView composed;
 
@@ -68,7 +93,8 @@ struct ComposeStep {
 
   CUDAFILTERS_HD void Store(const Int3& voxel, const Channels<kChannels>& force) const {
     const float freedom = std::min(leastFreedom + byStrain * strains[DenseOffset(voxel, field.size)], 1.0F);
-    const Float3 step = freedom * Scaled(adam(voxel, Scaled(ToFloat3(force), scales)), scales);
+    const Float3 step =
+        freedom * Scaled(adam(voxel, Scaled(ToFloat3(force), scales)), scales) + even(voxel, field.size);
     composed.Set(voxel, step + field.Interpolate(ToFloat3(voxel) + step).value);
   }
 };

@@ -13,9 +13,9 @@ struct SearchConstants {
   double penalty = 0.05;    ///< For a difference of one voxel between neighbours' displacements.
   double easing = 1.19;     ///< By which the penalty shrinks from level to level.
   double inertia = 0.0003;  ///< For the square of a displacement.
-  /// In its place where an image ends amid tissue that the other shows. Blocks beyond that rim match something inside
-  /// by chance, and would drag even tissue along.
-  double rimInertia = 0.003;
+  /// In its place where an image ends amid tissue that the other shows. A block in even tissue is drawn to any
+  /// strong edge nearby, and the two directions cancel that only if both see the edge.
+  double rimInertia = 0.004;
   double softness = 0.04;  ///< Displacements within this of the least cost are averaged.
   double variance = 0.55;  ///< Of the smoothing of the choice, in square blocks.
 

@@ -168,12 +168,13 @@ class TrendStage final : public Stage {
     SeparableMap evaluate(executor, controls.grid, grid, CubicBSpline, false);
     estimate.trend = std::move(evaluate(controls, Inverse(Diagonal(grid.spacing)) * controls.grid.spacing));
     estimate.field = Regrid(executor, estimate.field ? *estimate.field : *estimate.trend, grid);
-    ForEachVoxel(executor, grid.size,
-                 KeepLargeDepartures{estimate.trend->view(),
-                                     ToFloat3((problem.freedom * std::pow(problem.trust, spline_.distrust) /
-                                               (constants_.kept * spacing)) *
-                                              grid.spacing),
-                                     estimate.field->mutableView()});
+    ForEachVoxel(
+        executor, grid.size,
+        KeepLargeDepartures{estimate.trend->view(),
+                            ToFloat3((problem.freedom * (1 + problem.evenness) *
+                                      std::pow(problem.trust, spline_.distrust) / (constants_.kept * spacing)) *
+                                     grid.spacing),
+                            estimate.field->mutableView()});
     return estimate;
   }
 

@@ -27,6 +27,7 @@ struct Problem {
   std::function<void(double)> progress;  ///< Takes the share of the running stage that is done.
   double freedom = 1;                    ///< Below 1, the measures are trusted less with fine detail.
   double trust = 1;                      ///< Below 1, they are trusted less at every scale.
+  double evenness = 0;                   ///< Up to 1, the more the flow evens out changes of volume.
   bool endsInTissue = false;             ///< Whether a lone outline cuts through what the other image shows.
   std::vector<ChannelPyramid> channels{};
   std::vector<StageRecord> records{};

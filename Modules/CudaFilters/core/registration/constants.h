@@ -14,7 +14,7 @@ struct WeighingConstants {
   double across = 45;    ///< The likeness is measured on the level that has as many voxels as a cube of this side.
   double unlike = 0.62;  ///< The likeness up to which contrasts are wholly unlike,
   double like = 0.94;    ///< and from which they are wholly alike.
-  double likeDescriptors = 0.6;  ///< Beside local correlation, which weighs 1.
+  double likeDescriptors = 1.7;  ///< Beside local correlation, which weighs 1.
   double sameDescriptors = 0.3;  ///< That falls to this at a likeness of 1, where correlation needs no help.
   double unlikeDescriptors = 1.1;
   double unlikeGradients = 1.4;

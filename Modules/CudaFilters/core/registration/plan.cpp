@@ -67,6 +67,8 @@ class WeighingStage final : public Stage {
           std::remove_if(terms.begin(), terms.end(), [](const Term& term) { return term.weight < kLeastWeight; }),
           terms.end());
       std::stable_sort(terms.begin(), terms.end(), [](const Term& a, const Term& b) { return a.weight > b.weight; });
+      // What the images do not share, the descriptors would answer with patches that swell and shrink.
+      problem.evenness += (1 - same) * channel.weight / total;
       problem.freedom *= std::pow(constants_.unlikeFreedom, channel.weight * std::clamp(unlike, 0.0, 2.0));
     }
     return estimate;
@@ -152,6 +154,7 @@ DeformationPlan PlanDeformation(const ImagePair& images, const RegistrationSetti
     // Below 1 the voxels cannot shrink, so the smoothing does. Above it, the steps shorten as the voxels grow.
     FlowConstants flow = constants.flow;
     flow.fieldVariance *= std::min(smoothness, 1.0);
+    flow.evening *= std::min(smoothness, 1.0);
     flow.step /= std::max(smoothness, 1.0);
     plan.stages.push_back(MakeFlow(flow));
   }

@@ -15,6 +15,7 @@ namespace cudafilters {
 template void FilterFused(const Cuda&, const Int3&, const HalfKernels<2>&, const ComposeStep&);
 template void FilterFused(const Cuda&, const Int3&, const HalfKernels<1>&, const SmoothAndWarp&);
 template void FilterFused(const Cuda&, const Int3&, const HalfKernels<1>&, const RelaxFolds&);
+template void ForEachVoxel(const Cuda&, const Index3&, const MeasureSwelling&);
 template void ForEachVoxel(const Cuda&, const Index3&, const WarpByField&);
 template void ForEachVoxel(const Cuda&, const Index3&, const ApplyBand&);
 template void ForEachVoxel(const Cuda&, const Index3&, const MoveControl&);
