@@ -246,3 +246,56 @@ def test_compresses_files_of_many_blocks_and_fails_as_stock_does(scans: Path, tm
     failed = run([COMMAND, "accelerate", *words], scans, TMPDIR=str(tmp_path))
     assert failed.returncode % 128 == abs(run(words, scans).returncode) != 0
     assert not list(tmp_path.iterdir())
+
+
+def under_file_limit(folder: Path, blocks: int, line: str) -> int:
+    """The status of an accelerated command line, which a signal ends when a file passes so many 512 bytes."""
+    limited = f"ulimit -c 0; ulimit -f {blocks}; exec {line}"
+    return run([COMMAND, "accelerate", "sh", "-c", limited], folder).returncode
+
+
+@needs_ants
+def test_writes_a_file_that_is_within_a_limit_only_once_compressed(scans: Path) -> None:
+    assert under_file_limit(scans, 100, "ImageMath 3 limited.nii.gz m fixed_mask.nii.gz 1") == 0
+    written, mask = (nib.load(scans / name).get_fdata() for name in ("limited.nii.gz", "fixed_mask.nii.gz"))
+    np.testing.assert_array_equal(written, mask)
+
+
+@needs_ants
+def test_a_composite_has_all_its_vectors_or_is_refused(scans: Path) -> None:
+    field = nib.Nifti1Image(np.random.default_rng(3).normal(0, 2, (50, 50, 40, 1, 3)), np.eye(4))  # Two chunks.
+    field.header.set_intent("vector")
+    nib.save(field, scans / "wide.nii")
+    line = "antsApplyTransforms -d 3 -r fixed.nii.gz -t wide.nii -o CompositeTransform[{out}wide.h5]"
+    assert "CudaHDF5TransformIO::Write: 1 call on host" in run_both(scans, line)
+    apply = "antsApplyTransforms -d 3 -i moving.nii.gz -r fixed.nii.gz -t {out}wide.h5 -o {out}wide.nii"
+    for out in ("stock", "ours"):
+        assert run(apply.format(out=out).split(), scans).returncode == 0
+    np.testing.assert_array_equal(*read_both(scans, "wide.nii"))
+
+    assert under_file_limit(scans, 200, line.format(out="cut")) == 128 + signal.SIGXFSZ
+    assert run(apply.format(out="cut").split(), scans).returncode != 0
+
+
+@needs_ants
+def test_oblique_and_flipped_grids_through_a_mixed_chain(scans: Path) -> None:
+    turn = nib.eulerangles.euler2mat(0.3, -0.1, 0.2)
+    for name, axes in (("fixed", turn * [-1, 1, 1.25]), ("moving", turn * [-1.1, 0.9, 1])):
+        image = nib.load(scans / f"{name}.nii.gz")
+        affine = nib.affines.from_matvec(axes) @ image.affine
+        nib.save(nib.Nifti1Image(image.get_fdata(), affine), scans / f"{name}_oblique.nii")
+    pair = "fixed_oblique.nii,moving_oblique.nii"
+    levels = "-c [3x2,0,10] -f 2x1 -s 1x0vox"
+    summary = run_both(
+        scans,
+        f"antsRegistration -d 3 -o {{out}}oblique -t Affine[0.1] -m GC[{pair},1,1,Random,0.3] {levels}"
+        f" -t SyN[0.2,3,0] -m CC[{pair},1,1] {levels}",
+    )
+    summary += run_both(
+        scans,
+        "antsApplyTransforms -d 3 -i fixed_oblique.nii -r moving_oblique.nii -n BSpline -f -7 -o {out}back.nii"
+        " -t [stockoblique0GenericAffine.mat,1] -t stockoblique1InverseWarp.nii.gz",
+    )
+    assert "::Iteration: 5 calls on" in summary and "stock class" not in summary
+    expect_same_warps(scans, "oblique1", 0.001)
+    np.testing.assert_allclose(*read_both(scans, "back.nii"), atol=1e-8)

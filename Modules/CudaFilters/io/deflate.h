@@ -21,6 +21,13 @@ std::string Deflate(std::string_view plain, Framing framing);
 
 std::uint32_t Crc32(std::string_view bytes);
 
+/// Those two, or another library's.
+struct Codec {
+  std::string (*deflate)(std::string_view plain, Framing framing);
+  std::uint32_t (*checksum)(std::string_view bytes);
+};
+inline constexpr Codec kIsal{Deflate, Crc32};
+
 /// The contents of a gzip file's members, as `Decoders::OpenGzip` gives them. Other bytes after them are passed over.
 formats::ByteSource Gunzip(const std::string& path);
 

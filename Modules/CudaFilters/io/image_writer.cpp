@@ -96,7 +96,8 @@ void WriteImage(const Image& image, const fs::path& path) {
     WriteWithItk(image, lower);
     return fs::rename(lower, path);
   }
-  formats::WriteNifti(image.view(), image.layout, path, GzipInParallel);
+  formats::WriteNifti(image.view(), image.layout, path,
+                      [](const std::string& name, auto parts) { GzipInParallel(name, parts, kIsal); });
 }
 
 // ITK's writer takes several times as long, and holds up every other writer meanwhile.

@@ -7,7 +7,6 @@
 
 #include "core/base/context.h"
 #include "core/base/host/parallel_for.h"
-#include "io/deflate.h"
 #include "io/write_back.h"
 
 namespace cudafilters::io {
@@ -22,14 +21,14 @@ struct Block {
   z_off_t length;
 };
 
-Block Packed(std::string_view plain, bool last) {
-  return {Deflate(plain, last ? Framing::LastBlock : Framing::InnerBlock), Crc32(plain),
+Block Packed(std::string_view plain, bool last, const Codec& codec) {
+  return {codec.deflate(plain, last ? Framing::LastBlock : Framing::InnerBlock), codec.checksum(plain),
           static_cast<z_off_t>(plain.size())};
 }
 
 }  // namespace
 
-void GzipInParallel(const std::string& destination, std::initializer_list<std::string_view> parts) {
+void GzipInParallel(const std::string& destination, std::initializer_list<std::string_view> parts, const Codec& codec) {
   std::vector<std::string_view> plain;
   std::uint64_t total = 0;
   for (const std::string_view part : parts) {
@@ -52,7 +51,8 @@ void GzipInParallel(const std::string& destination, std::initializer_list<std::s
   for (std::int64_t first = 0; first < count; first += kBlocksPerRound) {
     const std::int64_t round = std::min(kBlocksPerRound, count - first);
     std::vector<Block> blocks(round);
-    ParallelFor(host, round, [&](std::int64_t i) { blocks[i] = Packed(plain[first + i], first + i + 1 == count); });
+    ParallelFor(host, round,
+                [&](std::int64_t i) { blocks[i] = Packed(plain[first + i], first + i + 1 == count, codec); });
     writing.get();
     writing = std::async(policy, [&file, &checksum, ready = std::move(blocks)] {
       for (const Block& block : ready) {

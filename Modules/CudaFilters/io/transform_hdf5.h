@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/resampling/transform_chain.h"
+#include "io/hdf5_chunks.h"
 
 namespace cudafilters::io {
 
@@ -24,7 +25,7 @@ class PackedFields {
   struct Packed {
     std::size_t position;  ///< In the file, which has the composite at 0 and then the last step first.
     Geometry grid;
-    std::vector<std::string> chunks;
+    PackedParameters vectors;
   };
 
   TransformChain outline_;

@@ -8,7 +8,8 @@ endif()
 find_package(ZLIB REQUIRED)
 find_package(ITK REQUIRED COMPONENTS ITKHDF5 ITKImageIntensity ITKIONIFTI ITKIOTransformHDF5)
 
-add_library(cudafilters_drop_ins MODULE ants_types.cxx drop_ins.cxx hdf5_fields.cpp packing.cpp)
+add_library(cudafilters_drop_ins MODULE ants_types.cxx drop_ins.cxx zlib_codec.cpp
+  ../io/hdf5_chunks.cpp ../io/parallel_gzip.cpp)
 target_include_directories(cudafilters_drop_ins SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_link_libraries(cudafilters_drop_ins PRIVATE CudaFilters ITKIONIFTI ITKIOTransformHDF5 ZLIB::ZLIB)
 target_compile_options(cudafilters_drop_ins PRIVATE "${CudaFilters_QUICK_TO_COMPILE}")

@@ -1,16 +1,17 @@
 #pragma once
 
 #include "core/base/stopwatch.h"
+#include "io/hdf5_chunks.h"
 #include "itkCompositeTransform.h"
 #include "itkCudaExecutionLog.h"
 #include "itkCudaSyNExecution.h"
 #include "itkDisplacementFieldTransform.h"
 #include "itkHDF5TransformIO.h"
-#include "plugin/hdf5_fields.h"
+#include "plugin/zlib_codec.h"
 
 namespace cudafilters::plugin {
 
-/// Lets the stock class write a compressed file whose 3D fields have one voxel, and puts the whole ones in their place.
+/// Lets the stock class write a compressed file whose 3D fields have one vector, and puts all of them in its place.
 template <class Real>
 class CudaHDF5TransformIO : public itk::HDF5TransformIOTemplate<Real> {
  public:
@@ -28,19 +29,28 @@ class CudaHDF5TransformIO : public itk::HDF5TransformIOTemplate<Real> {
   using Composite = itk::CompositeTransform<Real, 3>;
   using FieldTransform = itk::DisplacementFieldTransform<Real, 3>;
 
+  // It states a field's whole grid, so that ITK refuses the file of a program that was killed before the vectors came.
+  struct Outline : FieldTransform {
+    explicit Outline(const FieldTransform& whole) {
+      this->SetDisplacementField(
+          itk::CudaFiltersBridge::NewZeroField<typename FieldTransform::DisplacementFieldType>({}));
+      this->m_FixedParameters = whole.GetFixedParameters();
+    }
+  };
+
   bool TryWrite() {
     Stopwatch stopwatch;
     const auto whole = this->GetWriteTransformList().front();
-    std::vector<std::pair<std::size_t, const FieldTransform*>> fields;
+    std::vector<std::pair<std::size_t, io::PackedParameters>> fields;
     const auto outlineOf = [&](const auto* part, std::size_t position) -> typename Composite::TransformTypePointer {
       const auto* field = dynamic_cast<const FieldTransform*>(part);
       if (field == nullptr || typeid(*field) != typeid(FieldTransform) || field->GetNumberOfParameters() == 0) {
         return nullptr;
       }
-      fields.emplace_back(position, field);
-      const auto outline = FieldTransform::New();
-      outline->SetDisplacementField(
-          itk::CudaFiltersBridge::NewZeroField<typename FieldTransform::DisplacementFieldType>({}));
+      const auto& values = field->GetParameters();
+      fields.emplace_back(position, io::PackedParameters(values.data_block(), values.size(), ZlibCodec(true)));
+      typename Composite::TransformTypePointer outline = new Outline(*field);
+      outline->UnRegister();
       return outline;
     };
     auto outline = outlineOf(whole.GetPointer(), 0);
@@ -58,11 +68,14 @@ class CudaHDF5TransformIO : public itk::HDF5TransformIOTemplate<Real> {
     this->GetWriteTransformList() = {outline.GetPointer()};
     StockType::Write();
     this->GetWriteTransformList() = {whole};
-    const bool written = std::all_of(fields.begin(), fields.end(), [&](const auto& entry) {
-      const auto& values = entry.second->GetParameters();
-      return ReplaceParameters(this->GetFileName(), entry.first, entry.second->GetFixedParameters().data_block(),
-                               {reinterpret_cast<const char*>(values.data_block()), values.size() * sizeof(Real)});
-    });
+    bool written = true;
+    try {
+      for (const auto& [position, vectors] : fields) {
+        vectors.WriteInto(this->GetFileName(), position);
+      }
+    } catch (const std::runtime_error&) {
+      written = false;
+    }
     itk::CudaExecutionLog::Add({"CudaHDF5TransformIO", "Write", written ? Backend::Host : Backend::Auto,
                                 written ? "" : "HDF5 refused the fields", 1, stopwatch.Lap()});
     return written;

@@ -1,14 +1,16 @@
 #pragma once
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <filesystem>
 
 #include "core/base/stopwatch.h"
+#include "io/parallel_gzip.h"
 #include "itkCudaExecutionLog.h"
 #include "itkNiftiImageIO.h"
-#include "plugin/packing.h"
+#include "plugin/zlib_codec.h"
 
 namespace cudafilters::plugin {
 
@@ -67,18 +69,23 @@ class CudaNiftiImageIO : public itk::NiftiImageIO {
  private:
   // After any failure, such as a full disk, the stock class has its turn and reports its own.
   bool TryWrite(const void* buffer, const std::string& name) {
+    constexpr std::size_t kHeaderBytes = 352;
     Stopwatch stopwatch;
     itk::CudaExecutionLog::Entry entry{"CudaNiftiImageIO", "Write", Backend::Host, {}, 1, 0};
     try {
+      // A limit on the size of files holds in memory too, and a signal ends the program that passes it.
+      if (rlimit limit{};
+          getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur / 2 < kHeaderBytes + GetImageSizeInBytes()) {
+        throw std::length_error("file size limit");
+      }
       NiftiInMemory memory;
       m_FileName = memory.Link();
       NiftiImageIO::Write(buffer);
       const std::string_view plain = memory.Map();
-      constexpr std::size_t kHeaderBytes = 352;
       if (plain.size() < kHeaderBytes + GetImageSizeInBytes()) {
         throw std::runtime_error("short file");
       }
-      WriteGzip(name, plain, GetPixelType() == itk::IOPixelEnum::VECTOR);
+      io::GzipInParallel(name, {plain}, ZlibCodec(GetPixelType() == itk::IOPixelEnum::VECTOR));
       entry.seconds = stopwatch.Lap();
     } catch (const std::exception&) {
       entry.backend = Backend::Auto;
