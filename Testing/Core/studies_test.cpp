@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "Testing/Support/backend_test.h"
 #include "Testing/Support/moving_series.h"
 #include "Testing/Support/plain_grid.h"
@@ -146,6 +148,49 @@ TEST_P(Studies, ATemplateLeavesOutADoubtfulImageThoughItComesFirst) {
   EXPECT_THAT(builder.LeftOut(), ElementsAre(1));
   EXPECT_THAT(builder.Describe(), HasSubstr("'scan2.nii' was left out"));
   EXPECT_LT(made.average.voxels.front(), 10);
+}
+
+TEST_P(Studies, PaddingAddsNothingToATemplate) {
+  const auto inBand = [&](const TestImage& image) {
+    const auto row = [&](int y) { return image.voxels.begin() + y * plane.size[0]; };
+    return std::accumulate(row(20), row(28), 0.0);
+  };
+  TestImage slab = head;
+  std::fill_n(slab.voxels.begin(), 30 * plane.size[0], 0);
+  TemplateSettings settings;
+  settings.registration.transform = TransformModel::Rigid;
+  settings.registration.search = false;
+  settings.rounds = 1;
+  EXPECT_NEAR(inBand(Make({head, slab}, settings).average) / inBand(head), 1, 0.05);
+  const std::int64_t onRim = 30 * plane.size[0] + plane.size[0] / 2;
+  EXPECT_NEAR(Make({slab, slab}, settings).average.voxels[onRim] / slab.voxels[onRim], 1, 0.05);
+}
+
+TEST_P(Studies, ATemplateKeepsTheUnitsOfCtsThatAreClippedOrShowNoAir) {
+  // Tissue is -30 or 30 but for `bias`, so its mean is next to 0.
+  const auto scan = [&](const Geometry& grid, double air, double bias) {
+    return Generate(grid, [&](auto, const Vec3& point) {
+      const double tissue = 30 * std::tanh(3 * std::sin(point[0] / 9) * std::cos(point[1] / 13));
+      return Norm(point) > 70 ? air : bias + tissue;
+    });
+  };
+  TemplateSettings settings;
+  settings.registration.transform = TransformModel::Rigid;
+  settings.registration.search = false;
+  settings.rounds = 1;
+  const auto contrast = [&](const std::vector<TestImage>& images) {
+    TemplateBuilder builder(MembersOf(images), settings, context);
+    const TestImage average = Finish(builder, images).average;
+    EXPECT_THAT(builder.LeftOut(), testing::IsEmpty());
+    const auto at = [&](double x) {
+      const Vec3 index = average.geometry.PhysicalToIndex()({{x, 0, 0}});
+      return average.view().pixels.Load(NearestVoxel(index, average.geometry.size));
+    };
+    return at(14) - at(-14);
+  };
+  EXPECT_NEAR(contrast({scan(plane, -400, 2), scan(plane, -400, 10)}), 60, 3);
+  const Geometry inner = CentredGrid({36, 36, 1}, plane.spacing, 2);
+  EXPECT_NEAR(contrast({scan(plane, -1000, 10), scan(plane, -1000, 10), scan(inner, -1000, 10)}), 60, 3);
 }
 
 TEST_P(Studies, NeitherOrderNorInterruptionChangesATemplate) {

@@ -25,8 +25,10 @@ Member Survey(const ImageView& image, const Context& context) {
   for (int step = 0; step < 4; ++step) {
     const auto [sums, counts, hash] = ReduceVoxels(executor, image.geometry.size, survey);
     member.fingerprint = hash;
-    member.level = sums[1] / counts[1];
-    survey.threshold = (sums[0] / counts[0] + member.level) / 2;
+    const double background = sums[0] / counts[0];
+    const double foreground = sums[1] / counts[1];
+    member.level = foreground - std::min(background, 0.0);
+    survey.threshold = (background + foreground) / 2;
   }
   return member;
 }

@@ -48,19 +48,58 @@ Volume Foreground(const Executor& executor, const Volume& volume) {
   return image.ToVolume({RobustRange(image.SortedSample(), image.statistics().Range())});
 }
 
-// Scans in arbitrary units are brought to the group's median brightness.
+bool AreMostlyCts(const std::vector<Member>& members) {
+  const auto cts = std::count_if(members.begin(), members.end(), [](const Member& member) { return member.isCt; });
+  return 2 * static_cast<std::size_t>(cts) > members.size();
+}
+
+// Scans in arbitrary units are brought to the group's median brightness. A CT that shows no air is known by its group.
 float GainOf(const std::vector<Member>& members, std::size_t member) {
   std::vector<double> levels(members.size());
   std::transform(members.begin(), members.end(), levels.begin(), [](const Member& other) { return other.level; });
   std::sort(levels.begin(), levels.end());
   const double median = levels[levels.size() / 2];
   const double level = members[member].level;
-  return members[member].isCt || !(level > 0 && median > 0) ? 1 : static_cast<float>(median / level);
+  return members[member].isCt || AreMostlyCts(members) || !(level > 0 && median > 0)
+             ? 1
+             : static_cast<float>(median / level);
 }
 
-bool AreMostlyCts(const std::vector<Member>& members) {
-  const auto cts = std::count_if(members.begin(), members.end(), [](const Member& member) { return member.isCt; });
-  return 2 * static_cast<std::size_t>(cts) > members.size();
+struct Contribution {
+  Buffer<float> values;  // Times their weights.
+  Buffer<float> weights;
+};
+
+// Padding weighs next to nothing, so it shows only where no image of the group was scanned.
+Contribution ContributionOf(const Executor& executor, const ImageView& image, const Blank& blank, const Geometry& grid,
+                            const TransformChain& chain) {
+  constexpr float kPaddingWeight = 1e-6F;
+  const auto zeros = [&] {
+    Buffer<float> buffer(executor, grid.Voxels());
+    buffer.Zero();
+    return buffer;
+  };
+  const auto warp = [&](const ImageView& source) {
+    Contribution whole{zeros(), zeros()};
+    const Volume warped = SharplyWarped(executor, source, grid, chain);
+    ForEach(executor, grid.Voxels(),
+            averaging::AddScaled{warped.voxels.data(), 1, whole.values.data(), whole.weights.data()});
+    return whole;
+  };
+  if (blank.kind != Blank::Kind::Cut && blank.kind != Blank::Kind::Padding) {
+    return warp(image);
+  }
+  MaskedImage masked(executor, image, {}, "group's");
+  masked.LeaveOut(blank);
+  const IntensityRange range = masked.statistics().Range();
+  Contribution scanned =
+      warp(ViewOf(executor, masked.ToVolume({range, {static_cast<float>(range.low), static_cast<float>(range.high)}})));
+  const Contribution padded = warp(image);
+  for (const auto part : {&Contribution::values, &Contribution::weights}) {
+    ForEach(executor, grid.Voxels(),
+            averaging::AddScaled{(padded.*part).data(), kPaddingWeight, (scanned.*part).data(), nullptr});
+  }
+  return scanned;
 }
 
 // Puts `correction`, whose linear part is the inverse of `meanPose`, before a registration to `fixed`.
@@ -225,16 +264,18 @@ std::optional<RegistrationResult> TemplateBuilder::Visit(std::size_t member, con
   }
 
   const bool counts = s.ledger.trustAll || standing.doubts.empty();
-  const Volume warped = counts && s.sums.size() > 0
-                            ? SharplyWarped(executor, image, grid, result ? result->chain : standing.start)
-                            : Volume();
+  const Contribution contribution = counts && s.sums.size() > 0
+                                        ? ContributionOf(executor, image, result ? result->moving.blank : Blank{}, grid,
+                                                         result ? result->chain : standing.start)
+                                        : Contribution{};
   if (counts && s.warps.size() > 0) {
     const Field field = SampleField(executor, result->chain.Then(Inverse(result->transform)), grid);
     ForEach(executor, 3 * grid.Voxels(), averaging::AddScaled{field.values.data(), 1, s.warps.data(), nullptr});
   }
-  if (warped.voxels.size() > 0) {
+  if (contribution.weights.size() > 0) {
     ForEach(executor, grid.Voxels(),
-            averaging::AddScaled{warped.voxels.data(), GainOf(s.members, member), s.sums.data(), s.counts.data()});
+            averaging::AddScaled{contribution.values.data(), GainOf(s.members, member), s.sums.data(), nullptr});
+    ForEach(executor, grid.Voxels(), averaging::AddScaled{contribution.weights.data(), 1, s.counts.data(), nullptr});
   }
   executor.Wait();
   standing.visited = true;

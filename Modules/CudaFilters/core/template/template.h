@@ -16,7 +16,7 @@ struct Member {
   std::string name;
   Geometry geometry;
   std::uint64_t fingerprint = 0;  ///< Of its values.
-  double level = 0;               ///< The mean of its foreground.
+  double level = 0;               ///< How far the mean of its foreground lies above 0, or above a background below 0.
   bool isCt = false;
 };
 
