@@ -2,7 +2,7 @@
 
 #include "core/convolution/pyramid.h"
 #include "core/deformable/shading.h"
-#include "core/resampling/resident_resample.h"
+#include "core/resampling/volumes.h"
 
 namespace cudafilters {
 

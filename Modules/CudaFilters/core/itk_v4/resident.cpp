@@ -9,13 +9,6 @@ bool Holds(const Upload& upload, const MetricImage& source) {
 
 }  // namespace
 
-Context NestedContext(const Executor& executor) {
-  Context context;
-  context.backend = executor.backend();
-  context.threads = executor.host().threads;
-  return context;
-}
-
 Grid GridOf(const Geometry& geometry, const std::optional<Mat3>& physicalToIndex) {
   Grid grid(geometry);
   grid.toIndex = physicalToIndex.value_or(grid.toIndex);

@@ -19,9 +19,6 @@ inline Location LocationOf(const Executor& executor) {
   return executor.backend() == Backend::Cuda ? Location::Device : Location::Host;
 }
 
-/// For a public function that is to work on this executor's buffers. Wait for the executor before calling it.
-Context NestedContext(const Executor& executor);
-
 /// Keeps a buffer that has the size already. Its contents are then the old ones.
 template <class T>
 void Resize(const Executor& executor, Buffer<T>& buffer, std::size_t size) {

@@ -1,7 +1,7 @@
 #include "core/linear/scene.h"
 
 #include "core/convolution/pyramid.h"
-#include "core/resampling/resident_resample.h"
+#include "core/resampling/volumes.h"
 
 namespace cudafilters {
 namespace {

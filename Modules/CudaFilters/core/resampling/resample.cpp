@@ -315,14 +315,6 @@ void Resample(const Executor& executor, const ResidentImage& input, const Reside
                           {{input.pixels(), input.geometry()}, {output.pixels(), output.geometry()}, settings});
 }
 
-Volume Regrid(const Executor& executor, const Volume& volume, const Geometry& grid) {
-  Volume result(executor, grid);
-  const ResampleSettings settings{{}, Interpolation::Linear, kNaN};
-  resampling::RunResident(executor,
-                          {{volume.pixels(), volume.geometry}, MutableViewOf(result.voxels.data(), grid), settings});
-  return result;
-}
-
 Backend Resample(const ImageView& input, const MutableImageView& output, const ResampleSettings& settings,
                  const Context& context) {
   return resampling::Run({input, output, settings}, context);

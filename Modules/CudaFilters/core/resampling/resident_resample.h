@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/image/resident_image.h"
-#include "core/image/volume.h"
 #include "core/resampling/resample.h"
 
 namespace cudafilters {
@@ -9,8 +8,5 @@ namespace cudafilters {
 /// `Resample` for images that are already on the executor. It reports no progress, and the caller delivers the output.
 void Resample(const Executor& executor, const ResidentImage& input, const ResidentOutput& output,
               const ResampleSettings& settings);
-
-/// The volume interpolated linearly on another grid, with NaN outside.
-Volume Regrid(const Executor& executor, const Volume& volume, const Geometry& grid);
 
 }  // namespace cudafilters

@@ -24,6 +24,10 @@ Volume Interpolated(const Executor& executor, const ResidentImage& image, const 
   return volume;
 }
 
+Volume Regrid(const Executor& executor, const Volume& volume, const Geometry& grid) {
+  return Interpolated(executor, {executor, ViewOf(executor, volume), "The volume"}, grid, {}, Interpolation::Linear);
+}
+
 Volume SharplyWarped(const Executor& executor, const ImageView& image, const Geometry& grid,
                      const TransformChain& chain) {
   const ResidentImage resident(executor, image, "The image");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/image/volume.h"
 #include "core/resampling/resident_resample.h"
 
 namespace cudafilters {
@@ -9,6 +10,9 @@ ImageView ViewOf(const Executor& executor, const Volume& volume);
 /// The image on another grid, with NaN outside.
 Volume Interpolated(const Executor& executor, const ResidentImage& image, const Geometry& grid,
                     const TransformChain& chain, Interpolation interpolation);
+
+/// The same for a volume, linearly.
+Volume Regrid(const Executor& executor, const Volume& volume, const Geometry& grid);
 
 /// The same by a cubic B-spline, which blurs far less than linear interpolation. Beside NaN it is linear.
 Volume SharplyWarped(const Executor& executor, const ImageView& image, const Geometry& grid,
