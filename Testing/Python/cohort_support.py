@@ -68,9 +68,12 @@ def statuses_of(output: Path) -> dict[str, str]:
 
 
 def start(folder: Path, *options: str, **environment: str) -> subprocess.Popen[str]:
-    """Runs the command on `pairs.csv` into `out`, in a process group of its own."""
+    """Runs the command on `pairs.csv` into `out`, in a process group of its own.
+
+    It hears Ctrl-C even if the tests are a background job, which ignores it.
+    """
     return subprocess.Popen(
-        [*COMMAND, "pairs.csv", "-o", "out", *options],
+        ["env", "--default-signal=INT", *COMMAND, "pairs.csv", "-o", "out", *options],
         cwd=folder,
         env=os.environ | environment,
         text=True,
@@ -80,9 +83,9 @@ def start(folder: Path, *options: str, **environment: str) -> subprocess.Popen[s
     )
 
 
-def wait_until(condition: Callable[[], object], process: subprocess.Popen[str]) -> None:
+def wait_until(condition: Callable[[], object], process: subprocess.Popen[str] | None = None) -> None:
     deadline = time.monotonic() + PATIENCE
     while not condition():
-        assert process.poll() is None, process.communicate()
+        assert process is None or process.poll() is None, process.communicate()
         assert time.monotonic() < deadline
         time.sleep(0.05)

@@ -18,7 +18,7 @@ import dask.config
 import numpy as np
 import psutil
 import SimpleITK as sitk
-from cohort_support import SIDE, check_whole, shift_of, statuses_of, summary_of, write_cohort, write_scan
+from cohort_support import PATIENCE, SIDE, check_whole, shift_of, statuses_of, summary_of, write_cohort, write_scan
 from cudafilters.cohort import cluster, command
 from distributed import Security, rpc
 from PIL import Image
@@ -160,9 +160,9 @@ def test_another_version_of_the_library_redoes_its_pairs(run: Run, tmp_path: Pat
 
 
 def test_local_cluster_answers_nobody_without_its_key() -> None:
-    async def identity(port: int, scheme: str, security: Security) -> Any:
+    async def identity(port: int, scheme: str, security: Security, seconds: float = 1) -> Any:
         async with rpc(
-            f"{scheme}://127.0.0.1:{port}", timeout=1, connection_args=security.get_connection_args("client")
+            f"{scheme}://127.0.0.1:{port}", timeout=seconds, connection_args=security.get_connection_args("client")
         ) as server:
             return await server.identity()
 
@@ -179,7 +179,7 @@ def test_local_cluster_answers_nobody_without_its_key() -> None:
         stranger.tls_ca_file = client.security.tls_ca_file
         keyless.require_encryption = False
         for port in ports:
-            assert client.sync(identity, port, "tls", client.security)["type"]
+            assert client.sync(identity, port, "tls", client.security, PATIENCE)["type"]
             for scheme, security in (("tls", stranger), ("tcp", keyless)):
                 with pytest.raises(OSError):
                     client.sync(identity, port, scheme, security)

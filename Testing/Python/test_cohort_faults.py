@@ -127,6 +127,13 @@ cudafilters.read_image, cudafilters.register = hanging, overlapping
 """
 
 
+def has_ended(process: psutil.Process) -> bool:
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 @pytest.mark.parametrize("ending", ["Ctrl-C", "SIGTERM"])
 def test_reading_overlaps_computing_and_an_interrupt_keeps_what_is_done(tmp_path: Path, ending: str) -> None:
     write_cohort(tmp_path, 3)
@@ -145,8 +152,7 @@ def test_reading_overlaps_computing_and_an_interrupt_keeps_what_is_done(tmp_path
     assert err.splitlines()[-1] == "cudafilters: Interrupted; run the command again to go on."
     assert "Traceback" not in err
     assert statuses_of(tmp_path / "out") == {"p1": "unfinished", "p0": "aligned", "p2": "aligned"}
-    _, alive = psutil.wait_procs(children, timeout=5)
-    assert all(child.status() == psutil.STATUS_ZOMBIE for child in alive)
+    wait_until(lambda: all(map(has_ended, children)))
 
 
 @pytest.mark.gpu

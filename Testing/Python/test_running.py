@@ -3,11 +3,9 @@
 import copy
 import multiprocessing
 import pickle
-import signal
 import subprocess
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -29,37 +27,37 @@ LONG_CALLS = {
 def test_ctrl_c_stops_a_call_and_the_next_one_works(name: str) -> None:
     script = f"""
 import signal, time, cudafilters as cf, numpy as np
-signal.signal(signal.SIGINT, signal.default_int_handler)
+# It comes by the processor time, which other work on the machine does not change.
+signal.signal(signal.SIGVTALRM, signal.default_int_handler)
 volume = np.random.default_rng(0).random((66, 66, 66), np.float32)
 how = dict(backend="host", threads=1, progress=False)
 began = time.thread_time()
 try:
-    print("started", flush=True)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.5)
     {LONG_CALLS[name]}
 except KeyboardInterrupt:
     print("stopped", time.thread_time() - began < 3, cf.smooth(np.ones((4, 4)), 1, **how).mean().round(3))
 """
-    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as child:
-        assert child.stdout is not None and child.stdout.readline() == "started\n"
-        time.sleep(0.5)
-        child.send_signal(signal.SIGINT)
-        assert child.stdout.read() == "stopped True 1.0\n"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "stopped True 1.0\n"
 
 
 def test_other_threads_run_during_a_call() -> None:
     pair = scene(FIXED_GRID), scene(MOVING_GRID, MOTION)
-    ticks, done = [time.monotonic()], threading.Event()
+    began, ran = threading.Event(), threading.Event()
+    seen: list[bool] = []
 
-    def tick() -> None:
-        while not done.wait(0.001):
-            ticks.append(time.monotonic())
+    def look(_fraction: float, _stage: str) -> None:
+        began.set()
+        seen.append(ran.is_set())
 
-    with ThreadPoolExecutor() as pool:
-        pool.submit(tick)
-        cf.register(*pair, backend="host", threads=1, progress=False)
-        done.set()
-    # A call that held the GIL would let go of it at most ten times a second, to look for signals.
-    assert len(ticks) > 50 * (time.monotonic() - ticks[0])
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)  # Another thread now runs only if the call lets go of the GIL.
+    try:
+        threading.Thread(target=lambda: began.wait() and ran.set(), daemon=True).start()
+        cf.register(*pair, backend="host", threads=1, progress=look)
+    finally:
+        sys.setswitchinterval(interval)
+    assert (seen[0], seen[-1]) == (False, True)
 
 
 def test_calls_from_several_threads_give_the_same_bits() -> None:
