@@ -7,7 +7,7 @@
 #include "Testing/CLI/files_fixture.h"
 #include "Testing/CLI/stock_files.h"
 #include "io/deflate.h"
-#include "io/image_ahead.h"
+#include "io/images_ahead.h"
 #include "io/point_file.h"
 #include "io/transform_file.h"
 
@@ -105,14 +105,14 @@ TEST(ImageReader, AGzipFileIsReadInOneMemberOrManyAndRefusedWhenDamaged) {
                                         [](const Index3& at) { return static_cast<double>(at[0] * at[1] + at[2]); });
   io::WriteImage(image, path);
   EXPECT_EQ(StockRead(path).voxels.back(), 100 * 89 + 79);
-  EXPECT_TRUE(BytesIn(io::ImageAhead({path}).Take()) == BytesIn(image));
+  EXPECT_TRUE(BytesIn(io::ImagesAhead({io::ImageSource{path}}).Next()) == BytesIn(image));
 
   const std::string packed = ReadText(path);
   for (const std::size_t at : {packed.size() / 2, packed.size() - 6, packed.size() - 2}) {  // Data, checksum, length.
     std::string damaged = packed;
     damaged[at] = static_cast<char>(~damaged[at]);
     io::WriteText(damaged, path);
-    EXPECT_THAT([&] { io::ImageAhead({path}).Take(); }, RefusesWith("truncated or damaged")) << at;
+    EXPECT_THAT([&] { io::ImagesAhead({io::ImageSource{path}}).Next(); }, RefusesWith("truncated or damaged")) << at;
   }
 
   for (const std::size_t lost :

@@ -214,7 +214,9 @@ def gradients_in_lps(path: str) -> Any:
     return scale * np.array(stored, float) @ np.array(frame.split(), float).reshape(3, 3)
 
 
-@pytest.mark.parametrize(("source", "target"), [("a.nrrd", "b.nhdr"), ("a.nrrd", "b.nii.gz"), ("a.nii", "b.nii")])
+@pytest.mark.parametrize(
+    ("source", "target"), [("a.nrrd", "b.nhdr"), ("a.nrrd", "b.nii.gz"), ("a.nii", "b.nii"), ("a.nii", "b.nhdr")]
+)
 def test_gradients_turn_with_the_image(source: str, target: str, resample: Callable[..., str]) -> None:
     if source == "a.nrrd":
         header = (
@@ -236,6 +238,50 @@ def test_gradients_turn_with_the_image(source: str, target: str, resample: Calla
     resample("turned.mha", target)
     # The transform takes the output's directions to the input's.
     np.testing.assert_allclose(gradients_in_lps(target) @ TURN.T, before, atol=1e-4)
+
+
+BVAL, BVEC = "0 900 900 900\n", "0 1 0 0.3\n0 0 0.6 -0.4\n0 0 0.8 0\n"  # The last is weakened by its length.
+
+
+@pytest.mark.parametrize(
+    ("names", "values", "vectors", "encoding"),
+    [
+        ("data.bv{}", BVAL, BVEC, "ascii"),
+        ("data.bv{}s", BVAL.replace(" ", "\r\n"), BVEC.replace(" ", ";").replace("\n", "\r"), "utf-8-sig"),
+        ("bv{}s", BVAL, BVEC, "utf-16"),
+        ("data.bv{}", f"# b\n{BVAL}", "# x y z\nnan -nan NaN\n1 0 0\n0 0.6 0.8\n0.3 -0.4 0", "ascii"),
+    ],
+    ids=["clean", "spreadsheet", "connectome", "numpy"],
+)
+def test_gradient_files_as_they_are_saved(
+    names: str, values: str, vectors: str, encoding: str, command: Command
+) -> None:
+    nifti(Path("data.nii"), noise((7, 6, 5, 4)))
+    Path(names.format("al")).write_bytes(values.encode(encoding))
+    Path(names.format("ec")).write_bytes(vectors.encode(encoding))
+    for _ in range(2):
+        command("resample", "data.nii", "-o", "b.nhdr")
+        command("resample", "b.nhdr", "-o", "b.nii")
+    cf.write_image("data.nii", "c.nhdr")
+    cf.write_image("c.nhdr", "c.nii")
+    np.testing.assert_allclose(np.linalg.norm(gradients_in_lps("b.nhdr"), axis=1), [0, 30, 30, 15], atol=1e-6)
+    for stem in "bc":
+        np.testing.assert_allclose(nibabel.load(f"{stem}.nii").dataobj, nibabel.load("data.nii").dataobj, atol=1e-3)
+        np.testing.assert_allclose(np.loadtxt(f"{stem}.bvec").T, GRADIENTS, atol=1e-6)
+        np.testing.assert_array_equal(np.loadtxt(f"{stem}.bval"), [0, 900, 900, 900])
+    assert "would replace an input" in run("resample", "data.nii", "--reference", "b.nii", "-o", "b.nii.gz").stderr
+
+
+def test_gradients_turn_with_a_pose_that_was_composed_into_a_field(
+    resample: Callable[..., str], command: Command
+) -> None:
+    nifti(Path("a.nii"), noise((7, 6, 5, 4)))
+    Path("a.bval").write_text(BVAL)
+    Path("a.bvec").write_text(BVEC)
+    sitk.WriteTransform(sitk.AffineTransform(TURN.ravel().tolist(), (1, 2, 3)), "turn.tfm")
+    command("compose", "--transform", "turn.tfm", "--reference", "a.nii", "-o", "field.nii")
+    resample("a.nii", "b.nii", transform="field.nii")
+    np.testing.assert_allclose(gradients_in_lps("b.nii") @ TURN.T, gradients_in_lps("a.nii"), atol=1e-3)
 
 
 def test_a_dicom_series_keeps_its_gradients(resample: Callable[..., str], tmp_path: Path) -> None:

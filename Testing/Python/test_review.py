@@ -4,6 +4,7 @@ import base64
 import csv
 import io
 import json
+import os
 import shutil
 import subprocess
 import warnings
@@ -217,6 +218,25 @@ def test_the_overlay_stands_in_for_a_lost_fixed_image(study: Path, visit: Open, 
     assert page.is_visible("#picture")
     press(page, "p")
     assert seen(page).max() > 50 and page.is_disabled("[data-key=f]")
+
+
+def test_a_result_is_not_taken_for_its_own_fixed_image(study: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    edit_report(study / "warp", lambda report: report["fixed"].update(name="warped.nii.gz"))
+    monkeypatch.chdir(study / "wrong")
+    cf.review(study / "warp", "page.html")
+    (entry,) = entries_of(Path("page.html")).values()
+    assert os.path.samefile(dict(entry["facts"])["Fixed"], "warped.nii.gz")
+
+
+def test_fused_labels_open_on_their_image(study: Path, visit: Open) -> None:
+    image = scan()[:, :, 12]
+    sitk.WriteImage(image, study / "slice.nii")
+    cf.fuse(study / "slice.nii", [(image, image > 150)], transform="translation").save(study / "fused")
+    cf.review(study / "fused", study / "page.html")
+    page = visit(study / "page.html")
+    outlined = seen(page)
+    press(page, "l")
+    assert np.median(outlined) < 50 and (outlined != seen(page)).any()
 
 
 def test_bad_requests_are_refused_and_lose_nothing(study: Path) -> None:

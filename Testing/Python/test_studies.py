@@ -68,7 +68,7 @@ def test_a_template_by_its_recipe(scans: list[str], command: Command) -> None:
     np.testing.assert_allclose(voxels("group/a/warped.nii.gz"), voxels(stock), atol=0.01)
     points = points_of(SLICE)[8:-8, 8:-8]
     assert np.abs(cf.Transform(["group/b/transform.h5", "group/b/inverse.h5"])(points) - points).mean() < 0.1
-    assert "(worst in it)" in reviewed("group.html")
+    assert "Worst image used" in reviewed("group.html")
 
     Path("group/a/mine.txt").write_text("kept")
     shutil.copy(scans[0], "c.nii.gz")
@@ -80,7 +80,20 @@ def test_a_template_by_its_recipe(scans: list[str], command: Command) -> None:
     refused("at least two images", "template", scans[0])
     refused("is 3D but", "template", scans[0], "solid.nii")
     with pytest.raises(cf.InputError, match="would replace an input"):
-        cf.template(["group/template.nii.gz", scans[0]], "group")
+        cf.template(["group/template.nii.gz", scans[0]], "scans/../group")
+    assert os.path.exists("group/report.json")
+
+
+def test_a_new_template_clears_away_an_unfinished_one(scans: list[str], command: Command) -> None:
+    def stop(_fraction: float, stage: str) -> None:
+        if stage.startswith("results, 2 of 2"):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        cf.template([bent(1), bent(-1)], "group", rounds=1, progress=stop)
+    shutil.copytree("group/image_0", "group/my_copy")
+    command("template", *scans, "-o", "group", "--rounds", 1)
+    assert sorted(os.listdir("group")) == ["a", "b", "my_copy", "report.json", "template.nii.gz"]
 
 
 def test_a_template_resumes_and_spreads_over_dask(scans: list[str], command: Command) -> None:
@@ -165,6 +178,11 @@ def test_a_series_reaches_a_template_in_one_interpolation(command: Command) -> N
         np.testing.assert_allclose(
             voxels(cf.resample(series, "template.nii.gz", [*chain[:2], poses_as])), ours, atol=0.01
         )
+    late = steady.transforms[1:]
+    for poses_as in (late, late.copy(), [late[0]] + late[1:], late[:1] * 1 + [late[1]]):
+        np.testing.assert_allclose(
+            voxels(cf.resample(series[:, :, :, 1:], "template.nii.gz", [*chain[:2], poses_as])), ours[1:], atol=0.01
+        )
     command(
         "compose",
         "--transform",
@@ -198,6 +216,27 @@ def test_a_series_reaches_a_template_in_one_interpolation(command: Command) -> N
         cf.resample("t1.nii.gz", transform=steady.transforms)
     with pytest.raises(cf.InputError, match="only resample applies"):
         cf.compose(steady.transforms, on)
+
+
+def test_itk_reads_the_field_of_one_slice_as_3d(command: Command) -> None:
+    cf.write_image(scene(centred_grid((9, 8, 1), 3, 20)), "slice.nii")
+    cf.Transform(rigid(0, (1, 2, 3))).save("shift.tfm")
+    command("compose", "--transform", "shift.tfm", "--reference", "slice.nii", "-o", "command.nii")
+    cf.write_image(cf.compose("shift.tfm", "slice.nii"), "python.nii")
+    for name in ("command.nii", "python.nii"):
+        stock = sitk.DisplacementFieldTransform(sitk.ReadImage(name, sitk.sitkVectorFloat64))
+        np.testing.assert_allclose(stock.TransformPoint((0, 0, 0)), (1, 2, 3))
+
+
+def test_saving_keeps_the_start_and_the_label_maps(scans: list[str], command: Command) -> None:
+    cf.write_image(bent(2.5, lambda points: blobs(points) > 150), "organ.nii.gz")
+    command("register", *scans, "-o", "out", "--transform", "deformable", "--ants", "--labels", "organ.nii.gz")
+    shutil.copytree("out", "other")
+    start = ["out/1Warp.nii.gz", "out/0GenericAffine.mat"]
+    cf.register(*scans, initial=start, iterations=0).save("out")
+    assert all(map(os.path.exists, start)) and not os.path.exists("out/1InverseWarp.nii.gz")
+    cf.align("other/warped_organ.nii.gz", "other/warped_organ.nii.gz", initial="none").save("other")
+    assert os.path.exists("other/warped_organ.nii.gz")
 
 
 def test_gradients_turn_with_their_volumes(command: Command) -> None:

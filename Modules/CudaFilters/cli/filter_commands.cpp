@@ -3,16 +3,14 @@
 #include <iostream>
 
 #include "cli/commands.h"
+#include "cli/output_image.h"
 #include "cli/terminal.h"
 #include "core/convolution/gaussian.h"
 #include "core/formats/fields.h"
-#include "core/formats/files.h"
 #include "core/formats/pose_list.h"
 #include "core/image/fill.h"
 #include "core/motion/by_volume.h"
 #include "core/motion/each_volume.h"
-#include "io/image_writer.h"
-#include "io/output_folder.h"
 #include "io/transform_file.h"
 
 namespace cudafilters::cli {
@@ -29,23 +27,6 @@ io::Image ByVolume(const io::Image& input, io::Image output, const Context& cont
                                   output.geometry.Voxels() * input.layout.components};
   ForEachVolume(AllVolumes(input), outputs, context, filter);
   return output;
-}
-
-// `otherInputs` are files that the output must not replace.
-ExitStatus FilterAndWrite(const FilterOptions& options, std::vector<std::string> otherInputs,
-                          const std::function<io::Image()>& filter) {
-  otherInputs.insert(otherInputs.end(), {options.input, formats::WithExtension(options.input, ".bvec")});
-  io::OutputFile file(options.output, std::move(otherInputs));
-  const io::Image output = filter();
-  ClearProgress();
-  std::string loss;
-  file.Publish([&](const std::filesystem::path& path) {
-    const Silence silence;
-    io::WriteImage(output, path);
-    loss = io::GeometryLoss(output, path);
-  });
-  Say(loss);
-  return ExitStatus::Done;
 }
 
 // The input joins the space of a reference.
@@ -141,11 +122,9 @@ ExitStatus RunResample(const ResampleOptions& options) {
     throw InputError(Concat("--fill ", *options.fill, " does not fit the pixel type ", type,
                             "; choose another value, or another --output-type."));
   }
-  std::vector<std::string> others{options.reference.value_or("")};
-  for (const io::TransformFile& transform : options.transforms) {
-    others.push_back(transform.path);
-  }
-  const ExitStatus status = FilterAndWrite(options, others, [&] {
+  const std::vector<std::string> inputs =
+      io::WithPathsOf(options.transforms, {options.input, options.reference.value_or("")});
+  WriteOutputImage(options.output, inputs, [&] {
     return chains.size() > 1 ? ResampledByVolume(*input, grid, settings, chains, type, context)
                              : Resampled(*input, grid, settings, type, context);
   });
@@ -155,7 +134,7 @@ ExitStatus RunResample(const ResampleOptions& options) {
   } else if (!options.interpolation) {
     std::cout << sentence << '\n';
   }
-  return status;
+  return ExitStatus::Done;
 }
 
 ExitStatus RunConvolve(const ConvolveOptions& options) {
@@ -166,15 +145,17 @@ ExitStatus RunConvolve(const ConvolveOptions& options) {
     kernel = io::ReadImage({options.kernel, "The kernel"});
   });
   const PixelType type = options.outputType.value_or(PixelType::Float32);
-  return FilterAndWrite(options, {options.kernel},
-                        [&] { return Convolved(*input, *kernel, options.settings, type, context); });
+  WriteOutputImage(options.output, {options.input, options.kernel},
+                   [&] { return Convolved(*input, *kernel, options.settings, type, context); });
+  return ExitStatus::Done;
 }
 
 ExitStatus RunSmooth(const SmoothOptions& options) {
   std::optional<io::Image> input;
   const Context context = StartWhileReading(options.backend, [&] { input = io::ReadWholeImage(options.input); });
   const PixelType type = options.outputType.value_or(PixelType::Float32);
-  return FilterAndWrite(options, {}, [&] { return Smoothed(*input, options.sigma, type, context); });
+  WriteOutputImage(options.output, {options.input}, [&] { return Smoothed(*input, options.sigma, type, context); });
+  return ExitStatus::Done;
 }
 
 }  // namespace cudafilters::cli

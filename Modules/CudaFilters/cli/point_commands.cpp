@@ -164,11 +164,7 @@ ExitStatus RunTransformPoints(const TransformPointsOptions& options) {
     io::RequireWritable(set, options.output);
     chain = io::ReadTransforms(options.transforms, set.dimension, options.backend);
   });
-  std::vector<std::string> inputs{options.input};
-  for (const io::TransformFile& transform : options.transforms) {
-    inputs.push_back(transform.path);
-  }
-  io::OutputFile file(options.output, inputs);
+  io::OutputFile file(options.output, io::WithPathsOf(options.transforms, {options.input}));
   set = Moved(std::move(set), chain, context);
   ClearProgress();
   file.Publish([&](const std::filesystem::path& path) { io::WritePoints(set, path); });

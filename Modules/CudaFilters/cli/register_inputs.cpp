@@ -17,9 +17,9 @@ std::optional<ImageView> ViewOfMask(const std::optional<io::Image>& mask) {
 
 }  // namespace
 
-RegisterInputs::RegisterInputs(const RegisterOptions& options, io::ImageAhead movingImage)
-    : fixed(io::ReadImage(options.fixed)),
-      moving(movingImage.Take()),
+RegisterInputs::RegisterInputs(const RegisterOptions& options, io::ImagesAhead pair)
+    : fixed(pair.Next()),
+      moving(pair.Next()),
       fixedMask(ReadMask(options.fixedMask, "The fixed mask")),
       movingMask(ReadMask(options.movingMask, "The moving mask")),
       settings(options.settings) {
@@ -27,11 +27,7 @@ RegisterInputs::RegisterInputs(const RegisterOptions& options, io::ImageAhead mo
   settings.search = LowerCase(options.initial) == "search";
   if (!settings.search && LowerCase(options.initial) != "header") {
     otherFiles.push_back(options.initial);
-    StartFrom(io::ReadTransform(options.initial, dimension, "The initial transform", options.backend), settings);
-    if (!IsInvertible(settings.initial)) {
-      throw InputError("The initial transform '" + options.initial +
-                       "' is singular or not finite; give one that can be inverted.");
-    }
+    StartFrom(io::ReadStart(options.initial, dimension, "The initial transform", options.backend), settings);
   }
   for (const auto& [fixedPath, movingPath, weight] : options.channels) {
     channels.push_back(

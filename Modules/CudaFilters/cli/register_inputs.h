@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "io/image_ahead.h"
+#include "io/images_ahead.h"
 #include "io/point_list.h"
 
 namespace cudafilters::cli {
@@ -15,8 +15,8 @@ struct RegisterInputs {
   };
 
   /// Throws `InputError`.
-  explicit RegisterInputs(const RegisterOptions& options) : RegisterInputs(options, io::ImageAhead(options.moving)) {}
-  RegisterInputs(const RegisterOptions& options, io::ImageAhead movingImage);
+  explicit RegisterInputs(const RegisterOptions& options)
+      : RegisterInputs(options, io::ImagesAhead({options.fixed, options.moving})) {}
 
   ImagePair Pair() const;
   /// An image for `moving` on the grid of `fixed`.
@@ -35,6 +35,9 @@ struct RegisterInputs {
   std::vector<io::PointList> points;
   std::vector<std::string> otherFiles;  ///< Those of the initial transform and the landmarks.
   RegistrationSettings settings;
+
+ private:
+  RegisterInputs(const RegisterOptions& options, io::ImagesAhead pair);
 };
 
 }  // namespace cudafilters::cli

@@ -4,7 +4,6 @@
 #include <iterator>
 
 #include "cli/moved_points.h"
-#include "cli/study_commands.h"
 #include "core/base/host/parallel_for.h"
 #include "core/formats/fields.h"
 #include "core/pictures/overlay.h"
@@ -14,6 +13,7 @@
 #include "io/image_writer.h"
 #include "io/pictures.h"
 #include "io/point_file.h"
+#include "io/transform_field.h"
 
 namespace cudafilters::cli {
 namespace {
@@ -116,9 +116,9 @@ std::vector<std::pair<std::string, io::Image>> RegisterOutputs::ExtraImages(cons
   }
   if (options_.ants && result.deformation) {
     images.emplace_back(outputs::kAntsWarp,
-                        DisplacementImage(result.chain.Then(Inverse(result.transform)), grid, context));
+                        io::DisplacementImage(result.chain.Then(Inverse(result.transform)), grid, context));
     images.emplace_back(outputs::kAntsInverseWarp,
-                        DisplacementImage(TransformChain(result.transform).Then(result.inverse), grid, context));
+                        io::DisplacementImage(TransformChain(result.transform).Then(result.inverse), grid, context));
   }
   for (auto& [name, image] : images) {
     image.layout = formats::InSpaceOf(inputs_.fixed.layout, image.layout);

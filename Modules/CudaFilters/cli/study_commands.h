@@ -2,7 +2,6 @@
 
 #include "cli/exit_status.h"
 #include "core/template/template.h"
-#include "io/image.h"
 #include "io/transform_file.h"
 
 namespace cudafilters::cli {
@@ -34,8 +33,5 @@ struct ComposeOptions {
 };
 
 ExitStatus RunCompose(const ComposeOptions& options);
-
-/// How far the chain moves each voxel of the grid, as ITK and ANTs store a field.
-io::Image DisplacementImage(const TransformChain& chain, Geometry grid, const Context& context);
 
 }  // namespace cudafilters::cli

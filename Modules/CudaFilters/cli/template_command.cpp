@@ -1,7 +1,6 @@
 #include <deque>
 #include <future>
 #include <iostream>
-#include <set>
 
 #include "cli/study_commands.h"
 #include "cli/terminal.h"
@@ -9,41 +8,19 @@
 #include "core/pictures/overlay.h"
 #include "core/registration/report.h"
 #include "core/resampling/resample.h"
-#include "io/image_reader.h"
 #include "io/image_writer.h"
+#include "io/images_ahead.h"
 #include "io/output_folder.h"
 #include "io/pictures.h"
-#include "io/writers_lock.h"
 
 namespace cudafilters::cli {
 namespace {
 
-// Some of ITK's readers share global state with its writers. NIfTI is read without ITK.
-io::Image ReadBesideWriters(const std::string& path) {
-  const auto turn = formats::FormatOfName(path) == "Nifti" ? std::unique_lock<std::mutex>() : io::LockWriters();
-  return io::ReadImage({path});
+io::ImagesAhead ReadAhead(const std::vector<std::string>& paths) {
+  std::vector<io::ImageSource> sources(paths.size());
+  std::transform(paths.begin(), paths.end(), sources.begin(), [](const auto& path) { return io::ImageSource{path}; });
+  return io::ImagesAhead(std::move(sources));
 }
-
-// Gives files' images in turn. Inflating one takes longer than a linear registration, so a few are read at once.
-class ReadAhead {
- public:
-  explicit ReadAhead(std::vector<std::string> paths) : paths_(std::move(paths)) {}
-
-  io::Image Next() {
-    constexpr std::size_t kMostReaders = 4;
-    for (; started_ < paths_.size() && reading_.size() <= kMostReaders; ++started_) {
-      reading_.push_back(std::async(std::launch::async, ReadBesideWriters, paths_[started_]));
-    }
-    std::future<io::Image> first = std::move(reading_.front());
-    reading_.pop_front();
-    return first.get();
-  }
-
- private:
-  std::vector<std::string> paths_;
-  std::size_t started_ = 0;
-  std::deque<std::future<io::Image>> reading_;
-};
 
 // Runs a builder's passes. A few results are written behind.
 class TemplateRun {
@@ -65,7 +42,11 @@ class TemplateRun {
     try {
       for (; !builder_.Done(); builder_.Advance()) {
         if (builder_.InLastPass()) {
-          WithdrawTemplate(folder_, [&](const std::filesystem::path& file) {
+          std::vector<std::string> written = builder_.folders();
+          for (const std::size_t member : builder_.Pending()) {
+            written[member].clear();
+          }
+          outputs::WithdrawGroup(folder_, written, [&](const std::filesystem::path& file) {
             std::error_code absent;
             return std::any_of(near_.begin(), near_.end(),
                                [&](const auto& path) { return equivalent(file, path, absent); });
@@ -89,7 +70,7 @@ class TemplateRun {
     const std::vector<std::size_t> pending = builder_.Pending();
     std::vector<std::string> paths(pending.size());
     std::transform(pending.begin(), pending.end(), paths.begin(), [&](std::size_t i) { return options_.images[i]; });
-    ReadAhead images(paths);
+    io::ImagesAhead images = ReadAhead(paths);
     for (const std::size_t member : pending) {
       if (context_.cancelled()) {
         throw Cancelled();
@@ -127,7 +108,7 @@ class TemplateRun {
             io::WritePicture(DrawOverlay(shown_->view(), moving.view(), found), staging / outputs::kOverlay);
             io::WriteTransform(found.chain, found.centre, dimension, staging / outputs::kTransform);
             io::WriteTransform(found.inverse, found.transform(found.centre), dimension, staging / outputs::kInverse);
-            io::WriteText(ReportJson(found), staging / outputs::kReport);
+            io::WriteText(outputs::AsMember(ReportJson(found), folder.filename()), staging / outputs::kReport);
           });
     };
     writing_.push_back(std::async(std::launch::async, write, std::move(image), std::move(warped), std::move(result)));
@@ -154,18 +135,14 @@ class TemplateRun {
 ExitStatus RunTemplate(const TemplateOptions& options) {
   Validate(options.settings.registration);
   std::vector<Member> members;
-  std::set<std::string> notes;
   Context reading;
   reading.backend = Backend::Host;
   const auto read = [&] {
-    for (ReadAhead images(options.images); members.size() < options.images.size();) {
-      const io::Image image = images.Next();
-      members.push_back(Survey(image.view(), reading));
-      notes.insert(image.notes.begin(), image.notes.end());
+    for (io::ImagesAhead images = ReadAhead(options.images); members.size() < options.images.size();) {
+      members.push_back(Survey(images.Next().view(), reading));
     }
   };
   const Context context = StartWhileReading(options.backend, read, options.images.front());
-  std::for_each(notes.begin(), notes.end(), Say);
   TemplateBuilder builder(members, options.settings, context);
   io::OutputFolder folder(options.output, {outputs::kTemplate, outputs::kReport, outputs::kCheckpoint}, options.images);
   TemplateRun run(options, builder, context);

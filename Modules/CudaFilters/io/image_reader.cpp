@@ -3,29 +3,16 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/base/context.h"
 #include "core/base/error.h"
 #include "core/formats/dicom_file.h"
 #include "core/formats/fields.h"
 #include "core/formats/files.h"
-#include "io/image_ahead.h"
 #include "io/itk_decoders.h"
 
 namespace cudafilters::io {
 namespace {
 
 thread_local ReadingNotes* gatheringNotes = nullptr;
-
-void GatherNotes(const std::vector<std::string>& notes) {
-  if (gatheringNotes != nullptr) {
-    std::vector<std::string>& known = gatheringNotes->sentences;
-    for (const std::string& note : notes) {
-      if (std::find(known.begin(), known.end(), note) == known.end()) {
-        known.push_back(note);
-      }
-    }
-  }
-}
 
 std::int64_t ChooseVolume(const ImageSource& source, const std::string& subject, std::int64_t volumes) {
   if (volumes > 1 && !source.volume) {
@@ -51,19 +38,30 @@ ReadingNotes::~ReadingNotes() {
   gatheringNotes = outer_;
 }
 
+void ReadingNotes::Gather(const std::vector<std::string>& notes) {
+  if (gatheringNotes != nullptr) {
+    std::vector<std::string>& known = gatheringNotes->sentences;
+    for (const std::string& note : notes) {
+      if (std::find(known.begin(), known.end(), note) == known.end()) {
+        known.push_back(note);
+      }
+    }
+  }
+}
+
 bool NamesImage(const std::string& path) {
   return formats::IsImagePath(path, ItkDecoders());
 }
 
 Image ReadWholeImage(const std::string& path, const std::string& role) {
   Image image(formats::ReadImageFile(path, role + " '" + path + "'", ItkDecoders()));
-  GatherNotes(image.notes);
+  ReadingNotes::Gather(image.notes);
   return image;
 }
 
 formats::ImageSpace ReadSpace(const std::string& path, const std::string& role) {
   formats::ImageSpace space = formats::ReadImageSpace(path, role + " '" + path + "'", ItkDecoders());
-  GatherNotes(space.notes);
+  ReadingNotes::Gather(space.notes);
   return space;
 }
 
@@ -100,20 +98,6 @@ Image ReadImage(const ImageSource& source) {
   image.name = whole.name;
   image.notes = whole.notes;
   image.hounsfield = whole.hounsfield;
-  return image;
-}
-
-ImageAhead::ImageAhead(const ImageSource& source) {
-  const std::string extension = formats::FullExtension(source.path);
-  std::error_code error;
-  const bool apart = (extension == ".nii" || extension == ".nii.gz") && ResolveThreads(0) > 1 &&
-                     std::filesystem::is_regular_file(source.path, error) && !formats::IsDicom(source.path);
-  image_ = std::async(apart ? std::launch::async : std::launch::deferred, ReadImage, source);
-}
-
-Image ImageAhead::Take() {
-  Image image = image_.get();
-  GatherNotes(image.notes);
   return image;
 }
 

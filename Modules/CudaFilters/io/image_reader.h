@@ -23,6 +23,9 @@ class ReadingNotes {
   ReadingNotes(const ReadingNotes&) = delete;
   ReadingNotes& operator=(const ReadingNotes&) = delete;
 
+  /// Adds to this thread's innermost, if it has one.
+  static void Gather(const std::vector<std::string>& notes);
+
   std::vector<std::string> sentences;
 
  private:

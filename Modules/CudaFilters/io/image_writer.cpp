@@ -13,6 +13,7 @@
 #include "io/itk_io.h"
 #include "io/output_folder.h"
 #include "io/parallel_gzip.h"
+#include "io/volumes.h"
 #include "io/writers_lock.h"
 #include "itkImageFileWriter.h"  // Registers ITK's writers.
 #include "itkImageIOFactory.h"
@@ -93,7 +94,11 @@ void WriteImage(const Image& image, const fs::path& path) {
   formats::RequireFormatHolds(path, image.view(), image.layout, "--output-type");
   if (!formats::HasNiftiName(path)) {
     const fs::path lower = WithLowerCaseExtension(path);
-    WriteWithItk(image, lower);
+    if (formats::StoresVolumesAsComponents(path, image.layout)) {
+      WriteWithItk(WithVolumesAsComponents(image), lower);
+    } else {
+      WriteWithItk(image, lower);
+    }
     return fs::rename(lower, path);
   }
   formats::WriteNifti(image.view(), image.layout, path, GzipInParallel);

@@ -8,6 +8,7 @@
 
 #include "core/base/names.h"
 #include "core/formats/dicom_folder.h"
+#include "core/formats/diffusion.h"
 #include "core/formats/stored_voxels.h"
 #include "core/report/publishing.h"
 #include "io/itk_io.h"
@@ -18,7 +19,7 @@ namespace fs = std::filesystem;
 
 namespace {
 
-// Whether `output` is `input`, holds its voxels or its header, or is one of the DICOM files of that folder.
+// Whether `output` is `input`, holds its voxels, header or gradients, or is a DICOM file of that folder.
 bool IsPartOf(const fs::path& output, const fs::path& input) {
   std::error_code error;
   if (const std::optional<formats::DicomFolder> source = formats::AsDicomFolder(input)) {
@@ -26,6 +27,8 @@ bool IsPartOf(const fs::path& output, const fs::path& input) {
   }
   std::vector<fs::path> parts = formats::StoredVoxels(input).files;
   parts.push_back(input);
+  const std::vector<std::string> gradients = formats::GradientFilesOf(input);
+  parts.insert(parts.end(), gradients.begin(), gradients.end());
   if (const std::string kind = FullExtension(input); kind.rfind(".hdr", 0) == 0 || kind.rfind(".img", 0) == 0) {
     for (const char* extension : {".hdr", ".img", ".img.gz", ".HDR", ".IMG", ".IMG.GZ"}) {
       parts.emplace_back(input.string().substr(0, input.string().size() - kind.size()) + extension);

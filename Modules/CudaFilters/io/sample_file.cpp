@@ -10,6 +10,7 @@
 #include "io/itk_io.h"
 #include "io/point_file.h"
 #include "io/text_table.h"
+#include "io/volumes.h"
 
 namespace cudafilters::io {
 namespace {
@@ -45,29 +46,11 @@ SampleFile FromPoints(const PointList& set) {
 
 }  // namespace
 
-Image WithVolumesAsComponents(Image series) {
-  const std::int64_t volumes = series.layout.Volumes();
-  if (volumes == 1) {
-    return series;
-  }
-  Image image(series.geometry, series.type(), {static_cast<int>(volumes) * series.layout.components});
-  const std::size_t bytes = series.layout.components * SizeOf(series.type());
-  const std::int64_t voxels = series.geometry.Voxels();
-  for (std::int64_t voxel = 0; voxel < voxels; ++voxel) {
-    for (std::int64_t volume = 0; volume < volumes; ++volume) {
-      std::memcpy(image.data() + (voxel * volumes + volume) * bytes, series.data() + (volume * voxels + voxel) * bytes,
-                  bytes);
-    }
-  }
-  image.name = series.name;
-  image.layout.fields = series.layout.fields;
-  return image;
-}
-
 SampleFile ReadSamples(const std::string& path, const std::string& role) {
   const std::string subject = role + " '" + path + "'";
   if (IsImage(path)) {
-    return {WithVolumesAsComponents(ReadWholeImage(path, role)), true};
+    Image image = ReadWholeImage(path, role);
+    return {image.layout.Volumes() > 1 ? WithVolumesAsComponents(image) : std::move(image), true};
   }
   RequireReadable(path, subject);
   if (const PointFormat format = PointFormatOf(path); format != PointFormat::Columns && format != PointFormat::None) {

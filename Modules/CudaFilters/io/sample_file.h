@@ -11,9 +11,6 @@ struct SampleFile {
   std::vector<std::string> headings{};  ///< Of a table's dimensions, if it has a header.
 };
 
-/// One volume, with the values of all of the series' volumes side by side in each voxel.
-Image WithVolumesAsComponents(Image series);
-
 /// Reads an image, whose components and volumes are the dimensions; a file of points; or a table's columns of numbers.
 SampleFile ReadSamples(const std::string& path, const std::string& role);
 

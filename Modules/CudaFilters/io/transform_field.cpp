@@ -5,9 +5,10 @@
 #include <filesystem>
 
 #include "core/formats/field_kinds.h"
+#include "core/resampling/transform_points.h"
 #include "io/image_reader.h"
 #include "io/itk_io.h"
-#include "io/sample_file.h"
+#include "io/volumes.h"
 
 namespace cudafilters::io {
 namespace {
@@ -43,12 +44,19 @@ StoredChain ReadField(const std::string& path, int dimension, const std::string&
   const std::string subject = role + " '" + path + "'";
   const FieldKind kind = formats::KindOfField(formats::MarksOfField(OpeningOfHeader(path)), subject);
   Image image = ReadWholeImage(path, role);
-  if (kind == FieldKind::RasPositions) {  // SPM does not always mark its fifth axis as a vector's.
-    image = WithVolumesAsComponents(std::move(image));
+  // SPM does not always mark its fifth axis as a vector's.
+  if (kind == FieldKind::RasPositions && image.layout.Volumes() > 1) {
+    image = WithVolumesAsComponents(image);
   }
   const TransformChain stored = ChainOfVectors(std::move(image), dimension, subject);
   return {formats::AsDisplacements(stored.steps()[0].field, kind, subject).value_or(stored),
           kind == FieldKind::Modelling};
+}
+
+Image DisplacementImage(const TransformChain& chain, const Geometry& grid, const Context& context) {
+  Image field(formats::GridOfField(grid), PixelType::Float32, {grid.dimension, itk::IOPixelEnum::VECTOR});
+  MapDisplacements(chain, field.mutableView(), context);
+  return field;
 }
 
 }  // namespace cudafilters::io

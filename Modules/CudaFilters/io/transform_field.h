@@ -2,7 +2,9 @@
 
 #include <string>
 
+#include "core/base/context.h"
 #include "core/resampling/transform_chain.h"
+#include "io/image.h"
 
 namespace cudafilters::io {
 
@@ -18,5 +20,8 @@ TransformChain ReadVectorImage(const std::string& path, int dimension, const std
 
 /// Reads such an image as the program that wrote it meant it: see core/formats/field_kinds.h.
 StoredChain ReadField(const std::string& path, int dimension, const std::string& role);
+
+/// How far the chain moves each voxel of the grid, as ITK and ANTs store a field.
+Image DisplacementImage(const TransformChain& chain, const Geometry& grid, const Context& context);
 
 }  // namespace cudafilters::io

@@ -96,10 +96,21 @@ TransformChain Directed(const StoredChain& stored, bool inverted, Backend backen
   return stored.backwards == inverted ? stored.chain : Invert(stored.chain, context, subject);
 }
 
+TransformChain UnlessSingular(TransformChain chain, const std::string& subject) {
+  if (chain.IsLinear() && !IsInvertible(chain.ToAffine())) {
+    throw InputError(subject + " is singular or not finite; give one that can be inverted.");
+  }
+  return chain;
+}
+
 }  // namespace
 
 TransformChain ReadTransform(const std::string& path, int dimension, const std::string& role, Backend backend) {
   return Directed(ReadStored(path, dimension, role), false, backend, role + " '" + path + "'");
+}
+
+TransformChain ReadStart(const std::string& path, int dimension, const std::string& role, Backend backend) {
+  return UnlessSingular(ReadTransform(path, dimension, role, backend), role + " '" + path + "'");
 }
 
 Affine ReadLinearTransform(const std::string& path, int dimension, const std::string& role) {
@@ -108,11 +119,14 @@ Affine ReadLinearTransform(const std::string& path, int dimension, const std::st
   if (!chain.IsLinear()) {
     throw InputError(subject + " is not linear; give a rigid or an affine transform.");
   }
-  const Affine map = chain.ToAffine();
-  if (!IsInvertible(map)) {
-    throw InputError(subject + " is singular or not finite; give one that can be inverted.");
+  return UnlessSingular(chain, subject).ToAffine();
+}
+
+std::vector<std::string> WithPathsOf(const std::vector<TransformFile>& files, std::vector<std::string> paths) {
+  for (const TransformFile& file : files) {
+    paths.push_back(file.path);
   }
-  return map;
+  return paths;
 }
 
 TransformChain ReadTransforms(const std::vector<TransformFile>& files, int dimension, Backend backend) {

@@ -12,6 +12,9 @@ namespace cudafilters::io {
 TransformChain ReadTransform(const std::string& path, int dimension, const std::string& role,
                              Backend backend = Backend::Auto);
 
+/// The same for the start of an alignment, which is refused if it is linear and cannot be inverted.
+TransformChain ReadStart(const std::string& path, int dimension, const std::string& role, Backend backend);
+
 /// Reads a transform that has to be linear and invertible.
 Affine ReadLinearTransform(const std::string& path, int dimension, const std::string& role);
 
@@ -19,6 +22,9 @@ struct TransformFile {
   std::string path;
   bool inverted;
 };
+
+/// `paths`, and after them those of `files`.
+std::vector<std::string> WithPathsOf(const std::vector<TransformFile>& files, std::vector<std::string> paths);
 
 /// The chain in which the first file acts first. A field or a B-spline is inverted on `backend`.
 TransformChain ReadTransforms(const std::vector<TransformFile>& files, int dimension, Backend backend = Backend::Auto);

@@ -14,7 +14,7 @@ from ._kinds import kind_of
 from ._results import PairResult
 from ._sets import take_labels
 from ._sources import Source
-from ._transforms import matrix_of, start_of, take_points
+from ._transforms import files_in, matrix_of, start_of, take_points
 
 
 class Alignment(PairResult):
@@ -23,12 +23,12 @@ class Alignment(PairResult):
     aligned: Any
     """The moving points, carried onto the fixed ones by `inverse`, in an array of their kind."""
 
-    def __init__(self, found: tuple[Any, ...], moving: Source) -> None:
+    def __init__(self, found: tuple[Any, ...], moving: Source, inputs: list[str]) -> None:
         self._set_transforms(*found[4])
         self._rows = found[5][:, : self.transform.dimension]
         dtype = "float32" if moving.dtype == "float32" else "float64"
         self.aligned = moving.library.give(moving.library.from_host(self._rows.astype(dtype), moving.array), dtype)
-        super().__init__(found, found[3], [])
+        super().__init__(found, found[3], [*inputs])
 
     def _write(self, folder: Path) -> None:
         super()._write(folder)
@@ -125,4 +125,5 @@ def align(
         dimension,
         {**options, **start, "paired": bool(paired)},
     )
-    return Alignment(found, second)
+    maps = [side for side in (fixed, moving) if _is_map(side)]
+    return Alignment(found, second, files_in([maps, [] if search else initial]))

@@ -13,7 +13,7 @@ from ._calls import Job, Progress
 from ._core import InputError
 from ._results import PairResult
 from ._sources import Kept, Source, one_volume, require_same_grid, share_space, take
-from ._transforms import fields_of, start_of, take_points, views_of
+from ._transforms import fields_of, files_in, start_of, take_points, views_of
 from ._writing import write_simpleitk
 
 
@@ -26,7 +26,13 @@ class Registration(PairResult):
     """If asked for: at each fixed voxel, the distance that holds 9 in 10 errors. `save` writes it as error.nii.gz."""
 
     def __init__(
-        self, found: tuple[Any, ...], inputs: list[Source], warped: Source, errors: Source | None = None
+        self,
+        found: tuple[Any, ...],
+        inputs: list[Source],
+        warped: Source,
+        errors: Source | None = None,
+        *,
+        paths: Sequence[str],
     ) -> None:
         pair = [_snapshot(source) for source in inputs[:2]]
 
@@ -39,7 +45,7 @@ class Registration(PairResult):
         self.warped = self._warped.image
         self._errors = None if errors is None else Kept.of(errors)
         self.error_map = None if self._errors is None else self._errors.image
-        super().__init__(found, draw, [source.path for source in inputs])
+        super().__init__(found, draw, [*paths, *(source.path for source in inputs)])
 
     def error_at(self, points: Any, *, backend: str = "auto", threads: int = 0) -> np.ndarray[Any, Any]:
         """The error bound of each moving point that `inverse` carries. Their last axis holds x, y and z."""
@@ -199,4 +205,4 @@ def register(
     if bounds is not None:
         errors = first.new("float32", components=1)
         errors.array = first.library.from_host(bounds.reshape(first.size[::-1]), first.array)
-    return Registration(found, inputs, warped, errors)
+    return Registration(found, inputs, warped, errors, paths=[] if search else files_in(initial))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, SupportsIndex
 
 from . import _core
 from ._reading import text_of
@@ -17,6 +17,8 @@ from ._transforms import Transform, matrix_of, require_dimension, steps_of
 class ByVolume(list[Transform]):
     """A linear transform for each volume of a series. `resample` takes it alone, or anywhere in a list of transforms.
 
+    Its slices and sums are by volume too.
+
     Args:
         transforms: Anything that stands for a linear transform, for each volume.
     """
@@ -25,6 +27,26 @@ class ByVolume(list[Transform]):
 
     def __init__(self, transforms: Iterable[Any] = ()) -> None:
         super().__init__(map(Transform, transforms))
+
+    # A plain list would stand for one chain of all these transforms.
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        return ByVolume(found) if isinstance(index, slice) else found
+
+    def __add__(self, other: Any) -> Any:
+        return ByVolume([*self, *other])
+
+    def __radd__(self, other: Any) -> ByVolume:
+        return ByVolume([*other, *self])
+
+    def __mul__(self, count: SupportsIndex) -> ByVolume:
+        return ByVolume(list(self) * count)
+
+    __rmul__ = __mul__
+
+    def copy(self) -> ByVolume:
+        """The same transforms in another `ByVolume`."""
+        return ByVolume(self)
 
     def inverse(self) -> ByVolume:
         """The inverse of each."""

@@ -105,9 +105,9 @@ def _visit(builder: _core.TemplateBuilder, run: _Run, image: Any, index: int) ->
         options = ("linear", json.loads(found[0])["settings"]["fill"], False, 3)
         chain = found_steps(found[4][0])
         _core.sample(job.call, job.view(source), job.view(warped), None, False, views_of(job, chain), options)
-        result = Registration(found, [average, source], warped)
-    result._inputs = run.paths
-    result.save(run.folder / builder.folders()[index])
+        name = builder.folders()[index]
+        result = Registration((_core.as_member(found[0], name), *found[1:]), [average, source], warped, paths=run.paths)
+    result.save(run.folder / name)
 
 
 def _work(run: _Run, members: list[Any], task: bytes, indices: list[int], *images: Any) -> bytes:
@@ -182,15 +182,18 @@ def template(
         given = [paths.get(index, image) for index, image in enumerate(images)]
         members = client.gather([client.submit(_survey, run, one, i, pure=False) for i, one in enumerate(given)])
     builder = _core.TemplateBuilder(run.job().call, members, options)
-    if str(run.folder / _core.TEMPLATE) in run.paths:
-        raise InputError(f"The output '{run.folder / _core.TEMPLATE}' would replace an input; choose another folder.")
+    output = run.folder / _core.TEMPLATE
+    if os.path.realpath(output) in map(os.path.realpath, run.paths):
+        raise InputError(f"The output '{output}' would replace an input; choose another folder.")
     with staged(run.folder):  # It refuses a folder that cannot be written.
         builder.resume(run.folder)
 
     try:
         while not builder.done():
             if builder.in_last_pass():
-                _core.withdraw_template(run.folder, run.paths)
+                pending = set(builder.pending())
+                written = [name for index, name in enumerate(builder.folders()) if index not in pending]
+                _core.withdraw_group(run.folder, written, run.paths)
             listener(*builder.progress())
             for _ in (
                 _visit_here(builder, run, given) if client is None else _visit_on(client, builder, run, members, given)

@@ -14,10 +14,10 @@ from ._arrays import is_instance, take_array
 from ._calls import Job, Progress
 from ._core import InputError
 from ._decoders import HDF5_LOCK
-from ._grids import Grid, Image
+from ._grids import Grid, Image, as_grid
 from ._hdf5 import PackedFields
 from ._kinds import PLACED, itk_class_name, kind_of
-from ._reading import FilePath, text_of
+from ._reading import FilePath, provenance_of, text_of
 from ._sources import Source, take, take_grid
 from ._steps import Step, found_steps
 from ._writing import require_room, staged_file
@@ -82,14 +82,17 @@ class Transform:
         """The volume that a unit of volume becomes, at each voxel of `reference`, as a float32 image of its kind."""
         return self._map(_core.map_jacobian, 1, reference, backend, threads)
 
-    def _map(self, fill: Any, components: int, reference: Any, backend: str, threads: int) -> Any:
+    def _map(
+        self, fill: Any, components: int, reference: Any, backend: str, threads: int, *, for_files: bool = False
+    ) -> Any:
         if isinstance(reference, Grid):
             grid = take_grid(reference)
             reference = Image(np.broadcast_to(np.uint8(0), grid.size[::-1]), *grid[1:])
         source = take(reference, "reference")
         require_dimension(self._steps, source.dimension, "The transform", "reference")
         job = Job(backend, threads, False, source, *fields_of(self._steps))
-        output = source.new("float32", components=components)
+        onto = as_grid(_core.grid_of_field(source.placed())) if for_files else None
+        output = source.new("float32", onto, components)
         if components > 1:  # A plain array would pass for a scalar image.
             output.kind = output.kind or PLACED
         fill(job.call, views_of(job, self._steps), job.view(output))
@@ -135,10 +138,12 @@ def compose(transforms: Any, reference: Any, *, backend: str = "auto", threads: 
 
     Args:
         transforms: A list, of which the first acts first on a point of the reference. `Transform` lists their forms.
-        reference: An image whose grid to take, or a `Grid`.
+        reference: An image whose grid to take, or a `Grid`. A 3D grid of one slice gets three, since ITK would
+            read its file as a 2D field.
         backend, threads: See `help(cudafilters)`.
     """
-    return Transform(transforms).displacement_field(reference, backend=backend, threads=threads)
+    chain = Transform(transforms)
+    return chain._map(_core.map_displacements, chain.dimension, reference, backend, threads, for_files=True)
 
 
 def made_of(steps: list[Step], centre: list[float], inverse: tuple[list[Step], list[float]] | None = None) -> Transform:
@@ -230,6 +235,14 @@ def start_of(initial: Any, as_it_lies: str, dimension: int) -> tuple[bool, list[
     steps = steps_of(initial, "initial")
     require_dimension(steps, dimension, "initial", "fixed")
     return False, [_steps.owning(step) for step in steps]
+
+
+def files_in(value: Any) -> list[str]:
+    """The files that an argument names or was read from, alone or in lists."""
+    if isinstance(value, list | tuple):
+        return [path for part in value for path in files_in(part)]
+    path = os.fsdecode(value) if isinstance(value, str | os.PathLike) else provenance_of(value).path
+    return [] if path is None else [path]
 
 
 def fields_of(steps: list[Step]) -> list[Source]:

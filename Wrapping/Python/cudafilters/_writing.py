@@ -10,11 +10,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from . import _core, _decoders
 from ._core import Error, InputError
 from ._decoders import HDF5_LOCK, cause_of
 from ._grids import as_grid
-from ._kinds import SIMPLE_ITK
+from ._kinds import SIMPLE_ITK, Parts
 from ._reading import FilePath, note, text_of
 from ._sources import take
 
@@ -80,12 +82,14 @@ def write_simpleitk(image: Any, path: Path) -> None:
     parts, fields = SIMPLE_ITK.split(image, "image"), SIMPLE_ITK.fields(image)
     view = _core.View(parts.array, len(parts.grid.size), parts.vector, parts.grid, "image")
     time = SIMPLE_ITK.time_axis(image) if image.GetDimension() > 3 else None
-    format_name, known_name, grid, written = _core.plan_file(view, time, fields, str(path))
+    format_name, known_name, grid, written, packs = _core.plan_file(view, time, fields, str(path))
     if format_name == "Nifti":
         for plain, packed in _core.write_nifti(view, time, fields, str(path)):
             _compress(Path(plain), Path(packed))
     else:
-        stored = sitk.Image(image)
+        stored = (
+            SIMPLE_ITK.make(Parts(np.moveaxis(parts.array, 0, -1), parts.grid, True)) if packs else sitk.Image(image)
+        )
         if as_grid(grid) != parts.grid:
             SIMPLE_ITK.place(stored, parts._replace(grid=as_grid(grid)), SIMPLE_ITK.time_axis(image))
         for key in stored.GetMetaDataKeys():

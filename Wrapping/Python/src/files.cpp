@@ -221,15 +221,15 @@ void BindFiles(nb::module_& module) {
     const std::optional<formats::DicomFolder> named = formats::AsDicomFolder(path);
     return named ? std::optional(named->folder.string()) : std::nullopt;
   });
-  module.def("plan_file",
-             [](const View& image, const std::optional<TimeAxis>& time, const Fields& fields, const std::string& path) {
-               const formats::Layout layout = LayoutOf(image, time, fields);
-               formats::RequireFormatHolds(path, image.image(), layout, "dtype");
-               const std::string format = formats::FormatOfName(path);
-               return std::tuple(format, formats::WithLowerCaseExtension(path),
-                                 FieldsOf(formats::BetweenItkAndLps(image.image().geometry, format)),
-                                 formats::FieldsToWrite(path, layout));
-             });
+  module.def("plan_file", [](const View& image, const std::optional<TimeAxis>& time, const Fields& fields,
+                             const std::string& path) {
+    const formats::Layout layout = LayoutOf(image, time, fields);
+    formats::RequireFormatHolds(path, image.image(), layout, "dtype");
+    const std::string format = formats::FormatOfName(path);
+    return std::tuple(format, formats::WithLowerCaseExtension(path),
+                      FieldsOf(formats::BetweenItkAndLps(image.image().geometry, format)),
+                      formats::FieldsToWrite(path, layout), formats::StoresVolumesAsComponents(path, layout));
+  });
   module.def("finish_file",
              [](const std::string& path, const Fields& fields) { formats::FinishFile(path, LayoutWith(fields)); });
   module.def("placement_loss", [](const GridFields& grid, const std::string& path, nb::handle lent) {

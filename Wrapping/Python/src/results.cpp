@@ -3,7 +3,6 @@
 #include "binding.h"
 #include "core/report/outputs.h"
 #include "core/report/publishing.h"
-#include "core/template/template.h"
 
 namespace cudafilters::python {
 namespace {
@@ -40,6 +39,8 @@ void BindResults(nb::module_& module) {
   module.attr("CONFIDENCE") = outputs::kConfidence;
   module.attr("REGISTRATION_OUTPUTS") = outputs::OfRegistration();
 
+  module.def("as_member", outputs::AsMember);
+
   using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
   module.def("publish_files", outputs::PublishFiles, WithoutGil());
   module.def(
@@ -47,8 +48,10 @@ void BindResults(nb::module_& module) {
       [](const Path& staging, const std::vector<Path>& inputs) { outputs::PublishResult(staging, AnyOf(inputs)); },
       WithoutGil());
   module.def(
-      "withdraw_template",
-      [](const Path& folder, const std::vector<Path>& inputs) { WithdrawTemplate(folder, AnyOf(inputs)); },
+      "withdraw_group",
+      [](const Path& folder, const std::vector<std::string>& kept, const std::vector<Path>& inputs) {
+        outputs::WithdrawGroup(folder, kept, AnyOf(inputs));
+      },
       WithoutGil());
   module.def(
       "withdraw_result",

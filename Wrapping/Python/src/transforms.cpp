@@ -121,6 +121,7 @@ void BindTransforms(nb::module_& module) {
   module.def("field_kind", KindOfField);
   module.def("require_field_shape", formats::RequireFieldShape);
   module.def("as_displacements", AsDisplacements);
+  module.def("grid_of_field", [](const GridFields& grid) { return FieldsOf(formats::GridOfField(ToGeometry(grid))); });
   module.def("invert", InvertSteps);
   module.def("move_points", MovePoints);
   module.def("map_displacements", MapOver<MapDisplacements>);

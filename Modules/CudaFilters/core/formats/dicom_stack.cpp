@@ -130,7 +130,8 @@ Layout LayoutOf(const Frames& volumes, int components) {
   std::vector<Weighting> weightings;
   for (const Frame& frame : volumes) {
     if (frame.weighting) {
-      weightings.push_back(*frame.weighting);
+      const auto& [b, direction] = *frame.weighting;
+      weightings.push_back({b, Norm(direction) > 0 ? Normalized(direction) : direction});
     }
   }
   if (weightings.size() == volumes.size()) {

@@ -3,8 +3,10 @@
 #include <iomanip>
 
 #include "core/base/error.h"
+#include "core/base/names.h"
 #include "core/formats/fields.h"
 #include "core/formats/files.h"
+#include "core/formats/nifti_file.h"
 #include "core/formats/text.h"
 
 namespace cudafilters::formats {
@@ -55,10 +57,42 @@ std::vector<Weighting> WeightingsOf(const Fields& fields, std::size_t volumes) {
   std::vector<Weighting> weightings;
   for (const Vec3& gradient : gradients) {
     const double share = longest > 0 ? Norm(gradient) / longest : 0;
-    weightings.push_back(
-        {stated.size() == volumes ? stated[weightings.size()] : nominal * share * share, UnitOrZero(frame * gradient)});
+    const bool isStated = stated.size() == volumes;
+    const double b = isStated ? stated[weightings.size()] : nominal * share * share;
+    const double length = isStated && b > 0 && nominal > 0 ? Norm(gradient) * std::sqrt(nominal / b) : 1;
+    weightings.push_back({b, length * UnitOrZero(frame * gradient)});
   }
   return weightings;
+}
+
+// The rows of a .bval or .bvec file, or none if it holds other things than numbers. "nan" becomes `forNan`.
+std::vector<std::vector<double>> RowsIn(const std::string& path, const char* forNan) {
+  std::string text = LowerCase(FileBytes(path));
+  for (const std::string_view mark : {"\xEF\xBB\xBF", "\xFF\xFE", "\xFE\xFF"}) {
+    text.erase(0, StartsWith(text, mark) ? mark.size() : 0);
+  }
+  text.erase(std::remove(text.begin(), text.end(), '\0'), text.end());  // What UTF-16 adds to ASCII.
+  std::replace(text.begin(), text.end(), '\r', '\n');
+  std::replace(text.begin(), text.end(), ';', ' ');
+  for (std::size_t at = 0; (at = text.find("nan", at)) != std::string::npos; ++at) {
+    text.replace(at, 3, forNan);
+  }
+  std::vector<std::vector<double>> rows;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    if (line = Stripped(line.substr(0, line.find('#'))); !line.empty() && rows.emplace_back(NumbersIn(line)).empty()) {
+      return {};
+    }
+  }
+  return rows;
+}
+
+std::vector<double> Joined(const std::vector<std::vector<double>>& rows) {
+  std::vector<double> numbers;
+  for (const std::vector<double>& row : rows) {
+    numbers.insert(numbers.end(), row.begin(), row.end());
+  }
+  return numbers;
 }
 
 }  // namespace
@@ -80,7 +114,7 @@ void SetWeightings(Fields& fields, const std::vector<Weighting>& weightings) {
   fields[kEveryB] = Spelled(every);
   fields[kMeasurementFrame] = FrameText({});
   for (std::size_t volume = 0; volume < weightings.size(); ++volume) {
-    const Vec3 gradient = std::sqrt(std::max(every[volume], 0.0) / nominal) * UnitOrZero(weightings[volume].direction);
+    const Vec3 gradient = std::sqrt(std::max(every[volume], 0.0) / nominal) * weightings[volume].direction;
     fields[NumberedKey("DWMRI_gradient_", volume)] = Spelled({gradient[0], gradient[1], gradient[2]});
   }
 }
@@ -140,28 +174,52 @@ void CopyTurnedGradients(Fields& fields, const Fields& source, const std::vector
   }
 }
 
+std::vector<std::string> GradientFilesOf(const std::string& path) {
+  if (!HasNiftiName(path)) {
+    return {};
+  }
+  const std::filesystem::path stem = WithExtension(path, "");
+  std::vector<std::string> openings{stem.string() + "."};
+  if (stem.filename() == "data") {  // As FSL's bedpostx and the Human Connectome Project name them.
+    openings.push_back((stem.parent_path() / "").string());
+  }
+  for (const std::string& opening : openings) {
+    for (const char* plural : {"", "s"}) {
+      const std::string values = opening + "bval" + plural;
+      const std::string vectors = opening + "bvec" + plural;
+      if (std::error_code absent;
+          std::filesystem::is_regular_file(values, absent) && std::filesystem::is_regular_file(vectors, absent)) {
+        return {values, vectors};
+      }
+    }
+  }
+  return {};
+}
+
 void ReadGradientFiles(const std::string& nifti, Image& image) {
-  const std::string values = WithExtension(nifti, ".bval");
-  const std::string vectors = WithExtension(nifti, ".bvec");
-  if (!std::filesystem::is_regular_file(values) || !std::filesystem::is_regular_file(vectors)) {
+  const std::vector<std::string> files = GradientFilesOf(nifti);
+  if (files.empty()) {
     return;
   }
   const auto volumes = static_cast<std::size_t>(image.layout.Volumes() * image.layout.components);
-  const std::vector<double> b = NumbersIn(FileBytes(values));
-  const std::string table = Stripped(FileBytes(vectors));
-  const std::vector<double> n = NumbersIn(table);
+  const std::vector<double> b = Joined(RowsIn(files[0], "nan"));
+  // Programs that divide each direction by its length leave NaN for an unweighted volume.
+  const std::vector<std::vector<double>> table = RowsIn(files[1], "0");
+  const std::vector<double> n = Joined(table);
   if (b.size() != volumes || n.size() != 3 * volumes) {
     image.notes.push_back(Concat("The .bval and .bvec files beside '", nifti, "' do not hold finite numbers for ",
                                  volumes, " volumes, so outputs get no gradients."));
     return;
   }
   // FSL has a row for each axis, and some programs one for each volume.
-  const bool byAxis = NumbersIn(table.substr(0, table.find('\n'))).size() == volumes;
+  const bool byAxis = table.front().size() == volumes;
   const Mat3 axes = FslAxes(image.geometry);
   std::vector<Weighting> weightings;
   for (std::size_t volume = 0; volume < volumes; ++volume) {
     const auto along = [&](std::size_t axis) { return n[byAxis ? axis * volumes + volume : 3 * volume + axis]; };
-    weightings.push_back({b[volume], axes * Vec3{{along(0), along(1), along(2)}}});
+    const Vec3 direction = axes * Vec3{{along(0), along(1), along(2)}};
+    const bool rounded = std::abs(Norm(direction) - 1) < 0.01;
+    weightings.push_back({b[volume], rounded ? Normalized(direction) : direction});
   }
   SetWeightings(image.layout.fields, weightings);
 }

@@ -14,7 +14,7 @@ constexpr const char* kNominalB = "DWMRI_b-value";
 
 struct Weighting {
   double b;
-  Vec3 direction;  ///< In LPS.
+  Vec3 direction;  ///< In LPS. Some tables give one b-value throughout, and weaken it by the square of this length.
 };
 
 /// Whether the values are tensors, or belong to gradient directions.
@@ -32,7 +32,10 @@ void TurnGradients(Fields& fields, const Mat3& toInput);
 /// Gives `fields` the gradients in `source`, each turned as above for its own volume.
 void CopyTurnedGradients(Fields& fields, const Fields& source, const std::vector<Mat3>& toInput);
 
-/// Reads FSL's .bval and .bvec beside a NIfTI file, if they are there and have an entry for each volume.
+/// FSL's files of b-values and of directions beside a NIfTI file, or nothing unless it has both.
+std::vector<std::string> GradientFilesOf(const std::string& path);
+
+/// Reads them, if they have an entry for each volume.
 void ReadGradientFiles(const std::string& nifti, Image& image);
 
 /// Writes them, if the image has gradients.

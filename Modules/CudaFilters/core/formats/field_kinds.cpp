@@ -164,4 +164,12 @@ std::optional<TransformChain> AsDisplacements(const ImageView& field, FieldKind 
   return TransformChain::Displacement({pixels, grid, Location::Host, field.name}, shifts);
 }
 
+Geometry GridOfField(Geometry grid) {
+  if (grid.dimension == 3 && grid.size[2] == 1) {
+    grid.size[2] = 3;
+    --grid.start[2];
+  }
+  return grid;
+}
+
 }  // namespace cudafilters::formats

@@ -39,4 +39,7 @@ void RequireFieldShape(int dimension, std::int64_t volumes, int components, cons
 /// the kind. The vectors are in host memory.
 std::optional<TransformChain> AsDisplacements(const ImageView& field, FieldKind kind, const std::string& subject);
 
+/// The grid for a field over `grid`. One slice gets two more, since ITK would read it as 2D and ANTs then ignore it.
+Geometry GridOfField(Geometry grid);
+
 }  // namespace cudafilters::formats

@@ -28,12 +28,49 @@ void EraseFields(Fields& fields, Keys keys) {
   }
 }
 
-Affine LinearStepsOf(const TransformChain& chain) {
-  Affine linear;
-  for (const TransformStep& step : chain.steps()) {
-    linear = step.affine * linear;
+// The mean derivative of a field's vectors over the middle half of its grid, where the anatomy is.
+Mat3 MeanDerivative(const ImageView& field) {
+  constexpr int kLines = 5;
+  const Geometry& grid = field.geometry;
+  const Pixels scalars{field.pixels.data, field.pixels.type, {1, 0, 0}};
+  const auto along = [&](int axis, int line) {
+    const std::int64_t margin = (grid.size[axis] - 1) / 4;
+    return margin + (grid.size[axis] - 1 - 2 * margin) * line / (kLines - 1);
+  };
+  const auto vectorAt = [&](int axis, int place, int line) {
+    Index3 voxel{};
+    voxel[axis] = along(axis, place);
+    voxel[(axis + 1) % 3] = along((axis + 1) % 3, line % kLines);
+    voxel[(axis + 2) % 3] = along((axis + 2) % 3, line / kLines);
+    Vec3 vector;
+    for (int row = 0; row < grid.dimension; ++row) {
+      vector[row] = scalars.Load({Offset(voxel, field.pixels.strides) + row, 0, 0});
+    }
+    return vector;
+  };
+  Mat3 byIndex;
+  for (int axis = 0; axis < 3; ++axis) {
+    Vec3 change;
+    std::int64_t voxels = 0;
+    for (int line = 0; line < kLines * kLines; ++line) {
+      if (const Vec3 one = vectorAt(axis, kLines - 1, line) - vectorAt(axis, 0, line); std::isfinite(Norm(one))) {
+        change = change + one;
+        voxels += along(axis, kLines - 1) - along(axis, 0);
+      }
+    }
+    byIndex[axis] = 1 / static_cast<double>(std::max<std::int64_t>(voxels, 1)) * change;
   }
-  return linear;
+  return Transposed(byIndex) * grid.PhysicalToIndex().linear;
+}
+
+// What a chain does to directions on the whole. A field counts, since a pose may have been composed into it.
+Mat3 MeanLinearPart(const TransformChain& chain) {
+  Mat3 product;
+  for (const TransformStep& step : chain.steps()) {
+    const bool hasField = step.kind != TransformStep::Kind::Linear && step.field.location == Location::Host;
+    product = (hasField ? step.affine.linear + MeanDerivative(step.field) : step.affine.linear) * product;
+  }
+  return product;
 }
 
 }  // namespace
@@ -82,13 +119,13 @@ Layout Blended(Layout layout) {
 
 Layout Moved(Layout layout, const Geometry& from, const Geometry& to, const TransformChain& chain) {
   layout.segments = SegmentsOn(to, std::move(layout.segments));
-  const Affine linear = LinearStepsOf(chain);
-  TurnGradients(layout.fields, linear.linear);
+  TurnGradients(layout.fields, MeanLinearPart(chain));
 
   // The times of the slices hold only while each slice stays itself.
   const auto named = static_cast<unsigned>(ToPixel<std::uint8_t>(NumberIn(FieldText(layout.fields, "dim_info"), 0)));
   const int axis = (static_cast<int>(named >> 4U & 3U) + 2) % 3;
-  const Affine toInput = from.PhysicalToIndex() * linear * to.IndexToPhysical();
+  const Affine toInput =
+      from.PhysicalToIndex() * (chain.IsLinear() ? chain.ToAffine() : Affine{}) * to.IndexToPhysical();
   if (!chain.IsLinear() || from.size[axis] != to.size[axis] ||
       Norm(toInput.linear[axis] - Mat3{}[axis]) + std::abs(toInput.offset[axis]) > 0.01) {
     EraseFields(layout.fields, kSliceKeys);
@@ -98,8 +135,7 @@ Layout Moved(Layout layout, const Geometry& from, const Geometry& to, const Tran
 
 Layout TurnedByVolume(Layout layout, const Layout& source, const std::vector<TransformChain>& chains) {
   std::vector<Mat3> turns(chains.size());
-  std::transform(chains.begin(), chains.end(), turns.begin(),
-                 [](const TransformChain& chain) { return LinearStepsOf(chain).linear; });
+  std::transform(chains.begin(), chains.end(), turns.begin(), MeanLinearPart);
   CopyTurnedGradients(layout.fields, source.fields, turns);
   return layout;
 }

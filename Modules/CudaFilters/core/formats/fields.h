@@ -27,10 +27,10 @@ Fields AllFields(const Layout& layout);
 /// Of values that are mixed from the input's, and so are no labels.
 Layout Blended(Layout layout);
 
-/// Of an image that is resampled from the grid `from` to `to`, through `chain`. Gradients turn with its linear steps.
+/// Of an image that is resampled from the grid `from` to `to`, through `chain`. Gradients take its mean rotation.
 Layout Moved(Layout layout, const Geometry& from, const Geometry& to, const TransformChain& chain);
 
-/// `layout` with the gradients of `source`, each turned with the linear steps of its own volume's chain.
+/// `layout` with the gradients of `source`, each turned by the mean rotation of its own volume's chain.
 Layout TurnedByVolume(Layout layout, const Layout& source, const std::vector<TransformChain>& chains);
 
 /// Of scalar volumes that a registration has moved, each in its own way. The slices' timing may be kept.

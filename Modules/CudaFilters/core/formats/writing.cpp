@@ -42,6 +42,11 @@ void RequireFormatHolds(const std::string& path, const ImageView& first, const L
   }
 }
 
+bool StoresVolumesAsComponents(const std::string& path, const Layout& layout) {
+  return FormatOfName(path) == "Nrrd" && layout.fields.count(kNominalB) != 0 && layout.Volumes() > 1 &&
+         layout.components == 1;
+}
+
 Fields FieldsToWrite(const std::string& path, const Layout& layout) {
   Fields fields = layout.segments;
   for (const auto& [key, value] : layout.fields) {

@@ -17,4 +17,8 @@ Fields FieldsToWrite(const std::string& path, const Layout& layout);
 /// Completes what ITK has written there.
 void FinishFile(const std::string& path, const Layout& layout);
 
+/// Whether the volumes are to become a voxel's components first. Programs that read gradients from a NRRD file need
+/// three axes in a named space, which ITK does not write for a 4D image.
+bool StoresVolumesAsComponents(const std::string& path, const Layout& layout);
+
 }  // namespace cudafilters::formats

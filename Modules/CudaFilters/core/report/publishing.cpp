@@ -9,6 +9,8 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <fstream>
+#include <nlohmann/json.hpp>
 
 #include "core/report/outputs.h"
 
@@ -16,6 +18,10 @@ namespace cudafilters::outputs {
 namespace {
 
 namespace fs = std::filesystem;
+
+using Json = nlohmann::ordered_json;
+
+constexpr const char* kMemberField = "template_member";
 
 class OpenFile {
  public:
@@ -108,6 +114,20 @@ void RemoveResult(const fs::path& folder, const IsInput& stays) {
   }
 }
 
+// A name need not be UTF-8.
+std::string TextOf(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace);
+}
+
+bool IsMember(const fs::path& folder) {
+  if (std::error_code absent;
+      !fs::is_directory(fs::symlink_status(folder, absent)) || !fs::is_regular_file(folder / kReport, absent)) {
+    return false;
+  }
+  const Json report = Json::parse(std::ifstream(folder / kReport, std::ios::binary), nullptr, false);
+  return report.contains(kMemberField) && TextOf(report[kMemberField]) == TextOf(folder.filename().string());
+}
+
 }  // namespace
 
 void PublishFiles(const fs::path& staging) {
@@ -127,6 +147,23 @@ void PublishResult(const fs::path& staging, const IsInput& isInput) {
 void WithdrawResult(const fs::path& folder, const IsInput& isInput) {
   if (!FoundIn(folder).empty()) {
     InTurn(folder, [&] { RemoveResult(folder, isInput); });
+  }
+}
+
+std::string AsMember(const std::string& report, const std::string& name) {
+  Json marked = Json::parse(report);
+  marked[kMemberField] = name;
+  return TextOf(marked) + '\n';
+}
+
+void WithdrawGroup(const fs::path& folder, const std::vector<std::string>& kept, const IsInput& isInput) {
+  WithdrawResult(folder, isInput);
+  std::error_code ignored;
+  for (const fs::path& inner : std::vector<fs::path>(fs::directory_iterator(folder, ignored), {})) {
+    if (std::count(kept.begin(), kept.end(), inner.filename().string()) == 0 && IsMember(inner)) {
+      WithdrawResult(inner, isInput);
+      fs::remove(inner, ignored);  // It stays if it holds anything else.
+    }
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <filesystem>
 #include <functional>
+#include <string>
+#include <vector>
 
 // Moves finished files from a staging folder into the folder that holds it. They are on the disk first, and each takes
 // the mode and the group of the file that it replaces. Calls on one folder take turns, also across processes. All throw
@@ -19,5 +21,12 @@ void PublishResult(const std::filesystem::path& staging, const IsInput& isInput)
 
 /// Removes the result in `folder`, if there is one.
 void WithdrawResult(const std::filesystem::path& folder, const IsInput& isInput);
+
+/// The text of a report, marked as that of an image of a template, whose result lies in a folder of this name.
+std::string AsMember(const std::string& report, const std::string& name);
+
+/// Removes the result in `folder`, and the marked ones in its folders, which an unfinished template leaves too. Those
+/// in the folders `kept` stay, as do any that were renamed.
+void WithdrawGroup(const std::filesystem::path& folder, const std::vector<std::string>& kept, const IsInput& isInput);
 
 }  // namespace cudafilters::outputs

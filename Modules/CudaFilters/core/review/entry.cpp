@@ -193,8 +193,9 @@ class EntryMaker {
                   images.begin());
     const auto name = worst.at("folder").get<std::string>();
     Rank(Figure::Group, worst.at("structure").get<double>());
-    entry_["roles"] = {{"fixed", "Template"}, {"warped", name + " (worst in it)"}};
+    entry_["roles"] = {{"fixed", "Template"}, {"warped", "Worst image"}};
     AddFacts({{"Transform", "/settings/transform"},
+              {"Worst image used", Concat("/images/", &worst - &images.front(), "/folder")},
               {"Images used", "/verdict/evidence/images_used"},
               {"Last shift (mm)", Concat("/template/shifts_mm/", At("/template/shifts_mm").size() - 1)}});
     Try([&] {
@@ -225,12 +226,18 @@ class EntryMaker {
 
   ImageView FindFixed(const Geometry& grid) {
     const auto name = report_.at("fixed").at("name").get<std::string>();
+    const std::vector<fs::path> own = outputs::FoundIn(folder_);
     for (const fs::path& place : PlacesOf(name, folder_)) {
       const std::string path = place.lexically_normal().string();
       std::error_code absent;
       // "folder@CT" chooses a DICOM series.
       if (name.empty() || !(fs::exists(place, absent) || (name.find('@') != std::string::npos &&
                                                           fs::exists(path.substr(0, path.rfind('@')), absent)))) {
+        continue;
+      }
+      // The fixed image may be another result's warped.nii.gz.
+      if (std::any_of(own.begin(), own.end(),
+                      [&](const fs::path& file) { return fs::equivalent(file, place, absent); })) {
         continue;
       }
       ImageView fixed = OnGrid(Read(place, false).first, grid);

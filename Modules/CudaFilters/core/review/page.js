@@ -122,7 +122,7 @@ const OVERLAYS = {
   },
   l: {
     layers: ["labels"],  // 0 for none.
-    key: () => ["The outlines of the carried labels"],
+    key: () => [`The outlines of the ${entry.kind === "fuse" ? "fused" : "carried"} labels`],
     painter: ([map], plane, mm) => (u, v) => {
       const label = nearest(map, u, v), du = 1.5 * mm / plane.width, dv = 1.5 * mm / plane.height;
       const differs = (x, y) => nearest(map, Math.max(x, 0), Math.max(y, 0)) !== label;
@@ -268,7 +268,11 @@ function select(index) {
   const { row, name, status, message } = results[view.index];
   row.ariaSelected = "true";
   row.scrollIntoView({ block: "nearest" });
+  const wasFusion = entry?.kind === "fuse";
   entry = JSON.parse(bodies[view.index].textContent);
+  if ((entry.kind === "fuse") !== wasFusion) {  // Fused labels are judged on the image.
+    Object.assign(view, wasFusion ? { side: "warped", overlay: null } : { side: "fixed", overlay: "l" });
+  }
   decoded = new Map();
   view.slices = entry.planes.map((plane) => plane.slices.length >> 1);
   view.picture = !!entry.picture && !has("fixed");
