@@ -25,6 +25,8 @@ file(REMOVE_RECURSE "${CMAKE_BINARY_DIR}/archive")
 file(ARCHIVE_EXTRACT INPUT "${CudaFilters_ARCHIVE}" DESTINATION "${CMAKE_BINARY_DIR}/archive"
   PATTERNS "*/lib/cudafilters-slicer/*")
 file(GLOB modules "${CMAKE_BINARY_DIR}/archive/*/lib/cudafilters-slicer")
+execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/../../Testing/Install/check_licences"
+  "${modules}/lib/third-party/Slicer.txt" "${modules}/lib")
 install(DIRECTORY "${modules}/" DESTINATION "${Slicer_INSTALL_CLIMODULES_BIN_DIR}"
   USE_SOURCE_PERMISSIONS COMPONENT RuntimeLibraries)
 

@@ -1,5 +1,6 @@
 # For install(CODE) on Linux. Installs every shared library that the programs load, except the C library's own, which
 # has to be the machine's. Of two libraries with one name, the earlier program's is taken.
+# `bundled_libraries` gets an entry NAME=PATH for each.
 function(cudafilters_bundle_libraries destination)
   cmake_path(ABSOLUTE_PATH destination BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}")
   execute_process(COMMAND ldd ${ARGN} OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
@@ -14,7 +15,9 @@ function(cudafilters_bundle_libraries destination)
     if(NOT seen_${name} AND NOT name MATCHES "^lib(c|m|mvec|dl|rt|pthread|resolv|util|anl)\\.so|ld-linux")
       set(seen_${name} ON)
       file(INSTALL "${library}" DESTINATION "${destination}" RENAME "${name}" MESSAGE_NEVER)
+      list(APPEND entries "${name}=${library}")
     endif()
   endforeach()
+  set(bundled_libraries "${entries}" PARENT_SCOPE)
   set(CMAKE_INSTALL_MANIFEST_FILES "${CMAKE_INSTALL_MANIFEST_FILES}" PARENT_SCOPE)
 endfunction()

@@ -4,6 +4,7 @@ include(CMakeDependentOption)
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 include(CudaFiltersHeaders)
+include(CudaFiltersLicences)
 
 cmake_dependent_option(CudaFilters_BUNDLE_LIBRARIES "Install the shared libraries that the command loads" ON
   "CMAKE_SYSTEM_NAME STREQUAL Linux" OFF)
@@ -34,6 +35,14 @@ if(bundled)
   install(CODE "include(\"${CMAKE_CURRENT_LIST_DIR}/CudaFiltersBundle.cmake\")
     cudafilters_bundle_libraries(\"${private_libraries}\" ${bundled})" COMPONENT Runtime)
 endif()
+
+set(licences "${CMAKE_INSTALL_DOCDIR}/third-party")
+if(TARGET cudafilters)
+  cudafilters_compiled_into_programs(compiled_in)
+  cudafilters_install_licences("${licences}" Runtime "${compiled_in}" "${bundled}")
+endif()
+cudafilters_compiled_in(compiled_in Eigen3 ITK nlohmann_json)
+cudafilters_install_licences("${licences}" Development "${compiled_in}" OFF)
 
 set_target_properties(CudaFiltersCore PROPERTIES EXPORT_NAME Core)
 set_target_properties(CudaFiltersBase PROPERTIES EXPORT_NAME Base)

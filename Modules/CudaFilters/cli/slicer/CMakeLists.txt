@@ -42,3 +42,8 @@ install(CODE "
   endif()
   include(\"${CudaFilters_MODULE_DIR}/cmake/CudaFiltersBundle.cmake\")
   cudafilters_bundle_libraries(${folder}/lib \"$<TARGET_FILE:cudafilters_slicer>\" \${surfaces})" COMPONENT Slicer)
+
+include(CudaFiltersLicences)
+cudafilters_compiled_into_programs(compiled_in)
+cudafilters_install_licences(${folder}/lib/third-party Slicer "${compiled_in}" ON)
+install(FILES "${CudaFilters_SOURCE_DIR}/LICENSE" DESTINATION ${folder}/lib COMPONENT Slicer)

@@ -1,0 +1,63 @@
+# Gathers licence texts from made-up packages, and has check_licences judge the result.
+cmake_minimum_required(VERSION 3.22)
+include("${CMAKE_CURRENT_LIST_DIR}/../../Modules/CudaFilters/cmake/CudaFiltersLicences.cmake")
+
+file(REAL_PATH "made up" root)
+file(REMOVE_RECURSE "${root}")
+
+function(conda_package package licence)
+  list(JOIN ARGN "\",\n    \"" files)
+  file(WRITE "${root}/env/conda-meta/${package}.json" "{\n  \"extracted_package_dir\": \"${root}/cache/${package}\",
+  \"files\": [\n    \"${files}\"\n  ],\n  \"license\": \"${licence}\"\n}\n")
+  foreach(file IN LISTS ARGN)
+    file(WRITE "${root}/env/${file}" "${file}")
+  endforeach()
+endfunction()
+
+function(expect_text path expected)
+  file(READ "${root}/texts/${path}" text)
+  if(NOT text STREQUAL expected)
+    message(FATAL_ERROR "${path} holds '${text}' in place of '${expected}'.")
+  endif()
+endfunction()
+
+function(expect_lacking expected)
+  execute_process(COMMAND "${CMAKE_CURRENT_LIST_DIR}/check_licences" "${root}/texts/Runtime.txt" "${root}/bundle"
+    RESULT_VARIABLE status ERROR_VARIABLE said)
+  string(REGEX REPLACE ".* text for (.*); .*" "\\1" lacking "${said}")
+  if(NOT lacking STREQUAL expected OR (expected AND status EQUAL 0) OR (NOT expected AND NOT status EQUAL 0))
+    message(FATAL_ERROR "The check should miss '${expected}', and exited with ${status}: ${said}")
+  endif()
+endfunction()
+
+conda_package(oak-1.0-h0 MIT lib/liboak.so.1.0 share/licenses/oak/acorn/terms share/doc/oak/manual.html)
+file(WRITE "${root}/cache/oak-1.0-h0/info/licenses/COPYING" "Oak's terms")
+file(CREATE_LINK liboak.so.1.0 "${root}/env/lib/liboak.so.1" SYMBOLIC)
+conda_package(libelm6-2.1-h0 FTL lib/libelm.so.6)
+conda_package(elm-2.1-h1 FTL include/elm.h)
+file(WRITE "${root}/cache/elm-2.1-h1/info/licenses/FTL.TXT" "Elm's terms")
+conda_package(yew-2.1-h0 FTL lib/libyew.so.2)
+file(WRITE "${root}/site/ash-3.dist-info/RECORD" "ash/ash.h,sha256=0,1\nash-3.dist-info/licenses/LICENSE,sha256=0,1\n")
+file(WRITE "${root}/site/ash-3.dist-info/licenses/LICENSE" "Ash's terms")
+file(WRITE "${root}/site/ash/ash.h" "")
+file(WRITE "${root}/bundle/liboak.so.1" "")
+
+set(entries "liboak.so.1=${root}/env/lib/liboak.so.1" "libelm.so.6=${root}/env/lib/libelm.so.6" "Ash=${root}/site/ash/ash.h")
+cudafilters_gather_licences("${root}/texts" Runtime ${entries})
+expect_text(Runtime.txt "liboak.so.1: oak-1.0-h0/\nlibelm.so.6: libelm6-2.1-h0/\nAsh: ash-3/\n")
+expect_text(oak-1.0-h0/COPYING "Oak's terms")
+expect_text(oak-1.0-h0/oak/acorn/terms share/licenses/oak/acorn/terms)
+expect_text(libelm6-2.1-h0/FTL.TXT "Elm's terms")
+expect_text(ash-3/LICENSE "Ash's terms")
+expect_lacking("")
+
+# A library that the index lacks, one whose package has no text, and the cure.
+file(WRITE "${root}/bundle/libyew.so.2" "")
+expect_lacking(libyew.so.2)
+list(APPEND entries "libyew.so.2=${root}/env/lib/libyew.so.2")
+cudafilters_gather_licences("${root}/texts" Runtime ${entries})
+expect_lacking(libyew.so.2)
+file(WRITE "${root}/env/lib/libyew.so.2.license" "Yew's terms")
+cudafilters_gather_licences("${root}/texts" Runtime ${entries})
+expect_text(libyew.so.2/LICENSE "Yew's terms")
+expect_lacking("")
