@@ -1,5 +1,5 @@
-# Installs the ITK and VTK classes' headers, those of core that the manual names, and all that these include. The
-# architecture page does not count, since it describes what is internal.
+# Installs the ITK and VTK classes' headers, those of core that the manual or an example names, and all that these
+# include. The architecture page does not count, since it describes what is internal.
 
 function(cudafilters_install_headers destination)
   # At the time of installing, because CMake does not run again when an include changes.
@@ -15,7 +15,8 @@ function(cudafilters_copy_headers destination)
 
   file(GLOB unread "${module}/../../Documentation/*.md")
   list(FILTER unread EXCLUDE REGEX "/architecture\\.md$")
-  list(APPEND unread ${classes})
+  file(GLOB_RECURSE examples "${module}/../../Examples/*.h" "${module}/../../Examples/*.cpp")
+  list(APPEND unread ${classes} ${examples})
   set(copied "")
   while(unread)
     list(POP_FRONT unread file)
