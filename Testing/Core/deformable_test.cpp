@@ -1,5 +1,6 @@
 #include "Testing/Core/deformable_fixture.h"
 #include "core/deformable/folds.h"
+#include "core/registration/conductor.h"
 #include "core/registration/limits.h"
 
 namespace cudafilters::deformable_test {
@@ -190,6 +191,30 @@ TEST_P(Deformable, MoreSmoothnessNarrowsTheJacobian) {
       spread = next;
     }
   }
+}
+
+// The coarse voxels of a smooth warp blur the moving image more than the fixed one, unless the pyramids allow for it.
+TEST_P(Deformable, ASmoothWarpFindsNoChangeOfVolumeInARigidMove) {
+  const TestImage fixed = Head(SliceGrid(), Contrast::T1);
+  Geometry moved = SliceGrid();
+  moved.origin = moved.origin + Vec3{{0.9 * moved.spacing[0], 1.2 * moved.spacing[1], 0}};
+  settings.smoothness = 2;
+  EXPECT_LT(Run({fixed.view(), Head(moved, Contrast::T1).view()}).deformation->logJacobianSpread, 0.042);
+}
+
+// Only noise tells the two scans apart, so every change of volume is invented.
+TEST_P(Deformable, EveningTakesOutChangesOfVolumeThatNoiseInvents) {
+  const TestImage head = Head(CentredGrid({40, 50, 52}, {{4.5, 4.5, 3.5}}), Contrast::T1);
+  const Waves still(random, 80, 0);
+  const TestImage fixed = Rescan(head.view(), still, 0, 0.25, random);
+  const TestImage moving = Rescan(head.view(), still, 0, 0.25, random);
+  settings.linear = LinearStage::None;
+  EngineConstants uneven;
+  uneven.flow.evening = 0;
+  const auto spread = [&](const EngineConstants& constants) {
+    return Register({fixed.view(), moving.view()}, settings, {}, context, constants).deformation->logJacobianSpread;
+  };
+  EXPECT_LT(spread({}), 0.75 * spread(uneven));
 }
 
 TEST_P(Deformable, GivesTheSameBitsWithAnyNumberOfThreads) {

@@ -66,7 +66,7 @@ class FlowStage final : public Stage {
       // Full steps keep overshooting a little, so the last ones are shortened, and the smoothing with them.
       const double pace = std::min((1 - done) / constants_.settling, 1.0);
       if (problem.evenness > 0) {
-        ForEachVoxel(executor, grid.size, MeasureSwelling{field.view(), swellings.voxels.data()});
+        ForEachVoxel(executor, grid.size, MeasureSwelling{field.view(), trend.view(), swellings.voxels.data()});
       }
       const EvenVolumes even{swellings.voxels.data(),
                              ToFloat3((pace * problem.evenness * constants_.evening) * (Diagonal(scales) * scales)),

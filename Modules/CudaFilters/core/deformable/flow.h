@@ -19,7 +19,7 @@ struct FlowConstants {
   double byAgreement = 0.12;      ///< and if the images agree perfectly.
   double enoughAgreement = 0.28;  ///< Below it, steps shorten by the ratio to the next power.
   double doubt = 0.45;
-  double evening = 0.8;     ///< The step for each unit of slope in the logarithm of the Jacobian, at full evenness.
+  double evening = 1;       ///< The step for each unit of slope in the swelling, at full evenness.
   double steepSlope = 0.2;  ///< That step grows no further from about here, so that a ventricle can swell by itself.
 
   template <class Visit>
@@ -44,10 +44,9 @@ struct FlowConstants {
 
 /// A displacement field made of many small smooth steps: u ← G ∗ (v + u ∘ (id + v)), where v is Adam's step from the
 /// smoothed force. These are the compositive demons of Vercauteren et al. (2009), with three changes. Only the field's
-/// departure from its trend is smoothed. The steps are long only where that departure is already strained, so that
-/// a beating heart is followed while noise in a still lung is not. And each step also climbs the slope of the
-/// Jacobian's logarithm, which spreads a change of volume as heat spreads, and leaves the shear of sliding organs
-/// alone.
+/// departure from its trend is smoothed. The steps are long only where that departure is already strained, so that a
+/// beating heart is followed while noise in a still lung is not. And they also climb the slope of the departure's
+/// swelling, which spreads a change of volume as heat spreads, and leaves the shear of sliding organs alone.
 std::unique_ptr<Stage> MakeFlow(const FlowConstants& constants);
 
 }  // namespace cudafilters

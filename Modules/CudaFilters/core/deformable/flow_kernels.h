@@ -50,14 +50,17 @@ struct SumStrain {
   }
 };
 
-/// About the logarithm of the Jacobian, but between -2 and 2, folds included.
+/// About the logarithm of a field's Jacobian over its trend's, but between -2 and 2, folds included.
 struct MeasureSwelling {
   FieldView field;
+  FieldView trend;
   float* swellings;
 
   CUDAFILTERS_HD void operator()(const Index3& voxel) const {
-    const float jacobian = std::max(VoxelEdges(field, ToInt3(voxel)).Jacobian(), 0.0F);
-    swellings[DenseOffset(ToInt3(voxel), field.size)] = 2 * (jacobian - 1) / (jacobian + 1);
+    constexpr float kLeastSmooth = 0.1F;
+    const float own = std::max(VoxelEdges(field, ToInt3(voxel)).Jacobian(), 0.0F);
+    const float smooth = std::max(VoxelEdges(trend, ToInt3(voxel)).Jacobian(), kLeastSmooth);
+    swellings[DenseOffset(ToInt3(voxel), field.size)] = 2 * (own - smooth) / (own + smooth);
   }
 };
 

@@ -67,8 +67,9 @@ class WeighingStage final : public Stage {
           std::remove_if(terms.begin(), terms.end(), [](const Term& term) { return term.weight < kLeastWeight; }),
           terms.end());
       std::stable_sort(terms.begin(), terms.end(), [](const Term& a, const Term& b) { return a.weight > b.weight; });
-      // What the images do not share, the descriptors would answer with patches that swell and shrink.
-      problem.evenness += (1 - same) * channel.weight / total;
+      // The descriptors would answer what the images do not share with patches that swell and shrink. In a plane such
+      // patches are real, for tissue moves through it.
+      problem.evenness += IsPlane(fixed.geometry) ? 0 : (1 - same) * channel.weight / total;
       problem.freedom *= std::pow(constants_.unlikeFreedom, channel.weight * std::clamp(unlike, 0.0, 2.0));
     }
     return estimate;

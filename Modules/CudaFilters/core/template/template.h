@@ -89,7 +89,4 @@ class TemplateBuilder {
   std::unique_ptr<State> state_;
 };
 
-/// Removes the result in `folder`, and if that is a template the results of its images.
-void WithdrawTemplate(const std::filesystem::path& folder, const outputs::IsInput& isInput);
-
 }  // namespace cudafilters

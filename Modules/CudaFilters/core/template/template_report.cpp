@@ -1,5 +1,3 @@
-#include <fstream>
-
 #include "core/report/json.h"
 #include "core/report/outputs.h"
 #include "core/template/state.h"
@@ -72,26 +70,6 @@ std::string TemplateBuilder::ReportJson() const {
                          {"device", s.executor.DeviceName()},
                          {"seconds", {{"total", s.ledger.seconds}}},
                          {"images", images}});
-}
-
-void WithdrawTemplate(const std::filesystem::path& folder, const outputs::IsInput& isInput) {
-  if (outputs::FoundIn(folder).empty()) {
-    return;
-  }
-  const auto earlier = report::Json::parse(std::ifstream(folder / outputs::kReport, std::ios::binary), nullptr, false);
-  outputs::WithdrawResult(folder, isInput);
-  if (!earlier.contains("template") || !earlier.contains("images")) {
-    return;
-  }
-  for (const report::Json& image : earlier["images"]) {
-    const std::string name =
-        image.contains("folder") && image["folder"].is_string() ? image["folder"].get<std::string>() : "";
-    if (std::error_code kept; !name.empty() && name[0] != '.' && name.find('/') == std::string::npos &&
-                              is_directory(symlink_status(folder / name, kept))) {
-      outputs::WithdrawResult(folder / name, isInput);
-      remove(folder / name, kept);
-    }
-  }
 }
 
 }  // namespace cudafilters
