@@ -13,11 +13,12 @@ struct Kind {
   const char* peer;  // The best of FireANTs, ConvexAdam and deeds, as stated.
   double peerScore;
   double target;
+  double mostSpread = 0.55;  // Of the log Jacobian.
 };
 
 constexpr std::array<Kind, 9> kKinds{{
-    {"liver_mr_breathing", "Breathing liver, MR", "mm", "deeds", 1.84, 1.70},
-    {"lung_ct_followup", "Lung CT, follow-up", "mm", "ConvexAdam", 1.35, 1.30},
+    {"liver_mr_breathing", "Breathing liver, MR", "mm", "deeds", 1.84, 1.70, 0.25},
+    {"lung_ct_followup", "Lung CT, follow-up", "mm", "ConvexAdam", 1.35, 1.30, 0.25},
     {"abdomen_ct_inter", "Abdomen CT between subjects, Dice", "", "deeds", 0.615, 0.64},
     {"abdomen_mr_inter", "Abdomen MR between subjects, Dice", "", "deeds", 0.576, 0.70},
     {"headneck_ct_inter", "Head and neck CT between subjects, Dice", "", "ConvexAdam", 0.624, 0.72},
@@ -27,6 +28,33 @@ constexpr std::array<Kind, 9> kKinds{{
     {"histology_2d", "Stained sections", "px", nullptr, 0, 4.5},
 }};
 
+// Over the fixed image's labels, or the box of its landmarks.
+double LogJacobianSpread(const RealPair& pair, const TransformChain& chain) {
+  const TestImage image = RealScan("pairs/" + (pair.HasLabels() ? pair.fixedTruth : pair.fixed));
+  const Geometry& grid = image.geometry;
+  Vec3 low{{HUGE_VAL, HUGE_VAL, HUGE_VAL}};
+  Vec3 high = -1 * low;
+  for (const Vec3& point : pair.HasLabels() ? std::vector<Vec3>{} : RealPair::Points(pair.fixedTruth)) {
+    for (int axis = 0; axis < 3; ++axis) {
+      low[axis] = std::min(low[axis], point[axis]);
+      high[axis] = std::max(high[axis], point[axis]);
+    }
+  }
+  std::vector<float> jacobians(grid.Voxels());
+  MapJacobian(chain, MutableViewOf(jacobians.data(), grid));
+  const Affine toPhysical = grid.IndexToPhysical();
+  Vec3 moments;
+  for (std::int64_t at = 0; at < grid.Voxels(); ++at) {
+    const Vec3 point = toPhysical(ToVec3(IndexAt(at, grid.size)));
+    const auto within = [&](int axis) { return point[axis] >= low[axis] && point[axis] <= high[axis]; };
+    if (pair.HasLabels() ? image.voxels[at] > 0 : within(0) && within(1) && within(2)) {
+      const double value = std::log(std::max<double>(jacobians[at], 1e-3));
+      moments = moments + Vec3{{1, value, value * value}};
+    }
+  }
+  return std::sqrt(moments[2] / moments[0] - std::pow(moments[1] / moments[0], 2));
+}
+
 void BenchmarkAccuracy(Table& table) {
   const std::vector<RealPair> pairs = RealPair::All();
   for (const Kind& kind : kKinds) {
@@ -34,6 +62,7 @@ void BenchmarkAccuracy(Table& table) {
     double linear = 0;
     double sum = 0;
     double folded = 0;
+    double spread = 0;
     double seconds = 0;
     double doubtful = 0;
     for (const RealPair& pair : pairs) {
@@ -43,6 +72,7 @@ void BenchmarkAccuracy(Table& table) {
         sum += scores.emplace_back(pair.name, pair.Score(result.chain)).second;
         linear += pair.Score(result.transform);
         folded += result.deformation->foldedShare;
+        spread += LogJacobianSpread(pair, result.chain);
         doubtful += result.verdict.Doubtful() ? 1 : 0;
         double total = 0;
         for (const auto& phase : result.seconds) {
@@ -62,6 +92,7 @@ void BenchmarkAccuracy(Table& table) {
       table.Note("  " + name, score, kind.unit);
     }
     table.AtMost("  folded share", folded, "", 0);
+    table.AtMost("  spread of the log Jacobian", spread / count, "", kind.mostSpread);
     table.Note("  doubtful pairs", doubtful, "");
     table.Note("  slowest pair", 1000 * seconds, "ms");
   }
@@ -166,7 +197,7 @@ void BenchmarkMorphometry(Table& table) {
   const double bright = 0.2 * *std::max_element(brain.voxels.begin(), brain.voxels.end());
   for (const auto& [model, smoothness] :
        {std::pair(TransformModel::Deformable, 1.0), std::pair(TransformModel::Deformable, 2.0),
-        std::pair(TransformModel::BSpline, 1.0)}) {
+        std::pair(TransformModel::BSpline, 0.5)}) {
     RegistrationSettings settings{model};
     settings.smoothness = smoothness;
     std::vector<float> jacobians(grid.Voxels());

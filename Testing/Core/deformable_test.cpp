@@ -209,12 +209,14 @@ TEST_P(Deformable, EveningTakesOutChangesOfVolumeThatNoiseInvents) {
   const TestImage fixed = Rescan(head.view(), still, 0, 0.25, random);
   const TestImage moving = Rescan(head.view(), still, 0, 0.25, random);
   settings.linear = LinearStage::None;
-  EngineConstants uneven;
-  uneven.flow.evening = 0;
-  const auto spread = [&](const EngineConstants& constants) {
+  const auto spread = [&](double evening) {
+    EngineConstants constants;
+    constants.trend.iterations = 0;  // The trend is not evened out.
+    constants.search.levels = 0;
+    constants.flow.evening = evening;
     return Register({fixed.view(), moving.view()}, settings, {}, context, constants).deformation->logJacobianSpread;
   };
-  EXPECT_LT(spread({}), 0.75 * spread(uneven));
+  EXPECT_LT(spread(FlowConstants{}.evening), 0.75 * spread(0));
 }
 
 TEST_P(Deformable, GivesTheSameBitsWithAnyNumberOfThreads) {
