@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "cli/output_image.h"
 #include "cli/point_commands.h"
 #include "cli/same_grid.h"
 #include "cli/terminal.h"
@@ -7,7 +8,6 @@
 #include "core/mahalanobis/mahalanobis.h"
 #include "io/covariance_file.h"
 #include "io/image_reader.h"
-#include "io/image_writer.h"
 #include "io/output_folder.h"
 #include "io/point_file.h"
 #include "io/sample_file.h"
@@ -136,14 +136,7 @@ ExitStatus RunMahalanobis(const MahalanobisOptions& options) {
   }
   io::Image distances(inputs.query.image.geometry, PixelType::Float32, formats::InSpaceOf(inputs.query.image.layout));
   MahalanobisDistances(inputs.query.image.view(), distribution, distances.mutableView(), context);
-  ClearProgress();
-  std::string loss;
-  file.Publish([&](const std::filesystem::path& path) {
-    const Silence silence;
-    io::WriteImage(distances, path);
-    loss = io::GeometryLoss(distances, path);
-  });
-  Say(loss);
+  PublishImage(file, distances);
   Summarize(options, inputs.query);
   return ExitStatus::Done;
 }

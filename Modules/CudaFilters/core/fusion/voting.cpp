@@ -136,7 +136,7 @@ Buffer<std::uint8_t> Voting::Packed(const Volume& volume, const Curve& curve) co
 
 void Voting::Add(const Atlas& atlas, const std::vector<double>& labels, const TransformChain& chain,
                  const std::optional<ImageView>& error) {
-  const Location here = executor_.backend() == Backend::Cuda ? Location::Device : Location::Host;
+  const Location here = LocationOf(executor_);
   const auto warp = [&](const ImageView& image, auto* output, const Geometry& grid, const ResampleSettings& settings) {
     Resample(executor_, ResidentImage(executor_, image, "The atlas"),
              ResidentOutput(executor_, MutableViewOf(output, grid, here), "The warped atlas"), settings);

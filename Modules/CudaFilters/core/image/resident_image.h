@@ -7,6 +7,11 @@
 
 namespace cudafilters {
 
+/// Where the executor's buffers lie.
+inline Location LocationOf(const Executor& executor) {
+  return executor.backend() == Backend::Cuda ? Location::Device : Location::Host;
+}
+
 /// A caller's image, checked and made readable by the executor's kernels. It is uploaded, in its stored type, only if
 /// it must be; otherwise the caller's memory is used and has to outlive this object.
 class ResidentImage {

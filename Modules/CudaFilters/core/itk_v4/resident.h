@@ -15,10 +15,6 @@ inline Values ValuesOf(const Pixels& pixels) {
   return {pixels.data, pixels.type == PixelType::Float32};
 }
 
-inline Location LocationOf(const Executor& executor) {
-  return executor.backend() == Backend::Cuda ? Location::Device : Location::Host;
-}
-
 /// Keeps a buffer that has the size already. Its contents are then the old ones.
 template <class T>
 void Resize(const Executor& executor, Buffer<T>& buffer, std::size_t size) {

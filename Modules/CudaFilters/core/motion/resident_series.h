@@ -48,9 +48,7 @@ inline std::int64_t ChunkSize(const Executor& executor, std::int64_t volumes, st
 /// A view of memory that belongs to the executor's back end.
 template <class Data>
 BasicImageView<Data> ViewOn(const Executor& executor, Data* data, PixelType type, const Geometry& grid) {
-  return {{data, type, DenseStrides(grid.size)},
-          grid,
-          executor.backend() == Backend::Cuda ? Location::Device : Location::Host};
+  return {{data, type, DenseStrides(grid.size)}, grid, LocationOf(executor)};
 }
 
 }  // namespace cudafilters::motion

@@ -258,7 +258,7 @@ class Tiler {
 };
 
 void RunResident(const Executor& executor, Request request) {
-  request.input.location = executor.backend() == Backend::Cuda ? Location::Device : Location::Host;
+  request.input.location = LocationOf(executor);
   request.output.location = request.input.location;
   Tiler(executor, request, [&](double /*fraction*/) { executor.ThrowIfCancelled(); }).Run();
 }

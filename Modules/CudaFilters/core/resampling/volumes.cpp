@@ -4,22 +4,15 @@
 #include "core/image/masked_image.h"
 
 namespace cudafilters {
-namespace {
-
-Location HomeOf(const Executor& executor) {
-  return executor.backend() == Backend::Cuda ? Location::Device : Location::Host;
-}
-
-}  // namespace
 
 ImageView ViewOf(const Executor& executor, const Volume& volume) {
-  return ViewOf(volume.voxels.data(), volume.geometry, HomeOf(executor));
+  return ViewOf(volume.voxels.data(), volume.geometry, LocationOf(executor));
 }
 
 Volume Interpolated(const Executor& executor, const ResidentImage& image, const Geometry& grid,
                     const TransformChain& chain, Interpolation interpolation) {
   Volume volume(executor, grid);
-  const ResidentOutput output(executor, MutableViewOf(volume.voxels.data(), grid, HomeOf(executor)), "The volume");
+  const ResidentOutput output(executor, MutableViewOf(volume.voxels.data(), grid, LocationOf(executor)), "The volume");
   Resample(executor, image, output, {chain, interpolation, kNaN});
   return volume;
 }
