@@ -106,7 +106,9 @@ OutputFolder::OutputFolder(fs::path folder, const std::vector<std::string>& file
 
 void OutputFolder::RequireReplaceable(const fs::path& output) const {
   std::error_code error;
-  if (!output.has_filename() || (fs::exists(output, error) && !fs::is_regular_file(output, error))) {
+  // One look, for another run may remove the file at any time.
+  if (const fs::file_status found = fs::status(output, error);
+      !output.has_filename() || fs::is_directory(found) || fs::is_other(found)) {
     throw InputError(Concat("The output '", output.string(), "' is a folder or a device, not a file; choose another ",
                             option_, "."));
   }

@@ -74,7 +74,9 @@ void WriteMatrix(const Executor& executor, sets::CountMatrix& matrix, SetMeasure
 IntersectionSummary WriteIntersections(const SetsView& first, const std::optional<SetsView>& second,
                                        const fs::path& path, const IntersectionSettings& settings,
                                        const Context& context) {
-  if (std::error_code error; path.empty() || (fs::exists(path, error) && !fs::is_regular_file(path, error))) {
+  std::error_code error;
+  if (const fs::file_status found = fs::status(path, error);
+      path.empty() || fs::is_directory(found) || fs::is_other(found)) {
     throw InputError(Concat("The output '", path.string(), "' is not the name of a file; choose another."));
   }
   RequireRoom(path, CountOf(first), CountOf(second ? *second : first));
