@@ -105,6 +105,20 @@ TEST_P(ResamplePixels, ANearlySingularDirectionIsNamed) {
   EXPECT_THAT([&] { both.ours->Update(); }, testing::ThrowsMessage<itk::ExceptionObject>(HasSubstr("singular")));
 }
 
+class DeniedAffine : public itk::AffineTransform<double, 2> {
+ public:
+  static itk::SmartPointer<DeniedAffine> Make() {
+    itk::SmartPointer<DeniedAffine> made = new DeniedAffine;
+    made->UnRegister();
+    return made;
+  }
+  bool IsLinear() const override { return false; }
+};
+
+TEST(TransformBridge, LeavesToItkAnAffineTransformThatDeniesBeingLinear) {
+  EXPECT_THAT(bridge::WhyNoChain(*DeniedAffine::Make()), HasSubstr("has no AffineTransform of this kind"));
+}
+
 // It derives from AffineTransform without being linear.
 TEST(TransformBridge, NamesATransformThatCoreLacks) {
   const auto polar = itk::AzimuthElevationToCartesianTransform<double, 3>::New();

@@ -76,10 +76,17 @@ cudafilters::MutableImageView MutableViewOf(TImage& image) {
   return ViewLike<void>(image, image.GetBufferPointer(), GeometryOf(image));
 }
 
+/** A subclass of AffineTransform that is not linear may say so in either of two ways. */
+template <unsigned int VDimension, typename TReal>
+bool IsAffine(const Transform<TReal, VDimension, VDimension>& transform) {
+  return transform.IsLinear() &&
+         transform.GetTransformCategory() == TransformBaseTemplateEnums::TransformCategory::Linear;
+}
+
 /** The matrix and offset of any linear transform, composites included. `subject` opens the error for another kind. */
 template <unsigned int VDimension, typename TReal>
 cudafilters::Affine ToAffine(const Transform<TReal, VDimension, VDimension>& transform, const std::string& subject) {
-  if (!transform.IsLinear()) {
+  if (!IsAffine(transform)) {
     throw cudafilters::InputError(cudafilters::Concat(subject, " is a ", transform.GetNameOfClass(),
                                                       " that is not linear; give a rigid or an affine transform."));
   }

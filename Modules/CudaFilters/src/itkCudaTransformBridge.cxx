@@ -40,11 +40,6 @@ class ChainRecipe {
   using FieldTransform = DisplacementFieldTransform<TReal, VDimension>;
   using LegacyBSpline = BSplineDeformableTransform<TReal, VDimension, 3>;
 
-  // IsLinear() is true of some subclasses of AffineTransform that are not.
-  static bool IsAffine(const TransformType& transform) {
-    return transform.GetTransformCategory() == TransformType::TransformCategoryEnum::Linear;
-  }
-
   void Add(const TransformType& transform) {
     if (const auto* composite = dynamic_cast<const CompositeTransform<TReal, VDimension>*>(&transform)) {
       for (SizeValueType part = composite->GetNumberOfTransforms(); part > 0; --part) {
