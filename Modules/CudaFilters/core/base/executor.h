@@ -23,6 +23,7 @@ struct Cuda {
   int multiprocessors = 0;
   int sharedBytesPerBlock = 0;  ///< The most that a kernel may opt in to.
   int threads = 1;              ///< Host threads that fill the staging buffers.
+  bool startsEarly = false;     ///< Whether a kernel can be started while the one before it still runs.
 };
 
 CudaStatus QueryCurrentDevice();

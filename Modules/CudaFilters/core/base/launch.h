@@ -25,7 +25,8 @@ void ForEachVoxel(const Cuda& cuda, const Index3& size, const Op& op);
 template <class Op>
 typename Op::Result ReduceVoxels(const Cuda& cuda, const Index3& size, const Op& op);
 
-/// `op(team, i)` for each i below `count`, where a team is a warp on CUDA and a single thread on the host.
+/// `op(team, i)` for each i below `count`, where a team is a single thread on the host. On CUDA it is a warp, or
+/// `Op::kTeamSize` threads if there is such a constant.
 template <class Op>
 void ForEachTeam(const Cuda& cuda, std::int64_t count, const Op& op);
 
@@ -33,8 +34,13 @@ void ForEachTeam(const Cuda& cuda, std::int64_t count, const Op& op);
 struct SoloTeam {
   static constexpr int size = 1;
   static constexpr int rank = 0;
-  /// The sum over the team, given to every member.
+  // These three are over the team, and given to every member.
   static double Sum(double value) { return value; }
+  template <class T, std::size_t kCount>
+  static std::array<T, kCount> Sums(const std::array<T, kCount>& values) {
+    return values;
+  }
+  static float Least(float value) { return value; }
   /// Makes each member's writes visible to the others.
   static void Sync() {}
 };

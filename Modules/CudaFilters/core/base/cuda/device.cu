@@ -45,8 +45,13 @@ struct DeviceFacts {
     properties.sharedMemPerBlockOptin = Capped(static_cast<int>(properties.sharedMemPerBlockOptin),
                                                "CUDAFILTERS_MOST_SHARED_BYTES", kSharedBytesOfTuring);
     properties.multiProcessorCount = Capped(properties.multiProcessorCount, "CUDAFILTERS_MOST_MULTIPROCESSORS", 1);
+    cudaFuncAttributes attributes{};
+    Check(cudaFuncGetAttributes(&attributes, ProbeKernel), "describe a kernel");
+    // What counts is the architecture that the code was compiled for, which may be older than the card.
+    startsEarly = attributes.ptxVersion >= 90;
   }
   cudaDeviceProp properties{};
+  bool startsEarly;
 };
 
 struct DeviceRates {
@@ -141,6 +146,7 @@ Cuda OpenCuda(void* stream, int threads) {
   cuda.multiprocessors = properties.multiProcessorCount;
   cuda.sharedBytesPerBlock = static_cast<int>(properties.sharedMemPerBlockOptin);
   cuda.threads = threads;
+  cuda.startsEarly = PerDevice<DeviceFacts>(cuda.device).startsEarly;
   cuda.workspace = PerDevice<Workspaces>(cuda.device).Borrow();
   if (stream == nullptr && cuda.workspace->ownStream == nullptr) {
     // A blocking stream, so that it waits for device pixels that the caller is writing on the default stream.

@@ -38,6 +38,31 @@ void Launch(const Cuda& cuda, void (*kernel)(Parameters...), dim3 grid, dim3 blo
   Check(cudaGetLastError(), "launch a kernel");
 }
 
+/// `Launch` for a short kernel in a long chain. It starts while the kernel before it ends, which hides the latency of
+/// the launch, so it has to call `AwaitEarlierKernels` before it touches memory.
+template <class... Parameters, class... Arguments>
+void LaunchEarly(const Cuda& cuda, void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t sharedBytes,
+                 const Arguments&... arguments) {
+  if (grid.x == 0 || grid.y == 0) {
+    return;
+  }
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t launch{grid, block, sharedBytes, StreamOf(cuda), &early, cuda.startsEarly ? 1U : 0U};
+  Check(cudaLaunchKernelEx(&launch, kernel, arguments...), "launch a kernel");
+}
+
+__device__ __forceinline__ void AwaitEarlierKernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  // The next kernel's blocks take room while they wait, which only a small grid can spare.
+  if (constexpr unsigned kFewBlocks = 1024; gridDim.x * gridDim.y <= kFewBlocks) {
+    asm volatile("griddepcontrol.launch_dependents;");
+  }
+#endif
+}
+
 /// The one `State(device)` of a device. It is never destroyed, because CUDA may shut down before static objects do.
 template <class State>
 State& PerDevice(int device) {

@@ -15,6 +15,7 @@ constexpr int kSharedBytes = 48 << 10;
 __global__ void __launch_bounds__(kThreads) ParzenKernel(const Comparison comparison, const ParzenGrid grid, int copies,
                                                          int samplesPerBlock, unsigned long long* counts) {
   extern __shared__ std::uint32_t shared[];
+  AwaitEarlierKernels();
   const Placement placement = comparison.placements[blockIdx.y];
   if (!placement.active) {
     return;
@@ -84,8 +85,8 @@ void AddParzenHistograms(const Cuda& cuda, const Comparison& comparison, const P
   const auto samplesPerBlock = static_cast<int>(std::clamp<std::int64_t>(
       DivideUp(wanted, kThreads) * kThreads, 2 * kThreads, std::int64_t{copies} * kSamplesPerCounter));
   const dim3 blocks(static_cast<unsigned>(DivideUp(comparison.samples.count, samplesPerBlock)), comparison.poses);
-  Launch(cuda, ParzenKernel, blocks, kThreads, copies * histogramBytes, comparison, grid, copies, samplesPerBlock,
-         reinterpret_cast<unsigned long long*>(counts));
+  LaunchEarly(cuda, ParzenKernel, blocks, kThreads, copies * histogramBytes, comparison, grid, copies, samplesPerBlock,
+              reinterpret_cast<unsigned long long*>(counts));
 }
 
 }  // namespace cudafilters

@@ -32,21 +32,23 @@ char* PinnedFor(const Cuda& cuda, std::size_t bytes) {
 
 // A kernel follows another in a third of the time that the copy engine takes to follow it.
 template <class Word>
-__global__ void ReadBackKernel(Word* to, const Word* from, unsigned count) {
+__global__ void CopyKernel(Word* to, const Word* from, unsigned count) {
+  AwaitEarlierKernels();
   if (const unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < count) {
     to[i] = from[i];
   }
 }
 
-void ReadBack(const Cuda& cuda, void* pinned, const void* source, std::size_t bytes) {
+void CopyByKernel(const Cuda& cuda, void* to, const void* from, std::size_t bytes) {
   const auto launch = [&](auto word) {
     using Word = decltype(word);
     constexpr int kThreads = 256;
     const auto count = static_cast<unsigned>(bytes / sizeof(Word));
-    Launch(cuda, ReadBackKernel<Word>, static_cast<unsigned>(DivideUp(count, kThreads)), kThreads, 0,
-           static_cast<Word*>(pinned), static_cast<const Word*>(source), count);
+    LaunchEarly(cuda, CopyKernel<Word>, static_cast<unsigned>(DivideUp(count, kThreads)), kThreads, 0,
+                static_cast<Word*>(to), static_cast<const Word*>(from), count);
   };
-  (reinterpret_cast<std::uintptr_t>(source) | bytes) % sizeof(int) == 0 ? launch(int{}) : launch(char{});
+  const std::uintptr_t bits = reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from) | bytes;
+  bits % sizeof(int) == 0 ? launch(int{}) : launch(char{});
 }
 
 // Only what is queued on a stream waits for the default stream, on which the caller may be writing pixels.
@@ -91,8 +93,7 @@ void CopyIn(const Cuda& cuda, void* destination, const void* source, std::size_t
     return CopyDirectly(cuda, destination, source, bytes);
   }
   const std::lock_guard lock(cuda.workspace->mutex);
-  const void* const staged = std::memcpy(PinnedFor(cuda, bytes), source, bytes);
-  Check(cudaMemcpyAsync(destination, staged, bytes, cudaMemcpyHostToDevice, StreamOf(cuda)), "start a copy");
+  CopyByKernel(cuda, destination, std::memcpy(PinnedFor(cuda, bytes), source, bytes), bytes);
 }
 
 void CopyOut(const Cuda& cuda, void* destination, const void* source, std::size_t bytes) {
@@ -105,7 +106,7 @@ void CopyOut(const Cuda& cuda, void* destination, const void* source, std::size_
   }
   const std::lock_guard lock(cuda.workspace->mutex);
   char* const staged = PinnedFor(cuda, bytes);
-  ReadBack(cuda, staged, source, bytes);
+  CopyByKernel(cuda, staged, source, bytes);
   Synchronize(cuda);
   std::memcpy(destination, staged, bytes);
 }
