@@ -98,6 +98,26 @@ void BenchmarkAccuracy(Table& table) {
   }
 }
 
+void BenchmarkRounding(Table& table) {
+  Random random(1);
+  for (const RealPair& pair : RealPair::All()) {
+    const io::Image fixed = RealPair::Read(pair.fixed);
+    const TestImage moving = RealScan("pairs/" + pair.moving);
+    TestImage nudged = moving;
+    for (float& value : nudged.voxels) {
+      value *= random.Uniform(-1, 1) < 0 ? 1 : 1 + std::numeric_limits<float>::epsilon();
+    }
+    for (const TransformModel model : {TransformModel::Affine, TransformModel::Deformable}) {
+      const auto score = [&](const TestImage& image) {
+        return pair.Score(RunEngine({fixed.view(), image.view()}, {model}).chain);
+      };
+      table.AtMost(Concat(pair.name, ", ", model, ", change of the score by the last bit"),
+                   std::abs(score(nudged) - score(moving)), pair.HasLabels() ? "" : "mm",
+                   pair.HasLabels() ? 0.01 : 0.1);
+    }
+  }
+}
+
 // A stripped brain onto a whole head has to end where it does onto that head's own stripped brain.
 void BenchmarkStripped(Table& table) {
   const io::Image head = io::ReadImage({TemplatePath("ch2.nii.gz"), "Colin27, from the package mricron-data,"});
@@ -219,6 +239,7 @@ void BenchmarkMorphometry(Table& table) {
 
 const BenchmarkGroup morphometry("morphometry", BenchmarkMorphometry);
 const BenchmarkGroup accuracy("accuracy", BenchmarkAccuracy);
+const BenchmarkGroup rounding("rounding", BenchmarkRounding);
 const BenchmarkGroup guidance("guidance", BenchmarkGuidance);
 const BenchmarkGroup stripped("stripped", BenchmarkStripped);
 

@@ -6,6 +6,7 @@
 #include "Testing/Benchmarks/timing.h"
 #include "Testing/Support/shell.h"
 #include "Testing/Support/warps.h"
+#include "core/base/stopwatch.h"
 #include "core/memory/device_memory.h"
 #include "core/registration/registration.h"
 #include "core/resampling/transform_points.h"
@@ -196,6 +197,42 @@ void BenchmarkGrowth(Table& table) {
   table.AtMost("  memory", large.gigabytes / small.gigabytes, "x", 12);
 }
 
+// Real pairs, stretched to the size of a fine whole-body CT. A field's margins grow with the motion at its faces.
+void BenchmarkLarge(Table& table) {
+  constexpr double kMostGigabytes = 7;
+  const auto enlarged = [](const std::string& name) {
+    const io::Image image = Scan("pairs/" + name);
+    io::Image large(image.geometry.Resized({512, 512, 600}), PixelType::Float32);
+    ResampleSettings settings;
+    settings.extrapolate = true;
+    Resample(image.view(), large.mutableView(), settings);
+    large.geometry.spacing = {{0.7, 0.7, 0.7}};
+    return large;
+  };
+  for (const auto& [fixed, moving] :
+       {std::pair("abdomen_ct/s09", "abdomen_ct/s18"), std::pair("lung/baseline", "lung/followup")}) {
+    const std::array images{enlarged(fixed), enlarged(moving)};
+    io::Image warped(images[0].geometry, PixelType::Float32);
+    std::vector<std::vector<Vec3>> moved;
+    for (const double limit : {0.0, kMostGigabytes}) {
+      ReleaseDeviceMemory();
+      SetDeviceMemoryLimit(static_cast<std::size_t>(1e9 * limit));
+      Stopwatch stopwatch;
+      const RegistrationResult result =
+          Register({images[0].view(), images[1].view()}, {TransformModel::Deformable}, warped.mutableView());
+      table.Note(Concat(fixed, " at 512 x 512 x 600, ", limit > 0 ? "with" : "without", " a limit"), stopwatch.Lap(),
+                 "s");
+      const double peak = static_cast<double>(QueryDeviceMemory().peakBytes) / 1e9;
+      limit > 0 ? table.AtMost("  peak device memory", peak, "GB", limit)
+                : table.Note("  peak device memory", peak, "GB");
+      SetDeviceMemoryLimit(0);
+      moved.push_back(TransformPoints(result.chain, BrightPoints(images[0].view(), 10007)));
+    }
+    table.AtMost("  the most that the limit moves a point", Distances(moved[0], moved[1]).largest / 0.7, "voxel", 0.02);
+  }
+}
+
+const BenchmarkGroup large("large", BenchmarkLarge);
 const BenchmarkGroup subjects("deformable", BenchmarkSubjects);
 const BenchmarkGroup files("files", BenchmarkFiles);
 const BenchmarkGroup warps("warps", BenchmarkWarps);

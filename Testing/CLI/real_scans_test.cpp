@@ -130,6 +130,10 @@ TEST_P(RealScans, ABrainDeformsOntoAnother) {
   EXPECT_GT(Dice(Scan("brains/03_labels"), Scan("brains/04_labels"), result.chain), 0.812);
   EXPECT_EQ(result.deformation->foldedShare, 0);
   EXPECT_LT(result.deformation->meanInverseErrorInVoxels, 0.1);
+  const Geometry& grid = result.deformation->inverseGrid;
+  std::vector<float> jacobians(grid.Voxels());
+  MapJacobian(TransformChain(result.transform).Then(result.inverse), MutableViewOf(jacobians.data(), grid), context);
+  EXPECT_GT(*std::min_element(jacobians.begin(), jacobians.end()), 0);
 }
 
 // One pair of each kind. A floor lies between what the affine map gives and what the deformation does.
@@ -151,6 +155,18 @@ TEST_P(RealScans, APairOfEachKindDeforms) {
     }
   }
   EXPECT_EQ(tried, floors.size());
+}
+
+TEST_P(RealScans, TheLastBitDoesNotMoveStainedSections) {
+  const TestImage fixed = RealScan("pairs/histology/lesion_HE.nii.gz");
+  TestImage moving = RealScan("pairs/histology/lesion_proSPC.nii.gz");
+  settings.transform = TransformModel::Affine;
+  const Affine first = Register({fixed.view(), moving.view()}, settings, {}, context).transform;
+  for (float& value : moving.voxels) {
+    value *= random.Uniform(-1, 1) < 0 ? 1 : 1 + std::numeric_limits<float>::epsilon();
+  }
+  EXPECT_LT(MeanDistance(fixed.view(), Register({fixed.view(), moving.view()}, settings, {}, context).transform, first),
+            0.1);
 }
 
 TEST_P(RealScans, FatAtTheRimOfANoisyConeBeamStaysPut) {

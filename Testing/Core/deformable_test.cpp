@@ -151,22 +151,30 @@ TEST_P(Deformable, AStiffBSplineReportsItsTrueInverseError) {
 }
 
 TEST_P(Deformable, MasksAndNaNKeepALesionFromPulling) {
-  WarpedSubject subject = Slice();
-  const double clean = subject.Error(Run(subject.pair()).chain);
   const auto inLesion = [](const Vec3& point) { return Norm(point - Vec3{{25, 20, 0}}) < 22; };
   const TestImage mask = Generate(SliceGrid(), [&](auto, const Vec3& point) { return !inLesion(point); });
-  const auto paint = [&](const auto& value) {
-    subject.fixed = Generate(SliceGrid(), [&](const Index3& at, const Vec3& point) {
-      return inLesion(point) ? value(point) : subject.fixed.voxels[Offset(at, DenseStrides(SliceGrid().size))];
-    });
-  };
-  const float brightest = *std::max_element(subject.fixed.voxels.begin(), subject.fixed.voxels.end());
-  paint([&](const Vec3& point) { return std::sin(point[0] / 3) > 0 ? brightest : 0; });
-  const double masked = subject.Error(Run({subject.fixed.view(), subject.moving.view(), mask.view()}).chain);
+  // One warp's error varies by a tenth with the least change, so these are sums over three.
+  double clean = 0;
+  double masked = 0;
+  for (int round = 0; round < 3; ++round) {
+    WarpedSubject subject = Slice();
+    clean += subject.Error(Run(subject.pair()).chain);
+    const auto paint = [&](const auto& value) {
+      subject.fixed = Generate(SliceGrid(), [&](const Index3& at, const Vec3& point) {
+        return inLesion(point) ? value(point) : subject.fixed.voxels[Offset(at, DenseStrides(SliceGrid().size))];
+      });
+    };
+    const float brightest = *std::max_element(subject.fixed.voxels.begin(), subject.fixed.voxels.end());
+    paint([&](const Vec3& point) { return std::sin(point[0] / 3) > 0 ? brightest : 0; });
+    const double error = subject.Error(Run({subject.fixed.view(), subject.moving.view(), mask.view()}).chain);
+    masked += error;
+    if (round == 0) {
+      EXPECT_LT(error, 0.9 * subject.Error(Run(subject.pair()).chain));
+      paint([](const Vec3&) { return kNaN; });
+      EXPECT_NEAR(subject.Error(Run(subject.pair()).chain), error, 0.01);
+    }
+  }
   EXPECT_LT(masked, 1.3 * clean);
-  EXPECT_LT(masked, 0.9 * subject.Error(Run(subject.pair()).chain));
-  paint([](const Vec3&) { return kNaN; });
-  EXPECT_NEAR(subject.Error(Run(subject.pair()).chain), masked, 0.01);
 }
 
 TEST_P(Deformable, AChannelPullsByItsWeight) {
@@ -219,6 +227,22 @@ TEST_P(Deformable, EveningTakesOutChangesOfVolumeThatNoiseInvents) {
   EXPECT_LT(spread(FlowConstants{}.evening), 0.75 * spread(0));
 }
 
+TEST_P(Deformable, InPiecesItEndsWhereItDoesWhole) {
+  const Geometry grid = CentredGrid({104, 112, 30}, {{1.8, 1.8, 6}});
+  const WarpedSubject subject(grid, grid, true, random);
+  settings.linear = LinearStage::None;
+  const RegistrationResult whole = Run(subject.pair());
+  EngineConstants constants;
+  constants.flow.mostVoxels = 2e5;
+  const RegistrationResult cut = Register(subject.pair(), settings, {}, context, constants);
+  ASSERT_GT(cut.stages.size(), whole.stages.size() + 2);
+  for (const auto chain : {&RegistrationResult::chain, &RegistrationResult::inverse}) {
+    const Distances apart(TransformPoints(cut.*chain, subject.points), TransformPoints(whole.*chain, subject.points));
+    EXPECT_LT(apart.largest, 0.05 * grid.spacing[0]);
+  }
+  EXPECT_EQ(cut.deformation->foldedShare, 0);
+}
+
 TEST_P(Deformable, GivesTheSameBitsWithAnyNumberOfThreads) {
   const Geometry grid = CentredGrid({40, 50, 52}, {{4.5, 4.5, 3.5}});
   for (const bool alike : {true, false}) {
@@ -240,7 +264,7 @@ TEST_P(Deformable, UnfoldingRemovesEveryFoldAndLeavesTheRestAlone) {
   const TestImage push = Generate(grid, [](auto, const Vec3& p) { return 9 * std::exp(-Dot(p, p) / 20); });
   std::vector<float> values = push.voxels;
   values.resize(3 * values.size());
-  field.values.CopyFrom(values.data());
+  const std::vector<float> folded = values;
   const auto leastSlope = [&] {
     float least = 1;
     for (std::int64_t at = 1; at < grid.Voxels(); ++at) {
@@ -249,11 +273,15 @@ TEST_P(Deformable, UnfoldingRemovesEveryFoldAndLeavesTheRestAlone) {
     return least;
   };
   EXPECT_LT(leastSlope(), -0.5);
-  Unfold(executor, field);
-  values = field.values.ToVector();
-  EXPECT_GT(leastSlope(), 0);
-  const std::int64_t behind = Offset({28, 18, 16}, DenseStrides(grid.size));
-  EXPECT_NEAR(values[behind], push.voxels[behind], 0.5);
+  // The second cuts the grid in two, through the fold.
+  for (const double mostVoxels : {kMostWholeVoxels, 1.0}) {
+    field.values.CopyFrom(folded.data());
+    Unfold(executor, field, mostVoxels);
+    values = field.values.ToVector();
+    EXPECT_GT(leastSlope(), 0);
+    const std::int64_t behind = Offset({28, 18, 16}, DenseStrides(grid.size));
+    EXPECT_NEAR(values[behind], push.voxels[behind], 0.5);
+  }
 }
 
 TEST_P(Deformable, ReportsRisingProgressAndStopsWhenCancelled) {

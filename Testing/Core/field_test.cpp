@@ -21,7 +21,7 @@ class StoredField : public BackendTest {
     const Pixels pixels{vectors.data(), PixelType::Float64, DenseStrides(grid.size, grid.dimension), grid.dimension};
     const Executor executor(context);
     Field field = SampleField(executor, TransformChain::Displacement({pixels, grid}), grid);
-    const TransformChain chain = RoundToChain(executor, field, image);
+    const TransformChain chain = OnHost(executor, RoundToChain(executor, field, image));
     const auto* values = static_cast<const float*>(chain.steps().front().field.pixels.data);
     std::vector<Vec3> stored(grid.Voxels());
     for (Vec3& vector : stored) {

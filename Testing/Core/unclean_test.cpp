@@ -56,6 +56,33 @@ TEST_P(UncleanScans, AStrippedBrainIsNotStretchedOverAHeadAndTheReportSaysWhatWa
   EXPECT_TRUE(report.at(fixedIsStripped ? "moving" : "fixed").at("left_out").is_null());
 }
 
+TEST_P(UncleanScans, ABrainsSurfaceIsCarriedToTheHeadButACylindersRimIsNot) {
+  settings.transform = TransformModel::Deformable;
+  const auto strips = [](const RegistrationResult& result) {
+    return std::any_of(result.plan.begin(), result.plan.end(),
+                       [](const PlanStep& step) { return step.stage == "stripping"; });
+  };
+  const TestImage whole = Head(SliceGrid(), Contrast::T1);
+  const TestImage brain = Generate(SliceGrid(), [&](const Index3& voxel, const Vec3& p) {
+    return std::hypot(p[0] * (1 - p[1] / 900) / 74, p[1] / 94) < 0.83
+               ? whole.voxels[Offset(voxel, DenseStrides(SliceGrid().size))]
+               : 0;
+  });
+  const Waves waves(random, 80, 3, 2);
+  const TestImage head = Rescan(whole.view(), waves, 0.1, 0.01, random);
+  const std::vector<Vec3> inBrain = BrightPoints(brain.view(), 7);
+  const std::vector<Vec3> inHead = waves.Origins(inBrain);
+  const RegistrationResult onto = Run({brain.view(), head.view()});
+  const RegistrationResult back = Run({head.view(), brain.view()});
+  EXPECT_TRUE(strips(onto) && strips(back));
+  EXPECT_LT(Distances(TransformPoints(onto.chain, inBrain), inHead).mean, 0.5 * SliceGrid().spacing[0]);
+  EXPECT_LT(Distances(TransformPoints(back.chain, inHead), inBrain).mean, 0.5 * SliceGrid().spacing[0]);
+
+  const RegistrationResult cone = Run(Pair(SliceGrid(), Contrast::T1, true, Insult::Cylinder).images());
+  EXPECT_GT(cone.fixed.missingVoxels + cone.moving.missingVoxels, 0);
+  EXPECT_FALSE(strips(cone));
+}
+
 TEST_P(UncleanScans, AnOutlineThatBothHaveCountsWhateverTheirSizes) {
   settings.transform = TransformModel::Similarity;
   const Affine shrink{Diagonal({{0.8, 0.8, 0.8}}), {}};

@@ -33,6 +33,9 @@ target_compile_options(CudaFiltersCore PRIVATE
 if(CudaFilters_USE_CUDA)
   file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu)
   target_sources(CudaFiltersCore PRIVATE ${kernels})
+  # An exact quotient or root takes a branch, across which loads are not queued. The engine needs no last bit.
+  list(FILTER kernels INCLUDE REGEX "/(deformable|similarity)/cuda/[^/]+$")
+  set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "--prec-div=false;--prec-sqrt=false")
   target_link_libraries(CudaFiltersCore PRIVATE
     "$<BUILD_INTERFACE:CUDA::cudart_static>" "$<INSTALL_INTERFACE:CudaFilters::CudaRuntime>")
   # cuFFT, cuBLAS and cuSOLVER are not linked. They are loaded on first use, from here if the library path lacks them.

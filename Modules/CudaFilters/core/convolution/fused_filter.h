@@ -8,7 +8,8 @@
 //   kChannels, kRadius
 //   kReplicate                  whether the edge repeats beyond the grid; otherwise there is zero
 //   Load(voxel)                 the `Channels` to filter
-//   Store(voxel, filtered)      which must not write what any `Load` reads
+//   Finish(voxel, filtered)     only reads, and returns the function that writes, so that a GPU can wait for the reads
+//                               of several voxels at once. That function must not write what any `Load` reads.
 // The forms are defined in host/fused_filter.h and cuda/fused_filter.cuh.
 
 namespace cudafilters {
@@ -66,7 +67,7 @@ void FilterFused(const Executor& executor, const Index3& size, const HalfKernels
   executor.Dispatch([&](const auto& on) { FilterFused(on, ToInt3(size), kernels, op); });
 }
 
-/// The filtered value at a point from `at(offset)`, in the order of operations that both back ends use.
+/// The filtered value at a point from `at(offset)`.
 template <std::size_t kTaps, class At>
 CUDAFILTERS_HD float WeightedSum(const std::array<float, kTaps>& taps, const At& at) {
   float sum = taps[0] * at(0);

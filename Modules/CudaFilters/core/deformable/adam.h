@@ -16,13 +16,21 @@ struct AdamStep {
   float unbias;
   float weakForce;
 
-  CUDAFILTERS_HD Float3 operator()(const Int3& voxel, const Float3& force) const {
-    const std::int32_t offset = DenseOffset(voxel, means.size);
-    const Float3 mean = kMomentum * means.At(offset) + (1 - kMomentum) * force;
-    const float square = kMemory * squares[offset] + (1 - kMemory) * Dot(force, force);
-    means.Set(voxel, mean);
-    squares[offset] = square;
-    return (rate / (std::sqrt(unbias * square) + weakForce)) * mean;
+  struct Moments {
+    Float3 mean;
+    float square;
+  };
+
+  CUDAFILTERS_HD Moments After(const Int3& voxel, const Float3& force) const {
+    return {kMomentum * means.At(voxel) + (1 - kMomentum) * force,
+            kMemory * squares[DenseOffset(voxel, means.size)] + (1 - kMemory) * Dot(force, force)};
+  }
+  CUDAFILTERS_HD Float3 Step(const Moments& moments) const {
+    return (rate / (std::sqrt(unbias * moments.square) + weakForce)) * moments.mean;
+  }
+  CUDAFILTERS_HD void Keep(const Int3& voxel, const Moments& moments) const {
+    means.Set(voxel, moments.mean);
+    squares[DenseOffset(voxel, means.size)] = moments.square;
   }
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/deformable/pieces.h"
 #include "core/deformable/stage.h"
 
 namespace cudafilters {
@@ -11,16 +12,19 @@ struct FlowConstants {
   double settling = 0.25;   ///< The last share of the iterations, over which the steps shorten.
   double step = 1.08;       ///< At full freedom.
   double weakForce = 0.18;  ///< Noise pulls less than this, and so moves the field little.
-  double forceVariance = 1.3;
-  double fieldVariance = 0.66;
+  double forceVariance = 1.15;
+  double fieldVariance = 0.62;
+  double lastIterations = 0.65;  ///< The finest level has this share of the iterations, by which time it has settled,
+  double lastVariance = 0.7;     ///< and of the field's smoothing.
   double leastFreedom = 0.03;
-  double byStrain = 0.38;         ///< The freedom that a voxel gains for each unit of its strain,
+  double byStrain = 0.43;         ///< The freedom that a voxel gains for each unit of its strain,
   double byMeanStrain = 1.53;     ///< for each unit of the tissue's,
-  double byAgreement = 0.12;      ///< and if the images agree perfectly.
-  double enoughAgreement = 0.28;  ///< Below it, steps shorten by the ratio to the next power.
+  double byAgreement = 0.185;     ///< and if the images agree perfectly.
+  double enoughAgreement = 0.23;  ///< Below it, steps shorten by the ratio to the next power.
   double doubt = 0.45;
-  double evening = 1;       ///< The step for each unit of slope in the swelling, at full evenness.
-  double steepSlope = 0.2;  ///< That step grows no further from about here, so that a ventricle can swell by itself.
+  double evening = 1.2;      ///< The step for each unit of slope in the swelling, at full evenness.
+  double steepSlope = 0.25;  ///< That step grows no further from about here, so that a ventricle can swell by itself.
+  double mostVoxels = kMostWholeVoxels;
 
   template <class Visit>
   void VisitAll(const Visit& visit) {
@@ -31,6 +35,8 @@ struct FlowConstants {
     visit("weak_force", weakForce);
     visit("force_variance", forceVariance);
     visit("field_variance", fieldVariance);
+    visit("last_iterations", lastIterations);
+    visit("last_variance", lastVariance);
     visit("least_freedom", leastFreedom);
     visit("by_strain", byStrain);
     visit("by_mean_strain", byMeanStrain);
@@ -39,6 +45,7 @@ struct FlowConstants {
     visit("doubt", doubt);
     visit("evening", evening);
     visit("steep_slope", steepSlope);
+    visit("most_voxels", mostVoxels);
   }
 };
 

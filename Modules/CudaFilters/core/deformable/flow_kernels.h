@@ -3,6 +3,7 @@
 #include "core/convolution/fused_filter.h"
 #include "core/deformable/adam.h"
 #include "core/deformable/folds.h"
+#include "core/deformable/pieces.h"
 #include "core/deformable/voxels.h"
 #include "core/similarity/force_kernels.h"
 
@@ -31,36 +32,48 @@ struct MeasureStrain {
             along(2, field.size[0] * field.size[1], spacing.z)};
   }
 
-  CUDAFILTERS_HD void Store(const Int3& voxel, const Channels<kChannels>& mean) const {
-    strains[DenseOffset(voxel, field.size)] = std::sqrt(mean[0]);
+  CUDAFILTERS_HD auto Finish(const Int3& voxel, const Channels<kChannels>& mean) const {
+    return [=] { strains[DenseOffset(voxel, field.size)] = std::sqrt(mean[0]); };
   }
 };
 
-/// Sums the strain where the fixed image is brighter than air.
+/// Sums a piece's part of the strain, where the fixed image is brighter than air.
 struct SumStrain {
   using Result = Mean;
 
-  VolumeView fixed;
+  VolumeView fixed;  ///< Whole.
+  PieceShare piece;
   const float* strains;
 
-  CUDAFILTERS_HD void operator()(const Index3& voxel, Result& result) const {
-    if (const std::int32_t offset = DenseOffset(ToInt3(voxel), fixed.size); fixed.data[offset] > kBrightestAir) {
-      result.Merge({strains[offset], 1});
+  CUDAFILTERS_HD void operator()(const Index3& index, Result& result) const {
+    if (const Int3 voxel = ToInt3(index); fixed.data[DenseOffset(piece.InWhole(voxel), fixed.size)] > kBrightestAir) {
+      const float weight = piece.Weight(voxel);
+      result.Merge({weight * strains[DenseOffset(voxel, piece.size)], weight});
     }
+  }
+};
+
+/// The Jacobian of a trend, kept away from 0.
+struct MeasureVolumes {
+  FieldView trend;
+  float* volumes;
+
+  CUDAFILTERS_HD void operator()(const Index3& voxel) const {
+    constexpr float kLeast = 0.1F;
+    volumes[DenseOffset(ToInt3(voxel), trend.size)] = std::max(VoxelEdges(trend, ToInt3(voxel)).Jacobian(), kLeast);
   }
 };
 
 /// About the logarithm of a field's Jacobian over its trend's, but between -2 and 2, folds included.
 struct MeasureSwelling {
   FieldView field;
-  FieldView trend;
+  const float* trendVolumes;
   float* swellings;
 
   CUDAFILTERS_HD void operator()(const Index3& voxel) const {
-    constexpr float kLeastSmooth = 0.1F;
+    const std::int32_t offset = DenseOffset(ToInt3(voxel), field.size);
     const float own = std::max(VoxelEdges(field, ToInt3(voxel)).Jacobian(), 0.0F);
-    const float smooth = std::max(VoxelEdges(trend, ToInt3(voxel)).Jacobian(), kLeastSmooth);
-    swellings[DenseOffset(ToInt3(voxel), field.size)] = 2 * (own - smooth) / (own + smooth);
+    swellings[offset] = 2 * (own - trendVolumes[offset]) / (own + trendVolumes[offset]);
   }
 };
 
@@ -94,11 +107,15 @@ struct ComposeStep {
 
   CUDAFILTERS_HD Channels<kChannels> Load(const Int3& voxel) const { return ToChannels(forces.At(voxel)); }
 
-  CUDAFILTERS_HD void Store(const Int3& voxel, const Channels<kChannels>& force) const {
+  CUDAFILTERS_HD auto Finish(const Int3& voxel, const Channels<kChannels>& force) const {
     const float freedom = std::min(leastFreedom + byStrain * strains[DenseOffset(voxel, field.size)], 1.0F);
-    const Float3 step =
-        freedom * Scaled(adam(voxel, Scaled(ToFloat3(force), scales)), scales) + even(voxel, field.size);
-    composed.Set(voxel, step + field.Interpolate(ToFloat3(voxel) + step).value);
+    const AdamStep::Moments moments = adam.After(voxel, Scaled(ToFloat3(force), scales));
+    const Float3 step = freedom * Scaled(adam.Step(moments), scales) + even(voxel, field.size);
+    const Float3 sum = step + field.Interpolate(ToFloat3(voxel) + step).value;
+    return [=] {
+      adam.Keep(voxel, moments);
+      composed.Set(voxel, sum);
+    };
   }
 };
 
@@ -117,10 +134,13 @@ struct SmoothAndWarp {
     return ToChannels(composed.At(voxel) - trend.At(voxel));
   }
 
-  CUDAFILTERS_HD void Store(const Int3& voxel, const Channels<kChannels>& departure) const {
+  CUDAFILTERS_HD auto Finish(const Int3& voxel, const Channels<kChannels>& departure) const {
     const Float3 smooth = trend.At(voxel) + ToFloat3(departure);
-    field.Set(voxel, smooth);
-    warp(voxel, smooth);
+    const auto writeWarped = warp(voxel, smooth);
+    return [=] {
+      field.Set(voxel, smooth);
+      writeWarped();
+    };
   }
 };
 

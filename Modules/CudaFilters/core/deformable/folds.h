@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/convolution/fused_filter.h"
+#include "core/deformable/pieces.h"
 
 namespace cudafilters {
 
@@ -73,15 +74,18 @@ struct RelaxFolds {
     return {vector.x, vector.y, vector.z, heat[DenseOffset(voxel, field.size)]};
   }
 
-  CUDAFILTERS_HD void Store(const Int3& voxel, const Channels<kChannels>& smooth) const {
+  CUDAFILTERS_HD auto Finish(const Int3& voxel, const Channels<kChannels>& smooth) const {
     constexpr float kMelting = 4;
     const Float3 own = field.At(voxel);
-    relaxed.Set(voxel, own + std::min(kMelting * smooth[3], 1.0F) * (ToFloat3(smooth) - own));
-    spread[DenseOffset(voxel, field.size)] = smooth[3];
+    const Float3 melted = own + std::min(kMelting * smooth[3], 1.0F) * (ToFloat3(smooth) - own);
+    return [=] {
+      relaxed.Set(voxel, melted);
+      spread[DenseOffset(voxel, field.size)] = smooth[3];
+    };
   }
 };
 
 /// Smooths the field about its folds until the Jacobian is positive at every corner of every cell, or it gives up.
-void Unfold(const Executor& executor, Field& field);
+void Unfold(const Executor& executor, Field& field, double mostVoxels = kMostWholeVoxels);
 
 }  // namespace cudafilters

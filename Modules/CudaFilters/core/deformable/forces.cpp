@@ -1,6 +1,7 @@
 #include "core/deformable/forces.h"
 
 #include "core/base/launch.h"
+#include "core/resampling/volumes.h"
 #include "core/similarity/self_similarity.h"
 
 namespace cudafilters {
@@ -22,19 +23,34 @@ Volume Warped(const Executor& executor, const Volume& moving, const Affine& line
   return warped;
 }
 
-Forces::Forces(const Executor& executor, const std::vector<ChannelPyramid>& channels, std::size_t level,
-               const Affine& linear)
-    : executor_(executor), forces_(executor, channels.front().fixed[level].geometry) {
+double Agreement(const Executor& executor, const std::vector<ChannelPyramid>& channels, std::size_t level,
+                 const Affine& linear, const Field& field) {
+  const double cell = CellSizeFor(SidesOf(field.grid), kMostDescribedVoxels);
+  double agreement = 0;
   for (const ChannelPyramid& channel : channels) {
-    Volume warped(executor, grid());
+    if (!channel.drawn) {
+      const Volume warped = Coarsen(executor, Warped(executor, channel.moving[level], linear, field), cell);
+      agreement +=
+          channel.weight * StructuralAgreement(executor, {Coarsen(executor, channel.fixed[level], cell), warped});
+    }
+  }
+  return agreement;
+}
+
+Forces::Forces(const Executor& executor, const std::vector<ChannelPyramid>& channels, std::size_t level,
+               const Affine& linear, const Geometry& part)
+    : executor_(executor), forces_(executor, part) {
+  for (const ChannelPyramid& channel : channels) {
+    Volume warped(executor, part);
     const Warp warp = WarpInto(warped, channel.moving[level], linear);
-    channels_.push_back({channel.fixed[level], std::move(warped), warp, channel.drawn ? 0 : channel.weight});
+    WarpedChannel& own = channels_.emplace_back(WarpedChannel{std::move(warped), warp});
+    const Volume& whole = channel.fixed[level];
+    const Volume& fixed = part.size == whole.geometry.size ? whole : own.cropped.emplace(Regrid(executor, whole, part));
     for (const Term& term : channel.terms) {
-      if (static_cast<double>(grid().Voxels()) > term.mostVoxels) {
+      if (static_cast<double>(whole.geometry.Voxels()) > term.mostVoxels) {
         continue;
       }
-      terms_.push_back({MeasureFor(term.metric).ForField(executor, {channel.fixed[level], channels_.back().warped}),
-                        channel.weight * term.weight});
+      terms_.push_back({MeasureFor(term.metric).ForField(executor, {fixed, own.warped}), channel.weight * term.weight});
     }
   }
 }
@@ -46,21 +62,11 @@ void Forces::WarpBy(const Field& field, std::size_t firstChannel) {
 }
 
 const Field& Forces::Compute(Field& scratch) {
-  forces_.values.Zero();
+  std::int32_t earlier = 0;
   for (WeightedForce& term : terms_) {
-    term.force->AddTo(forces_, static_cast<float>(term.weight), scratch);
+    term.force->AddTo({forces_.mutableView(), static_cast<float>(term.weight), earlier++}, scratch);
   }
   return forces_;
-}
-
-double Forces::Agreement() const {
-  const double cell = CellSizeFor(SidesOf(grid()), kMostDescribedVoxels);
-  double agreement = 0;
-  for (const WarpedChannel& channel : channels_) {
-    agreement += channel.weight * StructuralAgreement(executor_, {Coarsen(executor_, channel.fixed, cell),
-                                                                  Coarsen(executor_, channel.warped, cell)});
-  }
-  return agreement;
 }
 
 double Forces::Cost() const {

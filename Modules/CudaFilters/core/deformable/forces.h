@@ -18,20 +18,22 @@ Warp WarpInto(Volume& warped, const Volume& moving, const Affine& linear);
 /// The same, by `field` and on its grid.
 Volume Warped(const Executor& executor, const Volume& moving, const Affine& linear, const Field& field);
 
+/// The channels' weighted `StructuralAgreement` on one level, under a field on its grid. A large level is coarsened
+/// first.
+double Agreement(const Executor& executor, const std::vector<ChannelPyramid>& channels, std::size_t level,
+                 const Affine& linear, const Field& field);
+
 /// Compares the channels on one level of their pyramids, and finds the way in which each voxel should move.
 class Forces {
  public:
-  /// `channels` has to outlive it.
-  Forces(const Executor& executor, const std::vector<ChannelPyramid>& channels, std::size_t level,
-         const Affine& linear);
+  /// `channels` has to outlive it. `part` is the level's grid, or a box of it.
+  Forces(const Executor& executor, const std::vector<ChannelPyramid>& channels, std::size_t level, const Affine& linear,
+         const Geometry& part);
 
   const Geometry& grid() const { return forces_.grid; }
 
   /// Warps the moving images by `field`. A caller that has run `FirstWarp` itself starts from channel 1.
   void WarpBy(const Field& field, std::size_t firstChannel = 0);
-  /// The channels' weighted `StructuralAgreement`, as they were last warped. A large level is coarsened first.
-  double Agreement() const;
-  const Volume& fixed() const { return channels_.front().fixed; }
   const Warp& FirstWarp() const { return channels_.front().warp; }
 
   /// Minus the gradient of the cost by a small displacement of each voxel, before the field acts. `scratch` is a field
@@ -42,10 +44,9 @@ class Forces {
 
  private:
   struct WarpedChannel {
-    const Volume& fixed;
     Volume warped;
     Warp warp;
-    double weight;
+    std::optional<Volume> cropped{};  // The fixed image, if the grid is not all of it.
   };
   struct WeightedForce {
     std::unique_ptr<FieldForce> force;

@@ -1,7 +1,6 @@
 #include "core/deformable/search.h"
 
 #include "core/base/launch.h"
-#include "core/convolution/host/fused_filter.h"
 #include "core/deformable/search_kernels.h"
 
 namespace cudafilters {
@@ -12,16 +11,12 @@ class SearchStage final : public Stage {
   SearchStage(const SearchConstants& constants, Metric metric) : constants_(constants), metric_(metric) {}
 
   std::string Name() const override { return "search"; }
-  // The images, their descriptors and two fields; and twice the costs of the blocks, with the lines' scratch.
+  // The images, their descriptors and two fields; and twice the costs of the blocks.
   double Bytes(const Scales& scales, std::size_t /*channels*/) const override {
     const double cell = CellOf(scales, Levels() - 1);
     const Geometry grid = LevelGeometry(scales.region, cell);
-    const Index3 blocks = BlocksOf(grid, cell).size;
-    const std::int64_t lines =
-        Product(blocks) / std::max<std::int64_t>(*std::min_element(blocks.begin(), blocks.end()), 2);
-    return 110.0 * static_cast<double>(grid.Voxels()) +
-           static_cast<double>(sizeof(float) *
-                               (2 * Product(blocks) * Displacements::kCount + lines * SolveLine::kScratch));
+    return static_cast<double>(110 * grid.Voxels() +
+                               2 * sizeof(float) * BlocksOf(grid, cell).Voxels() * Displacements::kCount);
   }
   double Work(const Scales& scales) const override { return 100 * scales.VoxelsAt(CellOf(scales, Levels() - 1)); }
 
@@ -90,19 +85,16 @@ class SearchStage final : public Stage {
     for (int axis = 2; axis >= 0; --axis) {
       blocksPerVoxel[axis] = grid.size[axis] > 1 ? grid.spacing[axis] / blocks.spacing[axis] : 0;
       if (blocks.size[axis] > 1) {
-        const std::int64_t lines = count / blocks.size[axis];
-        Buffer<float> scratch(executor, lines * SolveLine::kScratch);
         const double penalty = own.penalty * constants_.block * cell / blocks.spacing[axis];
-        ForEachTeam(executor, lines,
-                    SolveLine{ToInt3(blocks.size), axis, ToFloat3(penalty * steps), costs.data(), totals.data(),
-                              scratch.data()});
+        ForEachTeam(executor, count / blocks.size[axis],
+                    SolveLine{ToInt3(blocks.size), axis, ToFloat3(penalty * steps), costs.data(), totals.data()});
         std::swap(costs, totals);
       }
     }
     Field field(executor, blocks);
-    ForEach(executor, count,
-            ChooseDisplacement{costs.data(), static_cast<float>(constants_.softness), ToFloat3(blocksPerVoxel),
-                               field.mutableView()});
+    ForEachTeam(executor, count,
+                ChooseDisplacement{costs.data(), static_cast<float>(constants_.softness), ToFloat3(blocksPerVoxel),
+                                   field.mutableView()});
     return field;
   }
 
@@ -121,9 +113,7 @@ class SearchStage final : public Stage {
       std::swap(forward, met);
       std::swap(backward, metBackward);
     }
-    FilterFused(executor, blocks.size, BinomialKernels<SmoothField::kRadius>(constants_.variance * AxisRatios(blocks)),
-                SmoothField{forward.view(), met.mutableView()});
-    return met;
+    return Smoothed(executor, forward, constants_.variance * AxisRatios(blocks));
   }
 
   SearchConstants constants_;

@@ -21,32 +21,36 @@ struct ChargeLength {
 struct SolveLine {
   static constexpr int kSide = Displacements::kSide;
   static constexpr int kLabels = Displacements::kCount;
-  static constexpr int kScratch = 3 * kLabels;
+  static constexpr int kTeamSize = 256;
 
   Int3 blocks;
   int axis;
   Float3 penalties;  ///< For a difference of one voxel along each axis between two neighbours' displacements.
   const float* costs;
   float* totals;
-  float* scratch;  ///< `kScratch` for each line.
 
   template <class Team>
   CUDAFILTERS_HOT_TEAM void operator()(const Team& team, std::int64_t line) const {
     const std::int64_t stride = axis == 0 ? 1 : axis == 1 ? blocks[0] : blocks[0] * blocks[1];
     const int length = axis == 0 ? blocks[0] : axis == 1 ? blocks[1] : blocks[2];
     const std::int64_t first = line / stride * stride * length + line % stride;
-    float* const message = scratch + line * kScratch;
+    CUDAFILTERS_SHARED std::array<float, 3 * kLabels> scratch;
+    float* const message = scratch.data();
     float* const sum = message + kLabels;
     float* const spare = sum + kLabels;
     for (int way = 0; way < 2; ++way) {
       for (int step = 0; step < length; ++step) {
         const std::int64_t at = (first + (way == 0 ? step : length - 1 - step) * stride) * kLabels;
         const float base = step > 0 ? message[kLabels / 2] : 0;
+        // The way out adds to the costs, and the way back to that sum. Two loops, so that all loads are queued first.
+        const float* const earlier = way == 0 ? costs : totals;
         for (int label = team.rank; label < kLabels; label += team.size) {
           const float heard = step > 0 ? message[label] - base : 0;
-          const float own = costs[at + label];
-          sum[label] = own + heard;
-          totals[at + label] = (way == 0 ? own : totals[at + label]) + heard;
+          sum[label] = costs[at + label] + heard;
+          spare[label] = earlier[at + label] + heard;
+        }
+        for (int label = team.rank; label < kLabels; label += team.size) {
+          totals[at + label] = spare[label];
         }
         team.Sync();
         Spread(team, sum, penalties.z, spare);
@@ -86,21 +90,25 @@ struct ChooseDisplacement {
   Float3 blocksPerVoxel;
   MutableFieldView chosen;
 
-  CUDAFILTERS_HD void operator()(std::int64_t block) const {
+  template <class Team>
+  CUDAFILTERS_HD void operator()(const Team& team, std::int64_t block) const {
     const float* own = costs + block * Displacements::kCount;
     float least = own[0];
-    for (int label = 1; label < Displacements::kCount; ++label) {
+    for (int label = team.rank; label < Displacements::kCount; label += team.size) {
       least = std::min(least, own[label]);
     }
+    least = team.Least(least);
     Float3 sum;
     float total = 0;
-    for (int label = 0; label < Displacements::kCount; ++label) {
+    for (int label = team.rank; label < Displacements::kCount; label += team.size) {
       if (const float nearness = 1 - (own[label] - least) / softness; nearness > 0) {
         sum = sum + (nearness * nearness) * ToFloat3(Displacements::At(label));
         total += nearness * nearness;
       }
     }
-    chosen.Set({static_cast<std::int32_t>(block), 0, 0}, Scaled((1 / total) * sum, blocksPerVoxel));
+    if (const Channels<4> sums = team.Sums(Channels<4>{sum.x, sum.y, sum.z, total}); team.rank == 0) {
+      chosen.Set({static_cast<std::int32_t>(block), 0, 0}, Scaled((1 / sums[3]) * ToFloat3(sums), blocksPerVoxel));
+    }
   }
 };
 
@@ -113,20 +121,6 @@ struct MeetHalfway {
   CUDAFILTERS_HD void operator()(const Index3& voxel) const {
     const Float3 shift = own.At(ToInt3(voxel));
     met.Set(ToInt3(voxel), 0.5F * (shift - opposite.Interpolate(ToFloat3(voxel) + shift).value));
-  }
-};
-
-struct SmoothField {
-  static constexpr int kChannels = 3;
-  static constexpr int kRadius = 2;
-  static constexpr bool kReplicate = true;
-
-  FieldView input;
-  MutableFieldView output;
-
-  CUDAFILTERS_HD Channels<kChannels> Load(const Int3& voxel) const { return ToChannels(input.At(voxel)); }
-  CUDAFILTERS_HD void Store(const Int3& voxel, const Channels<kChannels>& smooth) const {
-    output.Set(voxel, ToFloat3(smooth));
   }
 };
 

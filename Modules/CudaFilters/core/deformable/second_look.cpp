@@ -8,9 +8,10 @@ namespace cudafilters {
 SecondLook TakeSecondLook(Problem& problem, const Estimate& estimate, const SearchConstants& constants, Metric metric,
                           const Vec3& voxels) {
   const Executor& executor = problem.executor;
+  const Geometry coarsest =
+      problem.channels.front().At(executor, problem.scales, SearchCell(constants, problem.scales, 0)).first.geometry;
   const Estimate rival =
-      MakeSearch(constants, metric)
-          ->Improve(problem, {estimate.linear, estimate.FieldOn(executor, estimate.field.value().grid)});
+      MakeSearch(constants, metric)->Improve(problem, {estimate.linear, estimate.FieldOn(executor, coarsest)});
   const Field& second = rival.field.value();
   const Geometry& grid = second.grid;
   const Field first = estimate.FieldOn(executor, grid);

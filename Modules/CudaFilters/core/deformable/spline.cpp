@@ -89,17 +89,17 @@ Geometry ControlGrid(const Geometry& image, const Index3& cells, double spacing)
 
 void Fit(Problem& problem, const SplineConstants& constants, std::size_t level, const Affine& linear, Field& controls) {
   const Executor& executor = problem.executor;
-  Forces forces(executor, problem.channels, level, linear);
-  const Geometry& grid = forces.grid();
+  const Geometry& grid = problem.channels.front().fixed[level].geometry;
   SeparableMap evaluate(executor, controls.grid, grid, CubicBSpline, false);
   SeparableMap gather(executor, grid, controls.grid, CubicBSpline, true);
   const Vec3 voxelsPerCell = Inverse(Diagonal(grid.spacing)) * controls.grid.spacing;
   const double voxel = FinestSpacing(grid) / FinestSpacing(controls.grid);
   Adam adam(executor, controls.grid);
   Field moved(executor, controls.grid);
-  forces.WarpBy(evaluate(controls, voxelsPerCell));
-  const double trust = std::pow(std::clamp(forces.Agreement() / constants.enoughAgreement, 0.01, 1.0), 2);
-  problem.RunLevel(level, forces, constants.iterations, [&](double done) {
+  const double agreement = Agreement(executor, problem.channels, level, linear, evaluate(controls, voxelsPerCell));
+  const double trust = std::pow(std::clamp(agreement / constants.enoughAgreement, 0.01, 1.0), 2);
+  Forces forces(executor, problem.channels, level, linear, grid);
+  problem.RunLevel({level}, forces, constants.iterations, [&](double done) {
     Field& field = evaluate(controls, voxelsPerCell);
     forces.WarpBy(field);
     const Field& pull = gather(forces.Compute(field), voxel * voxelsPerCell);

@@ -77,7 +77,9 @@ struct MoveControl {
 
   CUDAFILTERS_HD void operator()(const Index3& index) const {
     const Int3 node = ToInt3(index);
-    moved.Set(node, controls.At(node) + adam(node, forces.At(node) - stiffness * BendingSlope(controls, node)));
+    const AdamStep::Moments moments = adam.After(node, forces.At(node) - stiffness * BendingSlope(controls, node));
+    moved.Set(node, controls.At(node) + adam.Step(moments));
+    adam.Keep(node, moments);
   }
 };
 

@@ -18,6 +18,13 @@ struct Estimate {
   Field FieldOn(const Executor& executor, const Geometry& grid) const;
 };
 
+/// A level of the pyramids, or one of the pieces into which it is cut.
+struct LevelPart {
+  std::size_t level;
+  std::size_t piece = 0;
+  std::size_t pieces = 1;
+};
+
 /// What the stages of a deformation are fitted to, and the loop over one level that they share.
 struct Problem {
   const Executor& executor;
@@ -38,9 +45,12 @@ struct Problem {
     return estimate.field ? scales.LevelAt(scales.CellAt(across)) : 0;
   }
 
+  /// Frees it, unless it is the only one.
+  void DropFinestLevel();
+
   /// Calls `iterate(share of the level done)` again and again, and records the level. Each call has to `Compute` the
   /// forces. `usual` is the number of iterations at an effort of 1.
-  void RunLevel(std::size_t level, const Forces& forces, double usual, const std::function<void(double)>& iterate);
+  void RunLevel(const LevelPart& part, const Forces& forces, double usual, const std::function<void(double)>& iterate);
 };
 
 /// One way to improve a deformation.

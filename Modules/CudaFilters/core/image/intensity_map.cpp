@@ -43,8 +43,8 @@ IntensityMap EqualizingMap(const std::vector<double>& sorted, const IntensityRan
 }
 
 IntensityMap CtWindows() {
-  // Steps of 200: the lung ends at -200, and soft tissue at 200.
-  return {{-1000, 1200}, {0, 0.1F, 0.2F, 0.3F, 0.4F, 0.62F, 0.84F, 0.9F, 0.94F, 0.97F, 0.99F, 1}};
+  // Steps of 200: the lung ends at -200, and soft tissue at 200. The first is low, for it holds mostly noise.
+  return {{-1000, 1200}, {0, 0.03F, 0.1F, 0.2F, 0.32F, 0.54F, 0.76F, 0.82F, 0.86F, 0.89F, 0.91F, 0.92F}};
 }
 
 }  // namespace cudafilters

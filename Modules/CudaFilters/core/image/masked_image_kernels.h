@@ -183,6 +183,17 @@ struct CountCtPeaks {
   DrawVoxel draws;
 };
 
+struct CopyBlank {
+  const float* stripped;
+  double blank;
+  float background;
+  float* whole;
+
+  CUDAFILTERS_HD void operator()(std::int64_t i) const {
+    whole[i] = IsBlank(stripped[i], blank) ? background : whole[i];
+  }
+};
+
 struct MapVoxel {
   MaskedPixels pixels;
   double low;

@@ -68,12 +68,15 @@ void Polish(const Executor& executor, const Scene& scene, const LinearPlan& plan
   const std::size_t first = Scene::kJudgedLevel + 1;
   // A deformation takes up what the finer levels would find.
   const std::size_t finest = plan.deforms ? first : scene.levels.size() - 1;
-  const auto refined = [&](Metric metric, std::size_t from, std::size_t to) {
+  const auto refine = [&](Metric metric, std::size_t level, bool isLast, std::vector<Candidate>& alone) {
+    const double tolerance = plan.deforms ? constants.tolerance : isLast ? constants.finalTolerance : 0.02;
+    Refine(executor, scene, {level, plan.model, metric, plan.iterations, tolerance}, alone);
+    observe("refine", 0.6 + 0.3 * static_cast<double>(level) / static_cast<double>(finest), false);
+  };
+  const auto refined = [&](std::size_t from) {
     std::vector<Candidate> alone{choice.chosen};
-    for (std::size_t level = from; level <= to && plan.iterations > 0; ++level) {
-      const double tolerance = plan.deforms ? constants.tolerance : level == to ? constants.finalTolerance : 0.02;
-      Refine(executor, scene, {level, plan.model, metric, plan.iterations, tolerance}, alone);
-      observe("refine", 0.6 + 0.3 * static_cast<double>(level) / static_cast<double>(finest), false);
+    for (std::size_t level = from; level <= finest && plan.iterations > 0; ++level) {
+      refine(plan.fine, level, level == finest, alone);
     }
     return std::move(alone.front());
   };
@@ -82,19 +85,34 @@ void Polish(const Executor& executor, const Scene& scene, const LinearPlan& plan
     steps.push_back({"refinement", plan.model, {metric}});
   };
   if (!choice.ByStructure()) {
-    accept(plan.fine, refined(plan.fine, first, finest));
+    accept(plan.fine, refined(first));
     return;
   }
   std::size_t last = finest;
   while (last > first && static_cast<double>(scene.levels[last].probe.geometry.Voxels()) > constants.mostDetailVoxels) {
     --last;
   }
-  accept(plan.detail, refined(plan.detail, first, last));
+  // Where the details of a level have nothing in common, a stretch would end on whichever chance peak is nearest. Only
+  // the deformation of a volume is sure to make up for that.
+  const bool wary = plan.model > TransformModel::Rigid && (!plan.deforms || scene.planar);
+  const auto sharesDetail = [&](std::size_t level, const Affine& pose) {
+    std::vector<Candidate> scored{{pose}};
+    Refine(executor, scene, {level, plan.model, *plan.structure, 1, 0}, scored);
+    return scored.front().structure > constants.leastDetail;
+  };
+  std::vector<Candidate> detailed{choice.chosen};
+  std::size_t next = first;
+  for (; next <= last && (!wary || sharesDetail(next, detailed.front().pose)); ++next) {
+    refine(plan.detail, next, next == last, detailed);
+  }
+  if (next > first) {
+    accept(plan.detail, std::move(detailed.front()));
+  }
   if (last < finest || (plan.model > TransformModel::Rigid && !plan.deforms)) {
     // The fine measure is the more precise on clean scans, above all for a stretch, which hardly turns a soft edge.
     // Shading would carry it off, so structure has a veto.
-    Candidate finer = refined(plan.fine, std::min(last + 1, finest), finest);
-    if (scene.Distance(finer.pose, choice.chosen.pose) < constants.leash * scene.levels[last].cell) {
+    Candidate finer = refined(std::min(next, finest));
+    if (scene.Distance(finer.pose, choice.chosen.pose) < constants.leash * scene.levels[next - 1].cell) {
       accept(plan.fine, std::move(finer));
     }
   }

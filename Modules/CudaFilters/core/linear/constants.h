@@ -11,6 +11,7 @@ struct LinearConstants {
   double clearlyBetter = 1.05;        ///< How many times the start's structure another pose needs to replace it.
   double finalTolerance = 0.004;      ///< The same step on the finest level.
   double mostDetailVoxels = 1 << 21;  ///< Structure is not refined on a larger level, where it would be mostly noise.
+  double leastDetail = 0.1;           ///< The structure that a level needs, for a stretch to be refined on it.
   double leash = 0.35;  ///< How far those levels may take a pose from where structure left it, in its last voxels.
 
   template <class Visit>
@@ -23,6 +24,7 @@ struct LinearConstants {
     visit("clearly_better", clearlyBetter);
     visit("final_tolerance", finalTolerance);
     visit("most_detail_voxels", mostDetailVoxels);
+    visit("least_detail", leastDetail);
     visit("leash", leash);
   }
 };

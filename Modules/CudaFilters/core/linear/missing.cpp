@@ -1,6 +1,9 @@
 #include "core/linear/missing.h"
 
+#include "core/base/launch.h"
 #include "core/convolution/pyramid.h"
+#include "core/image/masked_image_kernels.h"
+#include "core/resampling/resident_resample.h"
 
 namespace cudafilters {
 namespace {
@@ -134,31 +137,11 @@ std::vector<HalfSpace> FindCuts(const Surround& surround, const Index3& size) {
   return cuts;
 }
 
-void LeaveOutPadding(MaskedImage& image) {
-  constexpr double kLeastAirShare = 0.25;
-  const Surround surround(image);
-  if (!surround.HasOutline()) {
-    return;
-  }
-  const auto air = std::count_if(surround.outline.begin(), surround.outline.end(),
-                                 [&](const OutlinePoint& point) { return point.mean <= surround.dark; });
-  Blank blank{Blank::Kind::Padding, surround.value};
-  if (static_cast<double>(air) < kLeastAirShare * static_cast<double>(surround.outline.size())) {
-    blank.kind = Blank::Kind::Cut;
-    for (const HalfSpace& cut : FindCuts(surround, image.image().geometry().size)) {
-      blank.cuts[blank.cutCount++] = cut;
-    }
-    if (blank.cutCount == 0) {
-      return;
-    }
-  }
-  image.LeaveOut(blank);
-}
-
 // Shares of an image's outline, by what the other image has there.
 struct Meeting {
-  double covered = 0;  // Tissue goes on outside it. This is a share of the part that the other image sees.
-  double shared = 0;   // The usable voxels end at it.
+  double covered = 0;    // Tissue goes on outside it. This is a share of the part that the other image sees.
+  double shared = 0;     // The usable voxels end at it.
+  double darkening = 0;  // No share: the mean contrast across the covered part, from -1 to 1 if it is black outside.
 };
 
 Meeting Meet(const MaskedImage& own, const Surround& surround, const MaskedImage& other, const Surround& about,
@@ -188,6 +171,7 @@ Meeting Meet(const MaskedImage& own, const Surround& surround, const MaskedImage
     }
   }
   const std::vector<double> values = other.ValuesAt(looks);
+  const double black = std::fmin(about.dark, about.value);
   double seen = 0;
   Meeting meeting;
   const auto tissue = [&](double value) { return value > about.bright && !IsBlank(value, about.value); };
@@ -196,14 +180,41 @@ Meeting Meet(const MaskedImage& own, const Surround& surround, const MaskedImage
       meeting.shared += std::isnan(*inside) ? 0 : 1 / static_cast<double>(surround.outline.size());
     } else {
       ++seen;
-      meeting.covered += std::any_of(inside + 1, inside + kLooks, tissue) ? 1 : 0;
+      if (std::any_of(inside + 1, inside + kLooks, tissue)) {
+        ++meeting.covered;
+        const double within = std::max(*inside - black, 0.0);
+        const double without = std::max(inside[1] - black, 0.0);
+        meeting.darkening += within + without > 0 ? (within - without) / (within + without) : 0;
+      }
     }
   }
+  meeting.darkening /= std::max<double>(meeting.covered, kFewestOutlinePoints);
   meeting.covered /= std::max<double>(seen, kFewestOutlinePoints);
   return meeting;
 }
 
 }  // namespace
+
+void LeaveOutPadding(MaskedImage& image) {
+  constexpr double kLeastAirShare = 0.25;
+  const Surround surround(image);
+  if (!surround.HasOutline()) {
+    return;
+  }
+  const auto air = std::count_if(surround.outline.begin(), surround.outline.end(),
+                                 [&](const OutlinePoint& point) { return point.mean <= surround.dark; });
+  Blank blank{Blank::Kind::Padding, surround.value};
+  if (static_cast<double>(air) < kLeastAirShare * static_cast<double>(surround.outline.size())) {
+    blank.kind = Blank::Kind::Cut;
+    for (const HalfSpace& cut : FindCuts(surround, image.image().geometry().size)) {
+      blank.cuts[blank.cutCount++] = cut;
+    }
+    if (blank.cutCount == 0) {
+      return;
+    }
+  }
+  image.LeaveOut(blank);
+}
 
 void LeaveOutPadding(ResidentPair& pair) {
   LeaveOutPadding(pair.fixed);
@@ -225,17 +236,19 @@ void RestoreSharedOutline(ResidentPair& pair, const Affine& linear) {
 std::optional<LoneOutline> FindLoneOutline(const ResidentPair& pair, const Affine& linear, bool rough) {
   const Surround fixed(pair.fixed);
   const Surround moving(pair.moving);
-  const double fixedShare = Meet(pair.fixed, fixed, pair.moving, moving, linear).covered;
-  const double movingShare = Meet(pair.moving, moving, pair.fixed, fixed, Inverse(linear)).covered;
+  const Meeting ofFixed = Meet(pair.fixed, fixed, pair.moving, moving, linear);
+  const Meeting ofMoving = Meet(pair.moving, moving, pair.fixed, fixed, Inverse(linear));
   // A rough pose covers much of the smaller of two outlines. One that has no counterpart is suspect on less.
   const double least = !rough ? 0.3 : fixed.HasOutline() && moving.HasOutline() ? 0.65 : 0.2;
   // Two outlines of one thing cross each other, so each is covered about as much as the other.
-  const auto lone = [&](double own, double other) { return own > least + 2 * other; };
-  if (lone(fixedShare, movingShare)) {
-    return LoneOutline{&ResidentPair::fixed, {Blank::Kind::Stripped, fixed.value}};
+  const auto lone = [&](const Meeting& own, const Meeting& other) { return own.covered > least + 2 * other.covered; };
+  constexpr double kLeastDarkening = 0.12;
+  if (lone(ofFixed, ofMoving)) {
+    return LoneOutline{&ResidentPair::fixed, {Blank::Kind::Stripped, fixed.value}, ofFixed.darkening > kLeastDarkening};
   }
-  if (lone(movingShare, fixedShare)) {
-    return LoneOutline{&ResidentPair::moving, {Blank::Kind::Stripped, moving.value}};
+  if (lone(ofMoving, ofFixed)) {
+    return LoneOutline{
+        &ResidentPair::moving, {Blank::Kind::Stripped, moving.value}, ofMoving.darkening > kLeastDarkening};
   }
   return {};
 }
@@ -244,6 +257,22 @@ void LeaveOutLoneOutline(ResidentPair& pair, const Affine& linear) {
   if (const std::optional<LoneOutline> lone = FindLoneOutline(pair, linear)) {
     (pair.*lone->image).LeaveOut(lone->blank);
   }
+}
+
+Volume StrippedAlike(const Executor& executor, const MaskedImage& whole, const MaskedImage& stripped,
+                     const TransformChain& chain) {
+  const IntensityRange range = whole.statistics().Range();
+  Volume volume = whole.ToVolume({range, {static_cast<float>(range.low), static_cast<float>(range.high)}});
+  Volume carried(executor, volume.geometry);
+  ResampleSettings settings{chain, Interpolation::Nearest};
+  settings.extrapolate = true;
+  Resample(executor, stripped.image(),
+           {executor, MutableViewOf(carried.voxels.data(), carried.geometry, LocationOf(executor)), "The outline"},
+           settings);
+  ForEach(executor, volume.geometry.Voxels(),
+          CopyBlank{carried.voxels.data(), stripped.blank().value,
+                    static_cast<float>(RobustRange(whole.SortedSample(), range).low), volume.voxels.data()});
+  return volume;
 }
 
 }  // namespace cudafilters

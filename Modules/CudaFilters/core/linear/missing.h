@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/resampling/transform_chain.h"
 #include "core/similarity/resident_pair.h"
 
 namespace cudafilters {
@@ -9,6 +10,7 @@ namespace cudafilters {
 
 /// From each image alone. Its blank is padding if much of it borders on air, for then the image has a background of its
 /// own. Otherwise it is missing beyond any plane that bounds the anatomy, because no body has such a face.
+void LeaveOutPadding(MaskedImage& image);
 void LeaveOutPadding(ResidentPair& pair);
 
 /// Shading can make tissue as dark as air, and so its outline seem the edge of padding. Once `linear` aligns the two,
@@ -19,6 +21,9 @@ void RestoreSharedOutline(ResidentPair& pair, const Affine& linear);
 struct LoneOutline {
   MaskedImage ResidentPair::*image;
   Blank blank;
+  /// The other image has a dark gap along it, as between a brain and its scalp. So it is an organ's surface, unlike the
+  /// rim of a cone beam.
+  bool natural;
 };
 
 /// Once `linear` aligns the two: an image's outline is lone if the other shows tissue all about it, as a whole head
@@ -27,5 +32,9 @@ std::optional<LoneOutline> FindLoneOutline(const ResidentPair& pair, const Affin
 
 /// Leaves out what that finds, if anything.
 void LeaveOutLoneOutline(ResidentPair& pair, const Affine& linear);
+
+/// `whole`, stripped as `stripped` is. `chain` takes the points of the first to those of the second.
+Volume StrippedAlike(const Executor& executor, const MaskedImage& whole, const MaskedImage& stripped,
+                     const TransformChain& chain);
 
 }  // namespace cudafilters

@@ -44,23 +44,23 @@ std::vector<PoseFamily> FamiliesFor(const Scene& scene, TransformModel model, Ef
   return families;
 }
 
-void KeepBest(const Scene& scene, const PoseFamily& family, const float* scores, std::vector<Affine>& kept) {
+std::vector<Affine> BestOf(const Scene& scene, const PoseFamily& family, const float* scores) {
   std::vector<int> order(family.poses);
   std::iota(order.begin(), order.end(), 0);
   const auto considered = order.begin() + std::min(family.poses, 4 * family.kept);
   std::partial_sort(order.begin(), considered, order.end(),
                     [&](int a, int b) { return scores[a] != scores[b] ? scores[a] > scores[b] : a < b; });
-  const auto first = static_cast<std::ptrdiff_t>(kept.size());
-  const std::size_t limit = kept.size() + family.kept;
-  for (auto index = order.begin(); index != considered && kept.size() < limit; ++index) {
+  std::vector<Affine> kept;
+  for (auto index = order.begin(); index != considered && static_cast<int>(kept.size()) < family.kept; ++index) {
     const Affine pose = family.At(*index);
     const auto close = [&](const Affine& other) {
       return scene.Distance(pose, other) < 1.5 * scene.levels.front().cell;
     };
-    if (std::none_of(kept.begin() + first, kept.end(), close)) {
+    if (std::none_of(kept.begin(), kept.end(), close)) {
       kept.push_back(pose);
     }
   }
+  return kept;
 }
 
 }  // namespace
@@ -74,13 +74,14 @@ std::vector<Affine> SearchPoses(const Executor& executor, const Scene& scene, Tr
       family.kept *= 4;
     }
   }
-  const int poses = std::accumulate(families.begin(), families.end(), 0,
-                                    [](int sum, const PoseFamily& family) { return sum + family.poses; });
-  Buffer<Placement> placements(executor, poses);
-  Placement* next = placements.data();
+  std::vector<int> firsts;
+  int poses = 0;
   for (const PoseFamily& family : families) {
-    ForEach(executor, family.poses, PlaceFamily{family, level.frameToIndex, next});
-    next += family.poses;
+    firsts.push_back(std::exchange(poses, poses + family.poses));
+  }
+  Buffer<Placement> placements(executor, poses);
+  for (std::size_t i = 0; i < families.size(); ++i) {
+    ForEach(executor, families[i].poses, PlaceFamily{families[i], level.frameToIndex, placements.data() + firsts[i]});
   }
   Buffer<float> scored(executor, poses);
   executor.Dispatch([&](const auto& on) {
@@ -89,11 +90,12 @@ std::vector<Affine> SearchPoses(const Executor& executor, const Scene& scene, Tr
   });
 
   const std::vector<float> scores = scored.ToVector();
+  std::vector<std::vector<Affine>> best(families.size());
+  ParallelFor(executor.host(), static_cast<std::int64_t>(best.size()),
+              [&](std::int64_t i) { best[i] = BestOf(scene, families[i], &scores[firsts[i]]); });
   std::vector<Affine> kept;
-  std::size_t first = 0;
-  for (const PoseFamily& family : families) {
-    KeepBest(scene, family, &scores[first], kept);
-    first += family.poses;
+  for (const std::vector<Affine>& some : best) {
+    kept.insert(kept.end(), some.begin(), some.end());
   }
   return kept;
 }

@@ -9,6 +9,7 @@
 #include "core/registration/plan.h"
 #include "core/resampling/resident_resample.h"
 #include "core/resampling/transform_points.h"
+#include "core/resampling/volumes.h"
 
 namespace cudafilters {
 namespace {
@@ -57,20 +58,20 @@ class Conductor {
     result_.seconds = timer_.seconds();
   }
 
-  void Run(ResidentPair& pair) {
+  // Returns the result's transform, as the executor reads it soonest.
+  TransformChain Run(ResidentPair& pair) {
     const RegistrationSettings& settings = result_.settings;
     const Guidance guidance(images_, context_);
     const LinearResult linear = Align(pair, guidance);
     result_.chain = result_.transform;
     result_.inverse = Inverse(result_.transform);
-    if (Deformations(settings) > 0) {
-      Deform(pair, linear, guidance);
-    }
+    TransformChain resident = Deformations(settings) > 0 ? Deform(pair, linear, guidance) : result_.chain;
     guidance.Report(linear.region, result_);
     if (result_.verdict.Doubtful() && settings.metric != Metric::Auto && settings.iterations > 0) {
       result_.verdict.doubts.push_back(Concat("the metric ", settings.metric, " may not suit these images"));
     }
     result_.settings.metric = result_.plan.back().metrics.front();
+    return resident;
   }
 
  private:
@@ -115,7 +116,7 @@ class Conductor {
     return linear;
   }
 
-  void Deform(ResidentPair& pair, const LinearResult& linear, const Guidance& guidance) {
+  TransformChain Deform(ResidentPair& pair, LinearResult linear, const Guidance& guidance) {
     const RegistrationSettings& settings = result_.settings;
     if (settings.transform <= TransformModel::Rigid) {
       // A rigid pose does not mind a lone outline, but the deformation that bounds its error does.
@@ -128,15 +129,54 @@ class Conductor {
                            phase);
       };
     };
-    Deformer deformer(executor_, context_, images_, pair, linear, guidance.channel(), constants_, result_);
+    Volume stripped;
+    const std::optional<ResidentPair> alike = ShareLoneOutline(pair, linear, guidance, stripped);
+    Deformer deformer(executor_, context_, images_, pair, alike ? *alike : pair, linear, guidance.channel(), constants_,
+                      result_);
+    TransformChain resident = result_.chain;
     if (Deforms(settings.transform)) {
-      deformer.Deform(reporter(0, "deform"));
+      resident = deformer.Deform(reporter(0, "deform"));
       Finish("deform");
     }
     if (settings.errorMap) {
       deformer.MapError(reporter(Deformations(settings) - 1, "error"));
       Finish("error");
     }
+    return resident;
+  }
+
+  // Without its surface a stripped organ is held by faint detail alone, and its folds slip. So a draft finds where that
+  // surface lies in the other image, which is then stripped too, into `stripped`. This refines `linear` on the new
+  // pair, and returns the pair.
+  std::optional<ResidentPair> ShareLoneOutline(const ResidentPair& pair, LinearResult& linear, const Guidance& guidance,
+                                               Volume& stripped) {
+    constexpr double kDraftSmoothness = 2;
+    const RegistrationSettings& settings = result_.settings;
+    const bool fixedIsLone = pair.fixed.blank().kind == Blank::Kind::Stripped;
+    if (!outlineIsNatural_ || !Deforms(settings.transform) || settings.iterations == 0 || settings.initialWarp) {
+      return {};
+    }
+    RegistrationResult draft = result_;
+    draft.settings.transform = TransformModel::Deformable;
+    draft.settings.smoothness = std::max(settings.smoothness, kDraftSmoothness);
+    Deformer(executor_, context_, images_, pair, pair, linear, guidance.channel(), constants_, draft)
+        .Deform([](double /*part*/) {});
+    if (draft.verdict.Doubtful()) {
+      return {};
+    }
+    stripped = fixedIsLone ? StrippedAlike(executor_, pair.moving, pair.fixed, draft.inverse)
+                           : StrippedAlike(executor_, pair.fixed, pair.moving, draft.chain);
+    ImagePair images{images_.fixed, images_.moving, images_.fixedMask, images_.movingMask};
+    (fixedIsLone ? images.moving : images.fixed) = ViewOf(executor_, stripped);
+    std::optional<ResidentPair> alike(std::in_place, executor_, images);
+    LinearPlan plan = PlanLinear(settings, constants_);
+    plan.initial = linear.transform;
+    plan.search = false;
+    const LinearResult refined = Realign(*alike, plan);
+    result_.transform = linear.transform = refined.transform;
+    linear.region = refined.region;
+    result_.plan.push_back({"stripping", draft.settings.transform, draft.plan.back().metrics});
+    return alike;
   }
 
   LinearResult Realign(const ResidentPair& pair, const LinearPlan& plan) const {
@@ -146,7 +186,7 @@ class Conductor {
   // An affine map can stretch an outline onto another that it has nothing to do with, and so hide that it is lone. A
   // rigid one makes the smaller of two subjects seem lone. So a suspect is left out on trial, and aligned by what is
   // inside.
-  void DropLoneOutline(ResidentPair& pair, LinearPlan plan, LinearResult& linear) const {
+  void DropLoneOutline(ResidentPair& pair, LinearPlan plan, LinearResult& linear) {
     std::optional<LoneOutline> lone = FindLoneOutline(pair, linear.transform);
     lone = lone ? lone : FindLoneOutline(pair, linear.unstretched, true);
     if (!lone) {
@@ -165,6 +205,7 @@ class Conductor {
     if (const std::optional<LoneOutline> still = FindLoneOutline(pair, inside.transform);
         still && still->image == lone->image) {
       image.LeaveOut(lone->blank);
+      outlineIsNatural_ = still->natural;
       if (asPlanned) {
         linear = std::move(inside);
       }
@@ -177,6 +218,7 @@ class Conductor {
   const EngineConstants& constants_;
   RegistrationResult& result_;
   PhaseTimer timer_;
+  bool outlineIsNatural_ = false;  // Of the one that has been left out as lone.
 };
 
 }  // namespace
@@ -210,11 +252,11 @@ RegistrationResult Register(const ImagePair& images, const RegistrationSettings&
   result.settings.fill = used.fill ? *used.fill : DefaultFill(images.moving, context);
   conductor.Observe("load", 0.05, true);
 
-  conductor.Run(pair);
+  const TransformChain chain = conductor.Run(pair);
 
   if (warped) {
     const ResidentOutput output(executor, *warped, "The warped image");
-    Resample(executor, pair.moving.image(), output, {result.chain, Interpolation::Linear, *result.settings.fill});
+    Resample(executor, pair.moving.image(), output, {chain, Interpolation::Linear, *result.settings.fill});
     output.Deliver();
     conductor.Finish("warp");
   }

@@ -12,15 +12,15 @@ namespace cudafilters {
 /// The weights of the measures go evenly from those for unlike contrasts to those for like ones, as the likeness rises.
 struct WeighingConstants {
   double across = 45;    ///< The likeness is measured on the level that has as many voxels as a cube of this side.
-  double unlike = 0.62;  ///< The likeness up to which contrasts are wholly unlike,
-  double like = 0.94;    ///< and from which they are wholly alike.
-  double likeDescriptors = 1.7;  ///< Beside local correlation, which weighs 1.
-  double sameDescriptors = 0.3;  ///< That falls to this at a likeness of 1, where correlation needs no help.
-  double unlikeDescriptors = 1.1;
-  double unlikeGradients = 1.4;
+  double unlike = 0.58;  ///< The likeness up to which contrasts are wholly unlike,
+  double like = 0.95;    ///< and from which they are wholly alike.
+  double likeDescriptors = 1.7;   ///< Beside local correlation, which weighs 1.
+  double sameDescriptors = 0.27;  ///< That falls to this at a likeness of 1, where correlation needs no help.
+  double unlikeDescriptors = 1.2;
+  double unlikeGradients = 1.3;
   double unlikeFreedom = 0.28;  ///< Much of what seems to match across contrasts does not.
-  double planePenalty = 3;      ///< The search's penalty in a plane, over that in a volume.
-  double enoughInPlane = 0.8;   ///< A plane that agrees less after the search is trusted less, in proportion.
+  double planePenalty = 4.5;    ///< The search's penalty in a plane, over that in a volume.
+  double enoughInPlane = 0.75;  ///< A plane that agrees less after the search is trusted less, in proportion.
 
   template <class Visit>
   void VisitAll(const Visit& visit) {

@@ -1,12 +1,12 @@
 #include "core/registration/deformer.h"
 
 #include "core/base/quasi_random.h"
+#include "core/deformable/delivery.h"
 #include "core/deformable/quality.h"
 #include "core/deformable/second_look.h"
 #include "core/image/fill.h"
 #include "core/linear/content.h"
 #include "core/linear/missing.h"
-#include "core/resampling/inverse.h"
 
 namespace cudafilters {
 namespace {
@@ -79,22 +79,23 @@ Estimate RunStages(const DeformationPlan& plan, Problem& problem, Estimate estim
 }  // namespace
 
 Deformer::Deformer(const Executor& executor, const Context& context, const ImagePair& images, const ResidentPair& pair,
-                   const LinearResult& linear, std::optional<Channel> guide, const EngineConstants& constants,
-                   RegistrationResult& result)
+                   const ResidentPair& fitted, const LinearResult& linear, std::optional<Channel> guide,
+                   const EngineConstants& constants, RegistrationResult& result)
     : executor_(executor),
       context_(context),
       images_(images),
       pair_(pair),
+      fitted_(fitted),
       linear_(linear),
       guide_(std::move(guide)),
       constants_(constants),
       result_(result),
       plan_(PlanDeformation(images, result.settings, linear.region, result.transform, constants)),
-      problem_(Prepare(plan_, result.settings, result.transform, false)),
+      problem_(Prepare(fitted, plan_, result.settings, result.transform, false)),
       estimate_{result.transform} {}
 
-Problem Deformer::Prepare(const DeformationPlan& plan, const RegistrationSettings& settings, const Affine& linear,
-                          bool backwards) const {
+Problem Deformer::Prepare(const ResidentPair& first, const DeformationPlan& plan, const RegistrationSettings& settings,
+                          const Affine& linear, bool backwards) const {
   const Affine forwards = backwards ? Inverse(linear) : linear;
   double totalWeight = 1;
   for (const Channel& channel : images_.channels) {
@@ -102,15 +103,14 @@ Problem Deformer::Prepare(const DeformationPlan& plan, const RegistrationSetting
   }
   const double effort = static_cast<double>(settings.iterations) / RegistrationSettings{}.iterations;
   Problem problem{executor_, plan.scales, settings.transform, effort, [](double /*part*/) {}};
-  for (const InputSummary* input : {&result_.fixed, &result_.moving}) {
-    problem.endsInTissue |= input->blank.kind == Blank::Kind::Stripped;
-  }
+  problem.endsInTissue =
+      first.fixed.blank().kind == Blank::Kind::Stripped || first.moving.blank().kind == Blank::Kind::Stripped;
   const auto add = [&](const ResidentPair& pair, const Channel& channel, Metric metric, double weight) {
     const std::array cts{DefaultFill(channel.fixed, context_) == kHounsfieldAir,
                          DefaultFill(channel.moving, context_) == kHounsfieldAir};
     problem.channels.emplace_back(executor_, pair, plan.scales, linear, metric, weight, cts, backwards);
   };
-  add(pair_, {images_.fixed, images_.moving}, plan.metric, 1 / totalWeight);
+  add(first, {images_.fixed, images_.moving}, plan.metric, 1 / totalWeight);
   for (const Channel& channel : images_.channels) {
     const std::string name = Concat("channel ", problem.channels.size() + 1);
     ResidentPair pair(executor_, {channel.fixed, channel.moving, images_.fixedMask, images_.movingMask}, name + " ");
@@ -128,7 +128,7 @@ Problem Deformer::Prepare(const DeformationPlan& plan, const RegistrationSetting
   return problem;
 }
 
-void Deformer::Deform(const Progress& progress) {
+TransformChain Deformer::Deform(const Progress& progress) {
   const RegistrationSettings& settings = result_.settings;
   if (settings.initialWarp) {
     // A warp that is kept is inverted and judged all over the fixed image.
@@ -139,48 +139,57 @@ void Deformer::Deform(const Progress& progress) {
   }
   estimate_ = RunStages(plan_, problem_, std::move(estimate_), progress, result_.plan);
   result_.stages.insert(result_.stages.end(), problem_.records.begin(), problem_.records.end());
-  Deliver();
-
-  DeformationSummary& summary = result_.deformation.value();
+  std::vector<ChannelSummary> channels;
   for (std::size_t index = 0; index <= images_.channels.size(); ++index) {
     const ChannelPyramid& channel = problem_.channels[index];
-    summary.channels.push_back(
+    channels.push_back(
         {channel.terms.front().metric, index > 0 ? images_.channels[index - 1].weight : 1, channel.likeness});
   }
+  if (&fitted_ != &pair_) {
+    problem_.channels.clear();
+    problem_.channels = Prepare(pair_, plan_, settings, estimate_.linear, false).channels;
+  }
+  const SecondLook look = LookAgain();
+  TransformChain resident = MakeTransforms();
+  DeformationSummary& summary = result_.deformation.value();
+  summary.channels = std::move(channels);
+  summary.secondLook = look;
+  AddDoubts(summary, result_.verdict);
+  return resident;
+}
+
+SecondLook Deformer::LookAgain() {
   // A smooth warp's levels are too coarse to show its faults, and those of a global measure keep their shading.
   std::optional<Problem> own;
   if (plan_.lookScales) {
-    own.emplace(Prepare({*plan_.lookScales, plan_.lookMetric}, settings, estimate_.linear, false));
+    own.emplace(Prepare(pair_, {*plan_.lookScales, plan_.lookMetric}, result_.settings, estimate_.linear, false));
   }
-  summary.secondLook =
-      TakeSecondLook(own ? *own : problem_, estimate_, plan_.look, plan_.lookMetric, images_.fixed.geometry.spacing);
-  AddDoubts(summary, result_.verdict);
+  return TakeSecondLook(own ? *own : problem_, estimate_, plan_.look, plan_.lookMetric, images_.fixed.geometry.spacing);
 }
 
-// Makes the two transforms of the estimate, and measures them in the fixed image's tissue.
-void Deformer::Deliver() {
-  Field& field = estimate_.field.value();
-  field = Padded(executor_, field);
-  const std::optional<TransformChain>& start = result_.settings.initialWarp;
+TransformChain Deformer::MakeTransforms() {
+  const RegistrationSettings& settings = result_.settings;
+  const std::optional<TransformChain>& start = settings.initialWarp;
   const bool judged = plan_.stages.empty();
   const bool given = judged && std::all_of(start.value().steps().begin(), start.value().steps().end(), IsPortable);
-  const Geometry& image = images_.fixed.geometry;
-  if (given) {
-    result_.chain = start.value();
-  } else if (estimate_.spline && result_.settings.transform == TransformModel::BSpline) {
-    result_.chain = estimate_.spline->Then(estimate_.linear);
-  } else {
-    if (!judged) {
-      Unfold(executor_, field);
-    }
-    result_.chain = RoundToChain(executor_, field, image).Then(estimate_.linear);
+  const bool isSpline = estimate_.spline && settings.transform == TransformModel::BSpline;
+  DeliverySettings wanted{images_.fixed.geometry};
+  wanted.stores = !given && !isSpline;
+  wanted.unfolds = wanted.stores && !judged;
+  wanted.mostVoxels = constants_.flow.mostVoxels;
+  // Only an error map has further use for the field and the finest level.
+  wanted.frugal = plan_.scales.FinestVoxels() > wanted.mostVoxels && !settings.errorMap;
+  if (wanted.frugal) {
+    problem_.DropFinestLevel();
   }
-  Field inverse = Invert(executor_, field).field;
-  result_.inverse = TransformChain(Inverse(estimate_.linear)).Then(RoundToChain(executor_, inverse, image));
-  DeformationSummary& summary = result_.deformation.emplace(
-      MeasureQuality(executor_, problem_.channels.front().fixed.back(), image.spacing, field, inverse));
-  summary.grid = given ? field.grid : result_.chain.steps().front().field.geometry;
-  summary.inverseGrid = inverse.grid;
+  const Delivery delivery = Deliver(executor_, estimate_.field.value(), problem_.channels.front().fixed.back(), wanted);
+  result_.chain = given ? start.value() : (isSpline ? *estimate_.spline : delivery.forward).Then(estimate_.linear);
+  result_.inverse = TransformChain(Inverse(estimate_.linear)).Then(delivery.inverse);
+  result_.deformation = delivery.summary;
+  if (isSpline) {
+    result_.deformation->grid = result_.chain.steps().front().field.geometry;
+  }
+  return wanted.stores ? delivery.resident.Then(estimate_.linear) : result_.chain;
 }
 
 void Deformer::MapError(const Progress& progress) {
@@ -197,7 +206,7 @@ void Deformer::MapError(const Progress& progress) {
   Estimate backward{back};
   double trust = 1;
   {
-    Problem problem = Prepare(plan, settings, back, true);
+    Problem problem = Prepare(pair_, plan, settings, back, true);
     std::vector<PlanStep> steps;
     backward = RunStages(plan, problem, std::move(backward), progress, steps);
     trust = problem.trust;

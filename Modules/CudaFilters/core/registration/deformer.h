@@ -9,24 +9,28 @@ class Deformer {
  public:
   using Progress = std::function<void(double)>;
 
-  /// What the arguments refer to has to outlive it. `guide` is a pair of drawn labels.
+  /// What the arguments refer to has to outlive it. The deformation is fitted to `fitted`, which is `pair` or an edited
+  /// copy, and judged on `pair`. `guide` is a pair of drawn labels.
   Deformer(const Executor& executor, const Context& context, const ImagePair& images, const ResidentPair& pair,
-           const LinearResult& linear, std::optional<Channel> guide, const EngineConstants& constants,
-           RegistrationResult& result);
+           const ResidentPair& fitted, const LinearResult& linear, std::optional<Channel> guide,
+           const EngineConstants& constants, RegistrationResult& result);
 
-  void Deform(const Progress& progress);
+  /// Returns the same transform as the result has, with its field on the executor if there is room.
+  TransformChain Deform(const Progress& progress);
   /// For the deformation if there has been one, and else for the linear map.
   void MapError(const Progress& progress);
 
  private:
-  Problem Prepare(const DeformationPlan& plan, const RegistrationSettings& settings, const Affine& linear,
-                  bool backwards) const;
-  void Deliver();
+  Problem Prepare(const ResidentPair& first, const DeformationPlan& plan, const RegistrationSettings& settings,
+                  const Affine& linear, bool backwards) const;
+  SecondLook LookAgain();
+  TransformChain MakeTransforms();
 
   const Executor& executor_;
   const Context& context_;
   const ImagePair& images_;
   const ResidentPair& pair_;
+  const ResidentPair& fitted_;
   const LinearResult& linear_;
   std::optional<Channel> guide_;
   const EngineConstants& constants_;

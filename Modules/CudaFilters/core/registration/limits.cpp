@@ -30,37 +30,50 @@ void ValidateChannels(const ImagePair& images, const RegistrationSettings& setti
 }
 
 std::size_t DeformationBytes(const ImagePair& images, const RegistrationSettings& settings) {
-  // A float copy of an image, and the buffers in which it is cropped or coarsened.
-  constexpr double kBytesToPrepare = 12;
-  constexpr double kBytesOfPyramids = 10;
+  // For each voxel of an image: its float copy, and the buffers in which that is cropped or coarsened.
+  constexpr double kToPrepare = 8;
+  // For each voxel of the finest level: the pyramids of a channel, and a field.
+  constexpr double kOfPyramids = 10;
+  constexpr double kOfField = 12;
+  // The descriptors of a level, and those of the poses that compete on the judged level.
+  constexpr double kToDescribe = 60;
+  constexpr double kMostJudgedVoxels = 5e5;
+  constexpr double kJudgedPoses = 7;
   const auto bytesOf = [](const std::optional<ImageView>& image, double extra) {
     return image ? static_cast<double>(image->geometry.Voxels()) * (SizeOf(image->pixels.type) + extra) : 0;
   };
-  double bytes = 0;
-  std::vector<Channel> channels = images.channels;
-  channels.push_back({images.fixed, images.moving});
+  const auto bytesOfPair = [&](const Channel& channel, double extra) {
+    return bytesOf(channel.fixed, extra) + bytesOf(channel.moving, extra) + bytesOf(images.fixedMask, 0) +
+           bytesOf(images.movingMask, 0);
+  };
+  std::vector<Channel> others = images.channels;
   if (images.guideLabels) {
-    channels.push_back(*images.guideLabels);
+    others.push_back(*images.guideLabels);
   }
-  for (const Channel& channel : channels) {
-    bytes += bytesOf(channel.fixed, kBytesToPrepare) + bytesOf(channel.moving, kBytesToPrepare) +
-             bytesOf(images.fixedMask, 0) + bytesOf(images.movingMask, 0);
+  const auto channels = static_cast<double>(others.size() + 1);
+  const double inputs = bytesOfPair({images.fixed, images.moving}, 0);
+  double prepare = bytesOfPair({images.fixed, images.moving}, kToPrepare) - inputs;
+  const double judge = prepare + kToDescribe * kJudgedPoses *
+                                     std::min(static_cast<double>(images.fixed.geometry.Voxels()), kMostJudgedVoxels);
+  for (const Channel& channel : others) {
+    prepare = std::max(prepare, bytesOfPair(channel, kToPrepare));
   }
-  const DeformationPlan plan = PlanDeformation(images, settings, images.fixed.geometry, settings.initial, {});
-  // The descriptors of a level, and those of the poses that compete on the judged level.
-  constexpr double kBytesToDescribe = 60;
-  constexpr double kMostJudgedVoxels = 5e5;
-  constexpr double kJudgedPoses = 7;
-  const double described = MeasureFor(settings.metric).traits().searches
-                               ? plan.scales.FinestVoxels()
-                               : std::min(plan.scales.FinestVoxels(), kMostDescribedVoxels);
-  bytes += kBytesToDescribe * described * static_cast<double>(channels.size() + 1);
-  double most = kBytesToDescribe * kJudgedPoses *
-                std::min(static_cast<double>(images.fixed.geometry.Voxels()), kMostJudgedVoxels);
+
+  const EngineConstants constants;
+  const DeformationPlan plan = PlanDeformation(images, settings, images.fixed.geometry, settings.initial, constants);
+  const double voxels = plan.scales.FinestVoxels();
+  const double pyramids = kOfPyramids * voxels * channels;
+  double stages = 0;
   for (const std::unique_ptr<Stage>& stage : plan.stages) {
-    most = std::max(most, stage->Bytes(plan.scales, channels.size()));
+    stages = std::max(stages, stage->Bytes(plan.scales, others.size() + 1));
   }
-  return static_cast<std::size_t>(bytes + most + plan.scales.FinestVoxels() * kBytesOfPyramids * channels.size());
+  const double described = std::min(
+      voxels, MeasureFor(settings.metric).traits().searches ? constants.flow.mostVoxels : kMostDescribedVoxels);
+  const double work =
+      std::max({prepare, stages, stages * described / voxels + kToDescribe * described * (channels + 1)});
+  // The run in the other direction has pyramids of its own, and the first one's fields stay.
+  const double again = settings.errorMap ? pyramids + 4 * kOfField * voxels : 0;
+  return static_cast<std::size_t>(inputs + std::max(judge, pyramids + work + again));
 }
 
 void RequireRoomToDeform(const Executor& executor, const ImagePair& images, const RegistrationSettings& settings) {

@@ -157,6 +157,9 @@ DeformationPlan PlanDeformation(const ImagePair& images, const RegistrationSetti
     flow.fieldVariance *= std::min(smoothness, 1.0);
     flow.evening *= std::min(smoothness, 1.0);
     flow.step /= std::max(smoothness, 1.0);
+    // A plane, or a warp that is to be smooth, needs all of the last level's smoothing against noise.
+    flow.lastVariance = IsPlane(region) ? 1 : std::min(flow.lastVariance * std::max(smoothness, 1.0), 1.0);
+    flow.lastIterations = IsPlane(region) ? 1 : flow.lastIterations;
     plan.stages.push_back(MakeFlow(flow));
   }
   if (!kept) {

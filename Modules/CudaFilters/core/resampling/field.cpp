@@ -1,6 +1,7 @@
 #include "core/resampling/field.h"
 
 #include "core/base/launch.h"
+#include "core/convolution/host/fused_filter.h"
 #include "core/resampling/field_kernels.h"
 
 namespace cudafilters {
@@ -27,15 +28,10 @@ Buffer<float> PhysicalVectors(const Executor& executor, const Field& field) {
   return vectors;
 }
 
-TransformChain ChainOnHost(const Executor& executor, Buffer<float> vectors, const Geometry& grid) {
-  if (executor.backend() != Backend::Host) {
-    Buffer<float> copy(executor.host(), vectors.size());
-    vectors.CopyTo(copy.data());
-    vectors = std::move(copy);
-  }
+TransformChain ChainOf(Buffer<float> vectors, const Geometry& grid, Location location) {
   const auto owner = std::make_shared<Buffer<float>>(std::move(vectors));
   const Pixels pixels{owner->data(), PixelType::Float32, DenseStrides(grid.size, grid.dimension), grid.dimension};
-  return TransformChain::Displacement({pixels, grid}, owner);
+  return TransformChain::Displacement({pixels, grid, location}, owner);
 }
 
 }  // namespace
@@ -66,31 +62,47 @@ Field Regrid(const Executor& executor, const Field& field, const Geometry& grid)
   return result;
 }
 
-Field Padded(const Executor& executor, const Field& field) {
-  // A margin of this many times the displacement keeps at least half of its thickness.
-  constexpr float kRoom = 2;
+Field Smoothed(const Executor& executor, const Field& field, const Vec3& variances) {
+  Field smooth(executor, field.grid);
+  FilterFused(executor, field.grid.size, BinomialKernels<SmoothField::kRadius>(variances),
+              SmoothField{field.view(), smooth.mutableView()});
+  return smooth;
+}
+
+Padding::Padding(const Executor& executor, const Field& field) : grid(field.grid) {
   constexpr int kLeastMargin = 2;
   const MeasureFaces::Result faces = ReduceVoxels(executor, field.grid.size, MeasureFaces{field.view()});
-  Geometry grid = field.grid;
-  std::array<int, 6> margins{};
   Vec3 first;
   for (int face = 0; face < 6; ++face) {
     if (const int axis = face / 2; field.grid.size[axis] > 1) {
       const auto most = static_cast<float>(field.grid.size[axis]);
-      margins[face] = kLeastMargin + static_cast<int>(std::min(kRoom * faces.reach[face], most));
+      margins[face] = kLeastMargin + static_cast<int>(std::min(faces.reach[face], most));
       grid.size[axis] += margins[face];
       first[axis] = -margins[face - face % 2];
     }
   }
   grid.origin = field.grid.IndexToPhysical()(first);
   grid.start = {};
-  Field padded(executor, grid);
-  ForEachVoxel(executor, grid.size, FadeVoxel{field.view(), margins, padded.mutableView()});
+}
+
+Field Padded(const Executor& executor, const Field& field, const Padding& padding) {
+  Field padded(executor, padding.grid);
+  ForEachVoxel(executor, padded.grid.size, FadeVoxel{field.view(), padding.margins, padded.mutableView()});
   return padded;
 }
 
 TransformChain ToChain(const Executor& executor, const Field& field) {
-  return ChainOnHost(executor, PhysicalVectors(executor, field), field.grid);
+  return OnHost(executor, ChainOf(PhysicalVectors(executor, field), field.grid, LocationOf(executor)));
+}
+
+TransformChain OnHost(const Executor& executor, const TransformChain& resident) {
+  const ImageView& field = resident.steps().front().field;
+  if (field.location == Location::Host) {
+    return resident;
+  }
+  Buffer<float> copy(executor.host(), field.geometry.dimension * field.geometry.Voxels());
+  executor.Dispatch([&](const auto& on) { CopyOut(on, copy.data(), field.pixels.data, copy.bytes()); });
+  return ChainOf(std::move(copy), field.geometry, Location::Host);
 }
 
 TransformChain RoundToChain(const Executor& executor, Field& field, const Geometry& image) {
@@ -106,7 +118,7 @@ TransformChain RoundToChain(const Executor& executor, Field& field, const Geomet
                           {ToFloat3(toVoxels[0]), ToFloat3(toVoxels[1]), ToFloat3(toVoxels[2])},
                           vectors.data(),
                           field.mutableView()});
-  return ChainOnHost(executor, std::move(vectors), grid);
+  return ChainOf(std::move(vectors), grid, LocationOf(executor));
 }
 
 }  // namespace cudafilters

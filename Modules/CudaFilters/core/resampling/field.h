@@ -90,15 +90,31 @@ Field SampleField(const Executor& executor, const TransformChain& chain, const G
 /// The same displacements on another grid with the same axes.
 Field Regrid(const Executor& executor, const Field& field, const Geometry& grid);
 
-/// The field with a margin in which it fades to nothing. ITK applies no displacement beyond a field's grid, so only
-/// such a field is continuous everywhere.
-Field Padded(const Executor& executor, const Field& field);
+/// By binomial kernels of up to 4/3 of a square voxel along each axis. A negative variance sharpens.
+Field Smoothed(const Executor& executor, const Field& field, const Vec3& variances);
+
+/// The margins in which a field can fade to nothing. ITK applies no displacement beyond a field's grid, so only a field
+/// that fades is continuous everywhere.
+struct Padding {
+  Padding(const Executor& executor, const Field& field);
+
+  std::array<int, 6> margins{};  ///< At the low and the high face of x, then of y and of z.
+  Geometry grid;                 ///< The field's, with them.
+};
+
+Field Padded(const Executor& executor, const Field& field, const Padding& padding);
+inline Field Padded(const Executor& executor, const Field& field) {
+  return Padded(executor, field, {executor, field});
+}
 
 /// The field as a transform of physical points, in host memory that the chain owns.
 TransformChain ToChain(const Executor& executor, const Field& field);
 
-/// The same, after rounding the field so that its file compresses well. A vector moves by at most a hundredth of a
-/// voxel, of the field or of `image`. Those whose rounding might fold a cell stay as they are.
+/// The same in the executor's memory, after rounding the field so that its file compresses well. A vector moves by at
+/// most a hundredth of a voxel, of the field or of `image`. Those whose rounding might fold a cell stay as they are.
 TransformChain RoundToChain(const Executor& executor, Field& field, const Geometry& image);
+
+/// What `RoundToChain` has made, in host memory.
+TransformChain OnHost(const Executor& executor, const TransformChain& resident);
 
 }  // namespace cudafilters

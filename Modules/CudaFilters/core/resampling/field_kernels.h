@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/resampling/field.h"
+#include "core/convolution/fused_filter.h"
 #include "core/resampling/resident_chain.h"
 
 namespace cudafilters {
@@ -70,7 +70,22 @@ struct RegridVoxel {
   }
 };
 
-/// Finds how far each face of the grid moves along its normal, at most.
+struct SmoothField {
+  static constexpr int kChannels = 3;
+  static constexpr int kRadius = 2;
+  static constexpr bool kReplicate = true;
+
+  FieldView input;
+  MutableFieldView output;
+
+  CUDAFILTERS_HD Channels<kChannels> Load(const Int3& voxel) const { return ToChannels(input.At(voxel)); }
+  CUDAFILTERS_HD auto Finish(const Int3& voxel, const Channels<kChannels>& smooth) const {
+    return [=] { output.Set(voxel, ToFloat3(smooth)); };
+  }
+};
+
+/// Finds the margin that each face of the grid needs. Where the face moves outwards it keeps at least half of its
+/// thickness, and where it moves inwards it is stretched at most threefold.
 struct MeasureFaces {
   struct Result {
     CUDAFILTERS_HD void Merge(const Result& other) {
@@ -88,8 +103,9 @@ struct MeasureFaces {
     const std::array<const float*, 3> components{field.x, field.y, field.z};
     for (int face = 0; face < 6; ++face) {
       if (const int axis = face / 2; voxel[axis] == face % 2 * (field.size[axis] - 1)) {
-        const float normal = components[axis][DenseOffset(ToInt3(voxel), field.size)];
-        result.reach[face] = std::max(result.reach[face], std::abs(normal));
+        const float outwards =
+            (face % 2 == 0 ? -1.0F : 1.0F) * components[axis][DenseOffset(ToInt3(voxel), field.size)];
+        result.reach[face] = std::max(result.reach[face], std::max(2 * outwards, -0.5F * outwards));
       }
     }
   }

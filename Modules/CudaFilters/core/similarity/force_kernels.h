@@ -12,9 +12,11 @@ struct Warp {
   float* warped;
   Int3 size;
 
-  CUDAFILTERS_HD void operator()(const Int3& voxel, const Float3& displacement) const {
+  /// Returns the function that writes.
+  CUDAFILTERS_HD auto operator()(const Int3& voxel, const Float3& displacement) const {
     const Float3 at = ToFloat3(voxel) + displacement;
-    warped[DenseOffset(voxel, size)] = placement.Interpolate(moving, at.x, at.y, at.z).value;
+    const float value = placement.Interpolate(moving, at.x, at.y, at.z).value;
+    return [this, voxel, value] { warped[DenseOffset(voxel, size)] = value; };
   }
 };
 
@@ -22,7 +24,7 @@ struct WarpByField {
   Warp warp;
   FieldView field;
 
-  CUDAFILTERS_HD void operator()(const Index3& voxel) const { warp(ToInt3(voxel), field.At(ToInt3(voxel))); }
+  CUDAFILTERS_HD void operator()(const Index3& voxel) const { warp(ToInt3(voxel), field.At(ToInt3(voxel)))(); }
 };
 
 /// By central differences, in voxels. It is 0 along an axis on which a neighbour is NaN.
@@ -36,14 +38,27 @@ CUDAFILTERS_HD Float3 GradientAt(const float* image, const Int3& voxel, const In
   return {along(0, 1), along(1, size[0]), along(2, size[0] * size[1])};
 }
 
-/// Turns the derivative of a cost by a warped value into a force: minus its derivative by the voxel's position.
+/// Where a measure puts its force: minus the gradient of its cost by a small displacement of each voxel, before the
+/// field acts.
+struct ForceSink {
+  MutableFieldView forces;
+  float weight;
+  std::int32_t earlier;  ///< How many measures have put theirs there. The first replaces what it finds.
+
+  /// Returns the function that writes.
+  CUDAFILTERS_HD auto operator()(const Int3& voxel, const Float3& force) const {
+    const Float3 sum = weight * force + (earlier > 0 ? forces.At(voxel) : Float3{});
+    return [this, voxel, sum] { forces.Set(voxel, sum); };
+  }
+};
+
+/// Turns the derivative of a cost by a warped value into a force.
 struct AddForce {
   const float* warped;
-  float weight;
-  MutableFieldView forces;
+  ForceSink sink;
 
-  CUDAFILTERS_HD void operator()(const Int3& voxel, float slope) const {
-    forces.Set(voxel, (-weight * slope) * GradientAt(warped, voxel, forces.size) + forces.At(voxel));
+  CUDAFILTERS_HD auto operator()(const Int3& voxel, float slope) const {
+    return sink(voxel, -slope * GradientAt(warped, voxel, sink.forces.size));
   }
 };
 
@@ -57,10 +72,10 @@ struct AddGlobalForce {
 
   CUDAFILTERS_HD void operator()(const Index3& index) const {
     const Int3 voxel = ToInt3(index);
-    const float f = fixed[DenseOffset(voxel, add.forces.size)];
-    const float w = add.warped[DenseOffset(voxel, add.forces.size)];
+    const float f = fixed[DenseOffset(voxel, add.sink.forces.size)];
+    const float w = add.warped[DenseOffset(voxel, add.sink.forces.size)];
     const float own = slope(f, w);
-    add(voxel, std::isnan(f + w) ? 0 : own);
+    add(voxel, std::isnan(f + w) ? 0 : own)();
   }
 };
 

@@ -37,8 +37,8 @@ CorrelationWindow<3> PoseWindow(const Geometry& grid) {
 
 // A field follows what a pose averages out, so it takes more for noise.
 CorrelationWindow<2> FieldWindow(const Geometry& grid) {
-  constexpr float kNoise = 0.052F;
-  return {BoxKernels<2>(3.5 * AxisScales(grid)), kNoise * kNoise, false};
+  constexpr float kNoise = 0.064F;
+  return {BoxKernels<2>(3.75 * AxisScales(grid)), kNoise * kNoise, false};
 }
 
 CorrelationWindow<1> NarrowWindow(const Geometry& grid) {
@@ -110,9 +110,9 @@ class CorrelationForce final : public FieldForce {
     return ReduceVoxels(executor_, correlations_.geometry.size, SumCorrelations{pair_, correlations_.voxels.data()});
   }
 
-  void AddTo(Field& forces, float weight, Field& scratch) override {
+  void AddTo(const ForceSink& sink, Field& scratch) override {
     Score(scratch);
-    window_.Gather(executor_, pair_, scratch, AddForce{pair_.warped, weight, forces.mutableView()});
+    window_.Gather(executor_, pair_, scratch, AddForce{pair_.warped, sink});
   }
 
   double Cost() const override {

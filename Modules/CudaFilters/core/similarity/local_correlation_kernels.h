@@ -42,7 +42,7 @@ struct ScoreWindows {
     return {valid ? 1.0F : 0.0F, f, w, f * f, w * w, f * w};
   }
 
-  CUDAFILTERS_HD void Store(const Int3& voxel, const Channels<kChannels>& sums) const {
+  CUDAFILTERS_HD auto Finish(const Int3& voxel, const Channels<kChannels>& sums) const {
     const std::int32_t offset = DenseOffset(voxel, pair.size);
     const bool valid = pair.Valid(offset);
     const float share = valid ? 1 / sums[0] : 0;
@@ -55,8 +55,10 @@ struct ScoreWindows {
     const float r = fw * scale;
     const float byFixed = (1 + squared * (2 * r - 1)) * share * scale;
     const float byWarped = -byFixed * fw / ww;
-    correlations[offset] = valid ? r : 0;
-    coefficients.Set(voxel, {byFixed, byWarped, -byFixed * f - byWarped * w});
+    return [=] {
+      correlations[offset] = valid ? r : 0;
+      coefficients.Set(voxel, {byFixed, byWarped, -byFixed * f - byWarped * w});
+    };
   }
 };
 
@@ -73,10 +75,10 @@ struct GatherSlopes {
 
   CUDAFILTERS_HD Channels<kChannels> Load(const Int3& voxel) const { return ToChannels(coefficients.At(voxel)); }
 
-  CUDAFILTERS_HD void Store(const Int3& voxel, const Channels<kChannels>& sums) const {
+  CUDAFILTERS_HD auto Finish(const Int3& voxel, const Channels<kChannels>& sums) const {
     const std::int32_t offset = DenseOffset(voxel, pair.size);
     const float rise = sums[0] * pair.fixed[offset] + sums[1] * pair.warped[offset] + sums[2];
-    sink(voxel, std::isnan(rise) ? 0 : -rise);
+    return sink(voxel, std::isnan(rise) ? 0 : -rise);
   }
 };
 
@@ -107,7 +109,9 @@ struct StoreSlope {
   float* slopes;
   Int3 size;
 
-  CUDAFILTERS_HD void operator()(const Int3& voxel, float slope) const { slopes[DenseOffset(voxel, size)] = slope; }
+  CUDAFILTERS_HD auto operator()(const Int3& voxel, float slope) const {
+    return [=] { slopes[DenseOffset(voxel, size)] = slope; };
+  }
 };
 
 /// Turns the moments of the correlations into a `Match`, and into the weights that make the gradient one of a mean.

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/resampling/field.h"
+#include "core/similarity/force_kernels.h"
 #include "core/similarity/metric.h"
 #include "core/similarity/pose_sums.h"
 
@@ -75,9 +75,8 @@ class FieldForce {
  public:
   virtual ~FieldForce() = default;
 
-  /// Adds `weight` times minus the gradient of the cost by a small displacement of each voxel, before the field acts.
   /// `scratch` is a field on the same grid.
-  virtual void AddTo(Field& forces, float weight, Field& scratch) = 0;
+  virtual void AddTo(const ForceSink& sink, Field& scratch) = 0;
   /// The cost at the last `AddTo`. It waits for the executor.
   virtual double Cost() const = 0;
 };

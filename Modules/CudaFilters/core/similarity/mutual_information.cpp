@@ -14,17 +14,19 @@ class HistogramCost final : public PoseCost {
         grid_(grid),
         normalized_(normalized),
         counts_(executor, std::int64_t{comparison.poses} * grid.Cells()),
+        nextCounts_(executor, counts_.size()),
         tables_(executor, counts_.size()),
         columnLogs_(executor, std::int64_t{comparison.poses} * grid.columns.bins) {
     Reserve(executor, comparison);
+    nextCounts_.Zero();
   }
 
   void ComputeMatches() override {
-    counts_.Zero();
+    std::swap(counts_, nextCounts_);
     executor_.Dispatch([&](const auto& on) { AddParzenHistograms(on, comparison_, grid_, counts_.data()); });
     ForEachTeam(executor_, comparison_.poses,
-                SummarizeHistogram{comparison_.placements, grid_, normalized_, counts_.data(), columnLogs_.data(),
-                                   tables_.data(), matches_.data()});
+                SummarizeHistogram{comparison_.placements, grid_, normalized_, counts_.data(), nextCounts_.data(),
+                                   columnLogs_.data(), tables_.data(), matches_.data()});
   }
 
   void ComputeGradients() override {
@@ -49,6 +51,7 @@ class HistogramCost final : public PoseCost {
   ParzenGrid grid_;
   bool normalized_;
   Buffer<std::uint64_t> counts_;
+  Buffer<std::uint64_t> nextCounts_;
   Buffer<float> tables_;
   Buffer<float> columnLogs_;
 };

@@ -10,11 +10,14 @@ std::shared_ptr<const SimilarityMeasure> MakeMutualInformation(bool normalized);
 
 /// Turns a pose's histogram into its `Match` and the table for `HistogramGradientTerms`.
 struct SummarizeHistogram {
+  static constexpr int kTeamSize = 256;
+
   const Placement* placements;
   ParzenGrid grid;
   bool normalized;
   const std::uint64_t* counts;
-  float* columnLogs;  ///< Scratch, `grid.columns.bins` for each pose.
+  std::uint64_t* nextCounts;  ///< They are cleared for the next pass.
+  float* columnLogs;          ///< Scratch, `grid.columns.bins` for each pose.
   float* tables;
   Match* matches;
 
@@ -44,7 +47,8 @@ struct SummarizeHistogram {
       total += static_cast<double>(n);
     }
     double rowSum = 0;
-    for (int row = team.rank; row < rows; row += team.size) {
+    // From the other end of the team, so that rows and columns are summed side by side.
+    for (int row = team.size - 1 - team.rank; row < rows; row += team.size) {
       std::uint64_t n = 0;
       for (int column = 0; column < columns; ++column) {
         n += count[row * columns + column];
@@ -58,14 +62,15 @@ struct SummarizeHistogram {
       table[cell] = static_cast<float>(log);
       cellSum += n * log;
     }
-    total = std::max(team.Sum(total), 1.0);
+    const auto sums = team.Sums(std::array{total, rowSum, columnSum, cellSum});
+    total = std::max(sums[0], 1.0);
     team.Sync();
 
     Match match;
     match.points = std::floor(total / kParzenUnit);
-    match.ownEntropy = std::log(total) - team.Sum(rowSum) / total;
-    match.otherEntropy = std::log(total) - team.Sum(columnSum) / total;
-    match.jointEntropy = std::log(total) - team.Sum(cellSum) / total;
+    match.ownEntropy = std::log(total) - sums[1] / total;
+    match.otherEntropy = std::log(total) - sums[2] / total;
+    match.jointEntropy = std::log(total) - sums[3] / total;
     const double divisor = normalized ? std::max(match.jointEntropy, 1e-12) : 1;
     const double ratio = normalized ? (match.ownEntropy + match.otherEntropy) / divisor : 1;
     match.cost = normalized ? -ratio : -match.Information();
@@ -74,6 +79,7 @@ struct SummarizeHistogram {
     const double scale = grid.columns.binsPerUnit / (divisor * std::max(match.points, 1.0));
     for (int cell = team.rank; cell < grid.Cells(); cell += team.size) {
       table[cell] = static_cast<float>(scale * (columnLog[cell % columns] - ratio * table[cell]));
+      nextCounts[pose * grid.Cells() + cell] = 0;
     }
     if (team.rank == 0) {
       matches[pose] = match;

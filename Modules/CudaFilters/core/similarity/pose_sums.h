@@ -81,10 +81,7 @@ CUDAFILTERS_HD std::array<double, kCount> TotalOf(const Team& team, const double
       totals[term] += partials[(pose * parts + part) * kCount + term];
     }
   }
-  for (int term = 0; term < kCount; ++term) {
-    totals[term] = team.Sum(totals[term]);
-  }
-  return totals;
+  return team.Sums(totals);
 }
 
 /// Reads the gradients that a `PoseCost` has left on the executor.

@@ -31,13 +31,11 @@ class SampledForce final : public FieldForce {
         summary_(executor, {samples_.span(), VolumeView(pair.warped), identity_.data(), 1}, {{{}, kBins}, {{}, kBins}},
                  variant) {}
 
-  void AddTo(Field& forces, float weight, Field& /*scratch*/) override {
+  void AddTo(const ForceSink& sink, Field& /*scratch*/) override {
     summary_.ComputeMatches();
-    ForEachVoxel(
-        executor_, forces.grid.size,
-        AddGlobalForce<decltype(summary_.VoxelSlope())>{pair_.fixed.voxels.data(),
-                                                        summary_.VoxelSlope(),
-                                                        {pair_.warped.voxels.data(), weight, forces.mutableView()}});
+    ForEachVoxel(executor_, pair_.fixed.geometry.size,
+                 AddGlobalForce<decltype(summary_.VoxelSlope())>{
+                     pair_.fixed.voxels.data(), summary_.VoxelSlope(), {pair_.warped.voxels.data(), sink}});
   }
 
   double Cost() const override { return summary_.matches().ToVector().front().cost; }

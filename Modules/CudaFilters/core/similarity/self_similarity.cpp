@@ -8,17 +8,22 @@
 namespace cudafilters {
 namespace {
 
-// Differences below these count as noise. A field has faint texture to follow where a pose has enough strong edges.
-constexpr float kPoseNoise = 0.014F;
-constexpr float kFieldNoise = 0.007F;
+struct Patches {
+  float noise;      // Smaller differences count for little.
+  double variance;  // In square voxels.
+};
+
+// A field has faint, fine texture to follow where a pose has enough strong edges.
+constexpr Patches kPosePatches{0.014F, 0.35};
+constexpr Patches kFieldPatches{0.009F, 0.265};
 
 // Describes images that have the voxels of one grid, or a stack of them.
 class Describer {
  public:
-  Describer(const Executor& executor, const Geometry& grid, const Index3& size, float noise)
+  Describer(const Executor& executor, const Geometry& grid, const Index3& size, const Patches& patches)
       : executor_(executor),
         size_(size),
-        noise_(noise),
+        patches_(patches),
         legs_(AxisRatios(grid)),
         distances_(executor, MeasurePatches::kDiagonals * Product(size)) {}
 
@@ -29,22 +34,22 @@ class Describer {
   }
 
   void Describe(const float* image, Buffer<Descriptor>& descriptors) {
-    constexpr double kPatchVariance = 0.35;  // In square voxels.
     // A diagonal with one leg of no length is shorter than the others by √2.
     const auto weight = [&](int a, int b) { return legs_[a] > 0 && legs_[b] > 0 ? 1.0F : 2.0F; };
     FilterFused(
-        executor_, size_, BinomialKernels<1>(kPatchVariance * (Diagonal(legs_) * legs_)),
+        executor_, size_, BinomialKernels<1>(patches_.variance * (Diagonal(legs_) * legs_)),
         MeasurePatches{
             image, ToInt3(size_), ToFloat3(legs_), {weight(0, 1), weight(0, 2), weight(1, 2)}, distances_.data()});
     const Int3 steps{legs_[0] > 0.5 ? 1 : 0, legs_[1] > 0.5 ? 1 : 0, legs_[2] > 0.5 ? 1 : 0};
-    ForEachTeam(executor_, size_[1] * size_[2],
-                DescribeRow{distances_.data(), ToInt3(size_), steps, noise_ * noise_, descriptors.data()});
+    ForEachTeam(
+        executor_, size_[1] * size_[2],
+        DescribeRow{distances_.data(), ToInt3(size_), steps, patches_.noise * patches_.noise, descriptors.data()});
   }
 
  private:
   const Executor& executor_;
   Index3 size_;
-  float noise_;
+  Patches patches_;
   Vec3 legs_;
   Buffer<float> distances_;
 };
@@ -56,12 +61,13 @@ class DescriptorCost final : public PoseCost {
         input_(input),
         size_(input.probe.geometry.size),
         stackSize_{size_[0], size_[1], (size_[2] + 1) * input.comparison.poses},
-        probe_(Describer(executor, input.probe.geometry, size_, kPoseNoise).Describe(input.probe.voxels.data())),
-        describer_(executor, input.probe.geometry, stackSize_, kPoseNoise),
+        probe_(Describer(executor, input.probe.geometry, size_, kPosePatches).Describe(input.probe.voxels.data())),
+        describer_(executor, input.probe.geometry, stackSize_, kPosePatches),
         stack_(executor, Product(stackSize_)),
-        described_(executor, stack_.size()) {
-    Reserve(executor, input.comparison.poses, static_cast<int>(DivideUp(Product(size_), CompareStack::kVoxelsPerPart)));
-    sums_ = Buffer<double>(executor, matches_.size() * parts_ * CompareStack::kSums);
+        described_(executor, stack_.size()),
+        pieces_(static_cast<int>(DivideUp(Product(size_), CompareStack::kVoxelsPerPart))),
+        sums_(executor, std::int64_t{input.comparison.poses} * pieces_ * CompareStack::kSums) {
+    Reserve(executor, input.comparison.poses, 1);
   }
 
   void ComputeMatches() override {
@@ -70,16 +76,12 @@ class DescriptorCost final : public PoseCost {
                  WarpStack{comparison.volume, comparison.placements, Placement(input_.indexToFrame),
                            input_.probe.voxels.data(), ToInt3(size_), stack_.data()});
     describer_.Describe(stack_.data(), described_);
-    ForEachTeam(executor_, std::int64_t{comparison.poses} * parts_,
-                CompareStack{{probe_.data(), described_.data(), ToInt3(size_)},
-                             comparison.placements,
-                             input_.indexToFrame,
-                             parts_,
-                             sums_.data(),
-                             partials_.data()});
+    ForEachTeam(
+        executor_, std::int64_t{comparison.poses} * pieces_,
+        CompareStack{{probe_.data(), described_.data(), ToInt3(size_)}, comparison.placements, pieces_, sums_.data()});
     ForEachTeam(executor_, comparison.poses,
-                SummarizeStack{comparison.placements, sums_.data(), parts_, static_cast<double>(Product(size_)),
-                               matches_.data()});
+                SummarizeStack{comparison.placements, input_.indexToFrame, sums_.data(), pieces_,
+                               static_cast<double>(Product(size_)), matches_.data(), partials_.data()});
   }
 
   void ComputeGradients() override {}  // They came with the matches.
@@ -93,6 +95,7 @@ class DescriptorCost final : public PoseCost {
   Describer describer_;
   Buffer<float> stack_;
   Buffer<Descriptor> described_;
+  int pieces_;
   Buffer<double> sums_;
 };
 
@@ -102,7 +105,7 @@ class DescribedImages final : public FieldForce, public DisplacementCost {
       : executor_(executor),
         size_(pair.fixed.geometry.size),
         image_(pair.warped.voxels.data()),
-        describer_(executor, pair.fixed.geometry, size_, kFieldNoise),
+        describer_(executor, pair.fixed.geometry, size_, kFieldPatches),
         fixed_(describer_.Describe(pair.fixed.voxels.data())),
         warped_(executor, fixed_.size()) {}
 
@@ -110,9 +113,9 @@ class DescribedImages final : public FieldForce, public DisplacementCost {
 
   SumAgreement::Result Sums() const { return ReduceVoxels(executor_, size_, SumAgreement{Pair()}); }
 
-  void AddTo(Field& forces, float weight, Field& /*scratch*/) override {
+  void AddTo(const ForceSink& sink, Field& /*scratch*/) override {
     Update();
-    ForEachVoxel(executor_, size_, AddDescriptorForce{Pair(), weight, forces.mutableView()});
+    ForEachVoxel(executor_, size_, AddDescriptorForce{Pair(), sink});
   }
 
   double Cost() const override {

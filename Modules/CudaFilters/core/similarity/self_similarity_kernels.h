@@ -42,13 +42,15 @@ struct MeasurePatches {
             std::isnan(centre) ? 0.0F : 1.0F};
   }
 
-  CUDAFILTERS_HD void Store(const Int3& voxel, const Channels<kChannels>& sums) const {
+  CUDAFILTERS_HD auto Finish(const Int3& voxel, const Channels<kChannels>& sums) const {
     const std::int32_t offset = DenseOffset(voxel, size);
     const std::int64_t volume = std::int64_t{size[0]} * size[1] * size[2];
     const float share = std::isnan(image[offset]) ? kNaN : 1 / sums[kDiagonals];
-    for (int diagonal = 0; diagonal < kDiagonals; ++diagonal) {
-      distances[diagonal * volume + offset] = share * sums[diagonal];
-    }
+    return [=] {
+      for (int diagonal = 0; diagonal < kDiagonals; ++diagonal) {
+        distances[diagonal * volume + offset] = share * sums[diagonal];
+      }
+    };
   }
 };
 
@@ -160,13 +162,11 @@ struct DescribedPair {
 
 struct AddDescriptorForce {
   DescribedPair pair;
-  float weight;
-  MutableFieldView forces;
+  ForceSink sink;
 
   CUDAFILTERS_HD void operator()(const Index3& index) const {
     const Int3 voxel = ToInt3(index);
-    const std::int32_t offset = DenseOffset(voxel, pair.size);
-    forces.Set(voxel, forces.At(offset) + weight * pair.Pull<false>(voxel, offset));
+    sink(voxel, pair.Pull<false>(voxel, DenseOffset(voxel, pair.size)))();
   }
 };
 
@@ -225,27 +225,25 @@ struct WarpStack {
 /// A team sums one part of one pose's match and gradient. A voxel weighs less the nearer it lies to a face of the
 /// probe, so that organs count for more than the body's wall.
 struct CompareStack {
+  static constexpr int kTeamSize = 128;
   static constexpr int kVoxelsPerPart = 256;
-  enum Sum { kCount, kMatch, kChance, kEnergy, kSums };
+  /// The moments are those of the pull along each axis, by the voxel's index and by 1.
+  enum Sum { kCount, kMatch, kChance, kEnergy, kMoments, kSums = kMoments + kAffineEntries };
 
   DescribedPair first;  ///< The probe, and the first copy of the stack.
   const Placement* placements;
-  Affine indexToFrame;
   int parts;
   double* sums;
-  double* gradients;
 
   template <class Team>
   CUDAFILTERS_HOT_TEAM void operator()(const Team& team, std::int64_t task) const {
-    const Placement& placement = placements[task / parts];
-    if (!placement.active) {
+    if (!placements[task / parts].active) {
       return;
     }
     const Int3& size = first.size;
     const std::int32_t voxels = size[0] * size[1] * size[2];
     const DescribedPair pair{first.fixed, first.warped + task / parts * (voxels + size[0] * size[1]), size};
     std::array<float, kSums> own{};
-    std::array<float, kAffineEntries> moments{};  // Of the pull along each axis, by the voxel's index and by 1.
     const auto begin = static_cast<std::int32_t>(task % parts * kVoxelsPerPart);
     for (std::int32_t offset = begin + team.rank; offset < std::min(begin + kVoxelsPerPart, voxels);
          offset += team.size) {
@@ -266,40 +264,28 @@ struct CompareStack {
       const Channels<3> pull = ToChannels(weight * pair.Pull<true>(voxel, offset));
       for (int axis = 0; axis < 3; ++axis) {
         for (int by = 0; by < 4; ++by) {
-          moments[4 * axis + by] += pull[axis] * (by < 3 ? static_cast<float>(voxel[by % 3]) : 1);
+          own[kMoments + 4 * axis + by] += pull[axis] * (by < 3 ? static_cast<float>(voxel[by % 3]) : 1);
         }
       }
     }
-    for (int sum = 0; sum < kSums; ++sum) {
-      const double total = team.Sum(own[sum]);
-      if (team.rank == 0) {
-        sums[task * kSums + sum] = total;
-      }
-    }
-    AffineEntries totals;
-    for (int entry = 0; entry < kAffineEntries; ++entry) {
-      totals[entry] = team.Sum(moments[entry]);
-    }
-    if (team.rank == 0) {
-      // From a shift in the probe's voxels to one in the target's, and from the voxel's index to its point.
-      const Affine byIndex = AffineOf(totals);
-      const Mat3 back = (-1.0 / voxels) * Transposed(Inverse(placement.Linear() * indexToFrame.linear));
-      totals = EntriesOf(
-          {back * (byIndex.linear * Transposed(indexToFrame.linear) + Outer(byIndex.offset, indexToFrame.offset)),
-           back * byIndex.offset});
-      for (int entry = 0; entry < kAffineEntries; ++entry) {
-        gradients[task * kAffineEntries + entry] = totals[entry];
-      }
+    own = team.Sums(own);
+    for (int sum = 0; sum < kSums && team.rank == 0; ++sum) {
+      sums[task * kSums + sum] = own[sum];
     }
   }
 };
 
+/// Turns the sums of a pose's parts into its match and its gradient.
 struct SummarizeStack {
+  static constexpr int kTeamSize = 128;
+
   const Placement* placements;
+  Affine indexToFrame;
   const double* sums;
   int parts;
   double voxels;
   Match* matches;
+  double* gradients;
 
   template <class Team>
   CUDAFILTERS_HD void operator()(const Team& team, std::int64_t pose) const {
@@ -307,13 +293,28 @@ struct SummarizeStack {
       return;
     }
     const auto totals = TotalOf<CompareStack::kSums>(team, sums, parts, pose);
-    if (team.rank == 0) {
-      Match match;
-      match.cost = -totals[CompareStack::kMatch] / (Descriptor::kUnit * voxels);
-      match.points = totals[CompareStack::kCount];
-      match.prominence =
-          (totals[CompareStack::kMatch] - totals[CompareStack::kChance]) / std::max(totals[CompareStack::kEnergy], 1.0);
-      matches[pose] = match;
+    if (team.rank != 0) {
+      return;
+    }
+    Match match;
+    match.cost = -totals[CompareStack::kMatch] / (Descriptor::kUnit * voxels);
+    match.points = totals[CompareStack::kCount];
+    match.prominence =
+        (totals[CompareStack::kMatch] - totals[CompareStack::kChance]) / std::max(totals[CompareStack::kEnergy], 1.0);
+    matches[pose] = match;
+
+    AffineEntries entries;
+    for (int entry = 0; entry < kAffineEntries; ++entry) {
+      entries[entry] = totals[CompareStack::kMoments + entry];
+    }
+    // From a shift in the probe's voxels to one in the target's, and from the voxel's index to its point.
+    const Affine byIndex = AffineOf(entries);
+    const Mat3 back = (-1.0 / voxels) * Transposed(Inverse(placements[pose].Linear() * indexToFrame.linear));
+    entries = EntriesOf(
+        {back * (byIndex.linear * Transposed(indexToFrame.linear) + Outer(byIndex.offset, indexToFrame.offset)),
+         back * byIndex.offset});
+    for (int entry = 0; entry < kAffineEntries; ++entry) {
+      gradients[pose * kAffineEntries + entry] = entries[entry];
     }
   }
 };

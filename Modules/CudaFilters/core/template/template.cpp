@@ -1,11 +1,13 @@
 #include <numeric>
 
 #include "core/base/launch.h"
+#include "core/deformable/delivery.h"
 #include "core/deformable/quality.h"
 #include "core/image/backend_choice.h"
 #include "core/image/fill.h"
 #include "core/image/grids.h"
 #include "core/image/masked_image.h"
+#include "core/linear/missing.h"
 #include "core/resampling/inverse.h"
 #include "core/resampling/volumes.h"
 #include "core/template/group.h"
@@ -65,6 +67,12 @@ float GainOf(const std::vector<Member>& members, std::size_t member) {
              : static_cast<float>(median / level);
 }
 
+Blank PaddingOf(const Executor& executor, const ImageView& image) {
+  MaskedImage masked(executor, image, {}, "group's");
+  LeaveOutPadding(masked);
+  return masked.blank();
+}
+
 struct Contribution {
   Buffer<float> values;  // Times their weights.
   Buffer<float> weights;
@@ -112,16 +120,13 @@ void Correct(const Executor& executor, const Volume& fixed, const TransformChain
     return;
   }
   const Geometry& grid = fixed.geometry;
-  Field field =
-      Padded(executor, SampleField(executor, correction.Then(result.chain).Then(Inverse(result.transform)), grid));
-  Unfold(executor, field);
-  result.chain = RoundToChain(executor, field, grid).Then(result.transform);
-  Field inverse = Invert(executor, field).field;
-  result.inverse = TransformChain(Inverse(result.transform)).Then(RoundToChain(executor, inverse, grid));
-  DeformationSummary summary = MeasureQuality(executor, Foreground(executor, fixed), grid.spacing, field, inverse);
+  Field field = SampleField(executor, correction.Then(result.chain).Then(Inverse(result.transform)), grid);
+  Delivery delivery = Deliver(executor, field, Foreground(executor, fixed), {grid});
+  result.chain = delivery.forward.Then(result.transform);
+  result.inverse = TransformChain(Inverse(result.transform)).Then(delivery.inverse);
+  DeformationSummary& summary = delivery.summary;
   summary.channels = result.deformation->channels;
   summary.secondLook = result.deformation->secondLook;
-  summary.grid = summary.inverseGrid = field.grid;
   result.deformation = summary;
   if (!result.verdict.Doubtful()) {
     AddDoubts(summary, result.verdict);
@@ -264,18 +269,25 @@ std::optional<RegistrationResult> TemplateBuilder::Visit(std::size_t member, con
   }
 
   const bool counts = s.ledger.trustAll || standing.doubts.empty();
-  const Contribution contribution = counts && s.sums.size() > 0
-                                        ? ContributionOf(executor, image, result ? result->moving.blank : Blank{}, grid,
-                                                         result ? result->chain : standing.start)
-                                        : Contribution{};
+  const Contribution contribution =
+      counts && s.sums.size() > 0
+          ? ContributionOf(executor, image, result ? result->moving.blank : PaddingOf(executor, image), grid,
+                           result ? result->chain : standing.start)
+          : Contribution{};
   if (counts && s.warps.size() > 0) {
     const Field field = SampleField(executor, result->chain.Then(Inverse(result->transform)), grid);
     ForEach(executor, 3 * grid.Voxels(), averaging::AddScaled{field.values.data(), 1, s.warps.data(), nullptr});
   }
   if (contribution.weights.size() > 0) {
+    // An affine average can show an edge twice, and each image would then hold on to its own. So deformations start
+    // from the seed, and the others only fill in where that was not scanned.
+    constexpr float kFillerWeight = 1e-3F;
+    const float weight = pass == Pass::Average && s.Deforming() && member != s.Seed() ? kFillerWeight : 1;
+    ForEach(
+        executor, grid.Voxels(),
+        averaging::AddScaled{contribution.values.data(), weight * GainOf(s.members, member), s.sums.data(), nullptr});
     ForEach(executor, grid.Voxels(),
-            averaging::AddScaled{contribution.values.data(), GainOf(s.members, member), s.sums.data(), nullptr});
-    ForEach(executor, grid.Voxels(), averaging::AddScaled{contribution.weights.data(), 1, s.counts.data(), nullptr});
+            averaging::AddScaled{contribution.weights.data(), weight, s.counts.data(), nullptr});
   }
   executor.Wait();
   standing.visited = true;

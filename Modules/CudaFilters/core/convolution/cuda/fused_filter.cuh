@@ -1,82 +1,102 @@
 #pragma once
 
+#include <utility>
+
 #include "core/base/cuda/runtime.cuh"
 #include "core/convolution/fused_filter.h"
 
 namespace cudafilters {
 namespace detail {
 
-constexpr int kFusedWidth = kWarpSize;
-constexpr int kFusedHeight = 16;
-constexpr int kFusedThreads = kFusedWidth * kFusedHeight;
-
-// A block marches a tile along z. It filters each slice in shared memory, and each thread keeps the unfinished sums of
-// its column in registers.
+constexpr int kFusedWarps = 4;
+constexpr int kFusedRows = 2;  // Of a thread. More would save loads, but leave too few warps to hide their latency.
+// How many blocks a multiprocessor should hold. Many channels need more registers.
 template <class Op>
-__global__ void __launch_bounds__(kFusedThreads, 2)
-    FusedFilterKernel(const Int3 size, int tilesAcross, int slices, const HalfKernels<Op::kRadius> kernels,
-                      const Op op) {
+constexpr int kFusedBlocks = Op::kChannels > 4 ? 4 : 6;
+
+// Filters the next slice along z. Returns the value that it completes, and keeps the unfinished sums in `pending`.
+template <std::size_t kTaps>
+__device__ __forceinline__ float AddSlice(const std::array<float, kTaps>& taps, float value, float* pending) {
+  constexpr int kRadius = kTaps - 1;
+  const float finished = pending[0] + taps[kRadius] * value;
+#pragma unroll
+  for (int ahead = 1; ahead < 2 * kRadius; ++ahead) {
+    pending[ahead - 1] = pending[ahead] + taps[ahead < kRadius ? kRadius - ahead : ahead - kRadius] * value;
+  }
+  pending[2 * kRadius - 1] = taps[kRadius] * value;
+  return finished;
+}
+
+// Reads for all of a thread's rows, and then writes those that lie above `height`.
+template <class Op, int... kRow>
+__device__ __forceinline__ void FinishRows(const Op& op, const Int3& first, int height,
+                                           const Channels<Op::kChannels>* filtered,
+                                           std::integer_sequence<int, kRow...> /*rows*/) {
+  const std::array writes{op.Finish({first[0], min(first[1] + kRow, height - 1), first[2]}, filtered[kRow])...};
+  ((first[1] + kRow < height ? writes[kRow]() : void()), ...);
+}
+
+// A thread marches a few rows of one column along z. It filters along y and z in registers, and along x by shuffles, so
+// no warp waits for another. The bands of rows that blocks take are laid end to end, which leaves no lane idle on a
+// narrow grid.
+template <class Op>
+__global__ void __launch_bounds__(kFusedWarps* kWarpSize, kFusedBlocks<Op>)
+    FusedFilterKernel(const Int3 size, int slices, const HalfKernels<Op::kRadius> kernels, const Op op) {
   constexpr int kRadius = Op::kRadius;
   constexpr int kChannels = Op::kChannels;
-  constexpr int kWide = kFusedWidth + 2 * kRadius;
-  constexpr int kTall = kFusedHeight + 2 * kRadius;
-  __shared__ float loaded[kChannels][kTall * kWide];
-  __shared__ float alongX[kChannels][kTall * kFusedWidth];
-
-  const int left = static_cast<int>(blockIdx.x) % tilesAcross * kFusedWidth;
-  const int top = static_cast<int>(blockIdx.x) / tilesAcross * kFusedHeight;
+  constexpr int kRows = kFusedRows;
+  const int lane = static_cast<int>(threadIdx.x);
+  const unsigned column = blockIdx.x * (kWarpSize - 2 * kRadius) + lane;
+  const unsigned pitch = size[0] + 2 * kRadius;
+  const int x = static_cast<int>(column % pitch) - kRadius;
+  const int top = static_cast<int>(column / pitch * kFusedWarps + threadIdx.y) * kRows;
   const int first = static_cast<int>(blockIdx.y) * slices;
   const int end = min(first + slices, size[2]);
-  const int thread = static_cast<int>(threadIdx.x);
-  const int x = left + thread % kFusedWidth;
-  const int y = top + thread / kFusedWidth;
+  const auto within = [&](int index, int axis) { return min(max(index, 0), size[axis] - 1); };
+  const bool writes = lane >= kRadius && lane < kWarpSize - kRadius && within(x, 0) == x && top < size[1];
+  AwaitEarlierKernels();
+  if (!__any_sync(kWholeWarp, writes)) {
+    return;
+  }
 
-  float pending[kChannels][2 * kRadius] = {};
+  float pending[kRows][kChannels][2 * kRadius] = {};
   for (int z = first - kRadius; z < end + kRadius; ++z) {
-    Channels<kChannels> values{};
-    if (Op::kReplicate || (z >= 0 && z < size[2])) {
+    Channels<kChannels> filtered[kRows] = {};
+    if (Op::kReplicate || within(z, 2) == z) {
+      Channels<kChannels> loaded[kRows + 2 * kRadius];
 #pragma unroll
-      for (int round = 0; round < (kTall * kWide + kFusedThreads - 1) / kFusedThreads; ++round) {
-        if (const int cell = thread + round * kFusedThreads; cell < kTall * kWide) {
-          const int i = left - kRadius + cell % kWide;
-          const int j = top - kRadius + cell / kWide;
-          const Int3 voxel{min(max(i, 0), size[0] - 1), min(max(j, 0), size[1] - 1), min(max(z, 0), size[2] - 1)};
-          const Channels<kChannels> own = op.Load(voxel);
-          const bool counts = Op::kReplicate || (voxel[0] == i && voxel[1] == j);
-#pragma unroll
-          for (int channel = 0; channel < kChannels; ++channel) {
-            loaded[channel][cell] = counts ? own[channel] : 0;
-          }
-        }
-      }
-      __syncthreads();
-      for (int cell = thread; cell < kTall * kFusedWidth; cell += kFusedThreads) {
-        const int centre = cell / kFusedWidth * kWide + cell % kFusedWidth + kRadius;
+      for (int row = 0; row < kRows + 2 * kRadius; ++row) {
+        const int y = top + row - kRadius;
+        const Channels<kChannels> own = op.Load({within(x, 0), within(y, 1), within(z, 2)});
+        const bool counts = Op::kReplicate || (within(x, 0) == x && within(y, 1) == y);
 #pragma unroll
         for (int channel = 0; channel < kChannels; ++channel) {
-          alongX[channel][cell] = WeightedSum(kernels[0], [&](int offset) { return loaded[channel][centre + offset]; });
+          loaded[row][channel] = counts ? own[channel] : 0;
         }
       }
-      __syncthreads();
+#pragma unroll
+      for (int row = 0; row < kRows; ++row) {
+#pragma unroll
+        for (int channel = 0; channel < kChannels; ++channel) {
+          const float own =
+              WeightedSum(kernels[1], [&](int offset) { return loaded[row + kRadius + offset][channel]; });
+          filtered[row][channel] = WeightedSum(kernels[0], [&](int offset) {
+            return offset == 0  ? own
+                   : offset < 0 ? __shfl_up_sync(kWholeWarp, own, -offset)
+                                : __shfl_down_sync(kWholeWarp, own, offset);
+          });
+        }
+      }
+    }
+#pragma unroll
+    for (int row = 0; row < kRows; ++row) {
 #pragma unroll
       for (int channel = 0; channel < kChannels; ++channel) {
-        values[channel] = WeightedSum(
-            kernels[1], [&](int offset) { return alongX[channel][thread + (kRadius + offset) * kFusedWidth]; });
+        filtered[row][channel] = AddSlice(kernels[2], filtered[row][channel], pending[row][channel]);
       }
     }
-    Channels<kChannels> finished;
-#pragma unroll
-    for (int channel = 0; channel < kChannels; ++channel) {
-      finished[channel] = pending[channel][0] + kernels[2][kRadius] * values[channel];
-#pragma unroll
-      for (int ahead = 1; ahead <= 2 * kRadius; ++ahead) {
-        const float sofar = ahead < 2 * kRadius ? pending[channel][ahead % (2 * kRadius)] : 0;
-        const int tap = ahead < kRadius ? kRadius - ahead : ahead - kRadius;
-        pending[channel][ahead - 1] = sofar + kernels[2][tap] * values[channel];
-      }
-    }
-    if (z - kRadius >= first && x < size[0] && y < size[1]) {
-      op.Store({x, y, z - kRadius}, finished);
+    if (writes && z - kRadius >= first) {
+      FinishRows(op, {x, top, z - kRadius}, size[1], filtered, std::make_integer_sequence<int, kRows>());
     }
   }
 }
@@ -85,14 +105,16 @@ __global__ void __launch_bounds__(kFusedThreads, 2)
 
 template <class Op>
 void FilterFused(const Cuda& cuda, const Int3& size, const HalfKernels<Op::kRadius>& kernels, const Op& op) {
-  const auto across = static_cast<int>(DivideUp(size[0], detail::kFusedWidth));
-  const auto tiles = static_cast<int>(across * DivideUp(size[1], detail::kFusedHeight));
+  const std::int64_t columns =
+      DivideUp(size[1], detail::kFusedWarps * detail::kFusedRows) * (size[0] + 2 * Op::kRadius);
+  const std::int64_t tiles = DivideUp(columns, kWarpSize - 2 * Op::kRadius);
   // Every slab loads a halo of slices again, so there are only as many as fill the device, in one wave if possible.
-  const int resident = 2 * cuda.multiprocessors;
-  const int slabs = 2 * tiles <= resident ? resident / tiles : static_cast<int>(DivideUp(4 * resident, tiles));
+  const std::int64_t resident = detail::kFusedBlocks<Op> * cuda.multiprocessors;
+  const std::int64_t slabs = 4 * tiles <= resident ? resident / tiles : DivideUp(3 * resident, tiles);
   const auto slices = static_cast<int>(DivideUp(size[2], slabs));
-  Launch(cuda, detail::FusedFilterKernel<Op>, dim3(tiles, static_cast<unsigned>(DivideUp(size[2], slices))),
-         detail::kFusedThreads, 0, size, across, slices, kernels, op);
+  LaunchEarly(cuda, detail::FusedFilterKernel<Op>,
+              dim3(static_cast<unsigned>(tiles), static_cast<unsigned>(DivideUp(size[2], slices))),
+              dim3(kWarpSize, detail::kFusedWarps), 0, size, slices, kernels, op);
 }
 
 }  // namespace cudafilters

@@ -113,7 +113,7 @@ class FusedBand {
         for (int channel = 0; channel < kChannels; ++channel) {
           values[channel] = line[channel * pitch + x];
         }
-        op.Store({x, y, z}, values);
+        op.Finish({x, y, z}, values)();
       }
     }
   }

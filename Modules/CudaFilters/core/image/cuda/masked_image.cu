@@ -8,6 +8,7 @@ template CountCtPeaks::Result ReduceVoxels(const Cuda&, const Index3&, const Cou
 template void ForEach(const Cuda&, std::int64_t, const DrawVoxel&);
 template void ForEach(const Cuda&, std::int64_t, const CastRay&);
 template void ForEach(const Cuda&, std::int64_t, const ReadPoint&);
+template void ForEach(const Cuda&, std::int64_t, const CopyBlank&);
 template void ForEachVoxel(const Cuda&, const Index3&, const SpanLine&);
 template void ForEachVoxel(const Cuda&, const Index3&, const MapVoxel&);
 

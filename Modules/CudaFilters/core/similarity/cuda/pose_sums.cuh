@@ -14,6 +14,7 @@ __global__ void __launch_bounds__(kSumThreads)
     SumTermsKernel(const Comparison comparison, const Terms terms, double* partials) {
   __shared__ float warpSums[kSumWarps][Terms::kCount];
   const int pose = blockIdx.y;
+  AwaitEarlierKernels();
   const Placement placement = comparison.placements[pose];
   if (!placement.active) {
     return;
@@ -54,8 +55,8 @@ __global__ void __launch_bounds__(kSumThreads)
 
 template <class Terms>
 void SumTerms(const Cuda& cuda, const Comparison& comparison, const Terms& terms, double* partials) {
-  Launch(cuda, detail::SumTermsKernel<Terms>, dim3(PartialSums(cuda, comparison), comparison.poses),
-         detail::kSumThreads, 0, comparison, terms, partials);
+  LaunchEarly(cuda, detail::SumTermsKernel<Terms>, dim3(PartialSums(cuda, comparison), comparison.poses),
+              detail::kSumThreads, 0, comparison, terms, partials);
 }
 
 }  // namespace cudafilters
