@@ -28,7 +28,7 @@ struct VotingConstants {
   int looks = 2;
   double look = 6;  ///< The radius in which each label's grey values are gathered, at every `lookStep`.
   double lookStep = 2;
-  double lookWidth = 0.08;  ///< The difference at which grey values cease to be alike.
+  double lookWidth = 0.05;  ///< The difference at which grey values cease to be alike.
   double lookPower = 1;
   double near = 1.2;  ///< The radius in which neighbours have a say.
   double neighbourPower = 2;
