@@ -6,14 +6,6 @@
 
 namespace cudafilters {
 
-namespace {
-
-// A level is blurred by half its voxel, and interpolating it adds a sixth of a square voxel to that variance. With
-// voxels smaller by this, the warped image is as blurred as the fixed one, and their difference pulls on nothing.
-constexpr double kMovingCell = 0.775;
-
-}  // namespace
-
 double MeanSpacing(const Geometry& grid) {
   double product = 1;
   double axes = 0;

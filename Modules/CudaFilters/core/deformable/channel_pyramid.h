@@ -5,6 +5,10 @@
 
 namespace cudafilters {
 
+/// A level is blurred by half its voxel, and interpolating it adds a sixth of a square voxel to that variance. With
+/// voxels smaller by this, the warped image is as blurred as the fixed one, and their difference pulls on nothing.
+constexpr double kMovingCell = 0.775;
+
 /// The geometric mean of the spacings along the axes that have more than one voxel.
 double MeanSpacing(const Geometry& grid);
 

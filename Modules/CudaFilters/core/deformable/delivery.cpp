@@ -18,6 +18,10 @@ Delivery DeliverOnHost(const Executor& executor, Field& field, const Volume& fix
   Context context;
   context.backend = Backend::Host;
   context.threads = executor.host().threads;
+  context.cancelled = [&] {
+    executor.ThrowIfCancelled();
+    return false;
+  };
   const Executor host(context);
   Field fieldThere(host, field.grid);
   std::exchange(field, {}).values.CopyTo(fieldThere.values.data());

@@ -30,7 +30,7 @@ Index3 CountPieces(const Index3& size, double mostVoxels) {
 
 std::vector<Piece> CutIntoPieces(const Geometry& grid, double mostVoxels) {
   const Index3 counts =
-      static_cast<double>(grid.Voxels()) > mostVoxels ? CountPieces(grid.size, mostVoxels / 4) : Index3{1, 1, 1};
+      static_cast<double>(grid.Voxels()) > mostVoxels ? CountPieces(grid.size, mostVoxels) : Index3{1, 1, 1};
   std::vector<Piece> pieces;
   for (std::int64_t number = 0; number < Product(counts); ++number) {
     const Index3 place = IndexAt(number, counts);

@@ -3,11 +3,11 @@
 #include "core/resampling/field.h"
 
 // A grid that is too large to work on at once is cut into boxes, each with a margin that reaches into its neighbours.
-// How it is cut depends on the grid alone, so the result is the same on every card.
+// How it is cut depends on the grid alone, and never on the free memory.
 
 namespace cudafilters {
 
-/// A grid of more voxels is cut. The flow on this many fills a card of 8 GB.
+/// The flow on this many voxels fills a card of 8 GB.
 constexpr double kMostWholeVoxels = 6e7;
 
 /// Where a piece lies in the whole, and its share of each voxel. At any voxel the shares of all pieces add up to 1.
@@ -43,8 +43,8 @@ struct Piece {
   PieceShare share;
 };
 
-/// One piece if the grid has no more than `mostVoxels`. Otherwise the whole field has to fit beside a piece, so each
-/// has at most a quarter of that, as far as its margins allow.
+/// Pieces of at most `mostVoxels` each, or as near to that as their margins allow. A grid that has no more voxels than
+/// that stays whole.
 std::vector<Piece> CutIntoPieces(const Geometry& grid, double mostVoxels);
 
 struct AddPiece {

@@ -153,7 +153,8 @@ class Conductor {
     constexpr double kDraftSmoothness = 2;
     const RegistrationSettings& settings = result_.settings;
     const bool fixedIsLone = pair.fixed.blank().kind == Blank::Kind::Stripped;
-    if (!outlineIsNatural_ || !Deforms(settings.transform) || settings.iterations == 0 || settings.initialWarp) {
+    if (!outlineIsNatural_ || !Deforms(settings.transform) || settings.iterations == 0 || settings.initialWarp ||
+        result_.verdict.Doubtful()) {
       return {};
     }
     RegistrationResult draft = result_;
@@ -173,7 +174,10 @@ class Conductor {
     plan.initial = linear.transform;
     plan.search = false;
     const LinearResult refined = Realign(*alike, plan);
-    result_.transform = linear.transform = refined.transform;
+    // Guides have had their say on the pose already.
+    if (!refined.verdict.Doubtful() && images_.landmarks.empty() && !images_.guideLabels) {
+      result_.transform = linear.transform = refined.transform;
+    }
     linear.region = refined.region;
     result_.plan.push_back({"stripping", draft.settings.transform, draft.plan.back().metrics});
     return alike;

@@ -176,7 +176,7 @@ TransformChain Deformer::MakeTransforms() {
   DeliverySettings wanted{images_.fixed.geometry};
   wanted.stores = !given && !isSpline;
   wanted.unfolds = wanted.stores && !judged;
-  wanted.mostVoxels = constants_.flow.mostVoxels;
+  wanted.mostVoxels = plan_.mostVoxels;
   // Only an error map has further use for the field and the finest level.
   wanted.frugal = plan_.scales.FinestVoxels() > wanted.mostVoxels && !settings.errorMap;
   if (wanted.frugal) {

@@ -32,8 +32,9 @@ void ValidateChannels(const ImagePair& images, const RegistrationSettings& setti
 std::size_t DeformationBytes(const ImagePair& images, const RegistrationSettings& settings) {
   // For each voxel of an image: its float copy, and the buffers in which that is cropped or coarsened.
   constexpr double kToPrepare = 8;
-  // For each voxel of the finest level: the pyramids of a channel, and a field.
-  constexpr double kOfPyramids = 10;
+  // For each voxel of the finest level: a pyramid; a field; and two with their margins, of which one is being unfolded.
+  constexpr double kOfPyramid = 5;
+  constexpr double kToDeliver = 60;
   constexpr double kOfField = 12;
   // The descriptors of a level, and those of the poses that compete on the judged level.
   constexpr double kToDescribe = 60;
@@ -59,20 +60,22 @@ std::size_t DeformationBytes(const ImagePair& images, const RegistrationSettings
     prepare = std::max(prepare, bytesOfPair(channel, kToPrepare));
   }
 
-  const EngineConstants constants;
-  const DeformationPlan plan = PlanDeformation(images, settings, images.fixed.geometry, settings.initial, constants);
+  const DeformationPlan plan = PlanDeformation(images, settings, images.fixed.geometry, settings.initial, {});
   const double voxels = plan.scales.FinestVoxels();
-  const double pyramids = kOfPyramids * voxels * channels;
-  double stages = 0;
+  const auto movingVoxels =
+      static_cast<double>(LevelGeometry(images.moving.geometry, kMovingCell * plan.scales.cells.back()).Voxels());
+  const double pyramids = kOfPyramid * (voxels + movingVoxels) * channels;
+  // What is worked on in pieces is delivered on the host if need be.
+  double stages = voxels > plan.mostVoxels && !settings.errorMap ? 0 : kToDeliver * voxels;
   for (const std::unique_ptr<Stage>& stage : plan.stages) {
     stages = std::max(stages, stage->Bytes(plan.scales, others.size() + 1));
   }
-  const double described = std::min(
-      voxels, MeasureFor(settings.metric).traits().searches ? constants.flow.mostVoxels : kMostDescribedVoxels);
+  const double described =
+      std::min(voxels, MeasureFor(settings.metric).traits().searches ? plan.mostVoxels : kMostDescribedVoxels);
   const double work =
       std::max({prepare, stages, stages * described / voxels + kToDescribe * described * (channels + 1)});
   // The run in the other direction has pyramids of its own, and the first one's fields stay.
-  const double again = settings.errorMap ? pyramids + 4 * kOfField * voxels : 0;
+  const double again = settings.errorMap ? pyramids + 2 * kOfField * voxels : 0;
   return static_cast<std::size_t>(inputs + std::max(judge, pyramids + work + again));
 }
 

@@ -123,6 +123,9 @@ DeformationPlan PlanDeformation(const ImagePair& images, const RegistrationSetti
     return search;
   };
   DeformationPlan plan{{region, cell}, metric, {}, stiffened(constants.look, 1), Metric::SelfSimilarity};
+  // The whole image decides, so that the memory is known before its content is. A field has to fit beside a piece.
+  const bool large = static_cast<double>(LevelGeometry(fixed, cell).Voxels()) > constants.flow.mostVoxels;
+  plan.mostVoxels = constants.flow.mostVoxels / (large ? 4 : 1);
   plan.look.levels += IsPlane(region) ? 2 : 0;  // A plane of as many voxels is far more of them across.
   const double lookCell = SearchCell(plan.look, {region, voxel}, plan.look.levels - 1);
   if (cell > lookCell || !traits.local) {
@@ -154,6 +157,7 @@ DeformationPlan PlanDeformation(const ImagePair& images, const RegistrationSetti
     pullOntoLandmarks(constants.guide.lastReach);
     // Below 1 the voxels cannot shrink, so the smoothing does. Above it, the steps shorten as the voxels grow.
     FlowConstants flow = constants.flow;
+    flow.mostVoxels = plan.mostVoxels;
     flow.fieldVariance *= std::min(smoothness, 1.0);
     flow.evening *= std::min(smoothness, 1.0);
     flow.step /= std::max(smoothness, 1.0);

@@ -17,6 +17,7 @@ struct DeformationPlan {
   SearchConstants look{};              ///< For the verdict's second look,
   Metric lookMetric{};                 ///< which takes this measure whatever the stages took,
   std::optional<Scales> lookScales{};  ///< and these scales if theirs do not serve.
+  double mostVoxels = 0;               ///< A field that has more is worked on in pieces.
 };
 
 /// `region` is the part of the fixed grid to cover.

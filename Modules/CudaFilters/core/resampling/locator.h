@@ -213,7 +213,7 @@ struct MeasureReach {
     Index3 high{0, 0, 0};
   };
 
-  // A list of points is one long row, which would be one warp's work.
+  // A list of points is one long row, which on the host would be one thread's work.
   static constexpr std::int64_t kWidth = 256;
   Index3 Shape() const { return {kWidth, DivideUp(Product(size), kWidth), 1}; }
 
