@@ -160,13 +160,16 @@ TEST_P(RealScans, APairOfEachKindDeforms) {
 TEST_P(RealScans, TheLastBitDoesNotMoveStainedSections) {
   const TestImage fixed = RealScan("pairs/histology/lesion_HE.nii.gz");
   TestImage moving = RealScan("pairs/histology/lesion_proSPC.nii.gz");
-  settings.transform = TransformModel::Affine;
-  const Affine first = Register({fixed.view(), moving.view()}, settings, {}, context).transform;
+  settings.transform = TransformModel::Deformable;
+  const std::vector<Vec3> points = BrightPoints(fixed.view(), 101);
+  const auto moved = [&] {
+    return TransformPoints(Register({fixed.view(), moving.view()}, settings, {}, context).chain, points);
+  };
+  const std::vector<Vec3> first = moved();
   for (float& value : moving.voxels) {
     value *= random.Uniform(-1, 1) < 0 ? 1 : 1 + std::numeric_limits<float>::epsilon();
   }
-  EXPECT_LT(MeanDistance(fixed.view(), Register({fixed.view(), moving.view()}, settings, {}, context).transform, first),
-            0.1);
+  EXPECT_LT(Distances(moved(), first).mean, 0.1);
 }
 
 TEST_P(RealScans, FatAtTheRimOfANoisyConeBeamStaysPut) {

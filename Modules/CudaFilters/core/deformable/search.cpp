@@ -2,6 +2,7 @@
 
 #include "core/base/launch.h"
 #include "core/deformable/search_kernels.h"
+#include "core/similarity/self_similarity.h"
 
 namespace cudafilters {
 namespace {
@@ -30,6 +31,10 @@ class SearchStage final : public Stage {
         const auto [fixed, moving] = channel.At(executor, problem.scales, cell);
         field = estimate.FieldOn(executor, fixed.geometry);
         const Volume warped = Warped(executor, moving, estimate.linear, field);
+        if (level >= 2 && costs.empty() && constants_.leastAgreement > 0 &&
+            StructuralAgreement(executor, {fixed, warped}) < constants_.leastAgreement) {
+          return estimate;
+        }
         costs.push_back({MeasureFor(metric_).ForDisplacements(executor, {fixed, warped}), channel.weight});
       }
       SearchConstants own = constants_;

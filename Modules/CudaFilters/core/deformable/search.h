@@ -16,8 +16,9 @@ struct SearchConstants {
   /// In its place where an image ends amid tissue that the other shows. A block in even tissue is drawn to any
   /// strong edge nearby, and the two directions cancel that only if both see the edge.
   double rimInertia = 0.004;
-  double softness = 0.04;  ///< Displacements within this of the least cost are averaged.
-  double variance = 0.8;   ///< Of the smoothing of the choice, in square blocks.
+  double softness = 0.04;     ///< Displacements within this of the least cost are averaged.
+  double variance = 0.8;      ///< Of the smoothing of the choice, in square blocks.
+  double leastAgreement = 0;  ///< After two levels, it goes on only while the first channel agrees this well.
 
   template <class Visit>
   void VisitAll(const Visit& visit) {
@@ -31,6 +32,7 @@ struct SearchConstants {
     visit("rim_inertia", rimInertia);
     visit("softness", softness);
     visit("variance", variance);
+    visit("least_agreement", leastAgreement);
   }
 };
 

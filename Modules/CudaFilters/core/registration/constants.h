@@ -21,6 +21,8 @@ struct WeighingConstants {
   double unlikeFreedom = 0.28;  ///< Much of what seems to match across contrasts does not.
   double planePenalty = 4.5;    ///< The search's penalty in a plane, over that in a volume.
   double enoughInPlane = 0.75;  ///< A plane that agrees less after the search is trusted less, in proportion.
+  double leastInPlane =
+      0.5;  ///< So few voxels vote there that, below this, rounding would choose among chance matches.
 
   template <class Visit>
   void VisitAll(const Visit& visit) {
@@ -34,6 +36,7 @@ struct WeighingConstants {
     visit("unlike_freedom", unlikeFreedom);
     visit("plane_penalty", planePenalty);
     visit("enough_in_plane", enoughInPlane);
+    visit("least_in_plane", leastInPlane);
   }
 };
 
@@ -64,7 +67,7 @@ struct EngineConstants {
   SearchConstants look = SecondLookConstants();
   BoundConstants bound{1.7, 0.8, 0.2, 2.8, 2};
   /// A deformation is far nearer to the truth than a linear map, so there the trip is the error, and not a sign of it.
-  BoundConstants linearBound{1, 0.5, 0.1, 0, 1};
+  BoundConstants linearBound{1, 0.5, 0.1, 0, 1.6};
 
   /// Sets the constant called `name`, as in "flow.step". Throws `InputError` if there is none.
   void Set(const std::string& name, double value);

@@ -141,7 +141,9 @@ DeformationPlan PlanDeformation(const ImagePair& images, const RegistrationSetti
   };
   pullOntoLandmarks(constants.guide.firstReach);
   if (traits.searches && settings.iterations > 0) {
-    plan.stages.push_back(MakeSearch(stiffened(constants.search, smoothness), metric));
+    SearchConstants search = stiffened(constants.search, smoothness);
+    search.leastAgreement = IsPlane(region) ? constants.weighing.leastInPlane : search.leastAgreement;
+    plan.stages.push_back(MakeSearch(search, metric));
     pullOntoLandmarks(constants.guide.lastReach);
   }
   if (settings.metric == Metric::Auto) {
