@@ -21,8 +21,7 @@ struct WeighingConstants {
   double unlikeFreedom = 0.28;  ///< Much of what seems to match across contrasts does not.
   double planePenalty = 4.5;    ///< The search's penalty in a plane, over that in a volume.
   double enoughInPlane = 0.75;  ///< A plane that agrees less after the search is trusted less, in proportion.
-  double leastInPlane =
-      0.5;  ///< So few voxels vote there that, below this, rounding would choose among chance matches.
+  double leastInPlane = 0.5;    ///< One that agrees less leaves the finer levels of the search to chance.
 
   template <class Visit>
   void VisitAll(const Visit& visit) {
