@@ -20,7 +20,7 @@ namespace {
 constexpr std::int64_t kPeerVolumes = 6;
 
 io::Image NewSeries(const Geometry& grid, std::int64_t volumes) {
-  return {grid, PixelType::Int16, {1, itk::IOPixelEnum::SCALAR, {{volumes, 2, 0}}}};
+  return {grid, PixelType::Int16, {1, io::PixelKind::Scalar, {{volumes, 2, 0}}}};
 }
 
 // The T1 head at 96 × 96 × 60. After the first volume it turns by up to 0.6 degrees and shifts by up to 1 mm, and it

@@ -86,7 +86,7 @@ TEST_P(Files, TransformsTakeAnyLetterCaseAndSpacesAndAccents) {
     io::WriteTransform(pose, {}, 3, path);
     EXPECT_LT(Norm(io::ReadLinearTransform(path, 3, "It").offset - pose.offset), 1e-9) << extension;
   }
-  io::Image field(CentredGrid({3, 3, 3}, {{1, 1, 1}}), PixelType::Float32, {3, itk::IOPixelEnum::VECTOR});
+  io::Image field(CentredGrid({3, 3, 3}, {{1, 1, 1}}), PixelType::Float32, {3, io::PixelKind::Vector});
   std::fill_n(reinterpret_cast<float*>(field.data()), field.size() / sizeof(float), 2.0F);
   for (const std::string name : {"champ é.NII.gz", "champ é.MHA"}) {
     io::WriteImage(field, folder / name);

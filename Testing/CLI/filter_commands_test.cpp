@@ -57,7 +57,7 @@ TEST_P(FilterCommands, ResampleAppliesTransformsInTheOrderListed) {
   StockWrite(Generate(grid, [](auto...) { return 0; }), folder / "reference.mha");
   io::WriteTransform(first, {}, 3, folder / "first.h5");
   io::WriteTransform(second, {}, 3, folder / "second.tfm");
-  io::Image field(CentredGrid({4, 4, 4}, {{50, 50, 50}}), PixelType::Float32, {3, itk::IOPixelEnum::VECTOR});
+  io::Image field(CentredGrid({4, 4, 4}, {{50, 50, 50}}), PixelType::Float32, {3, io::PixelKind::Vector});
   const std::array<float, 3> shift{1, 2, -3};
   for (std::size_t at = 0; at < field.size(); at += sizeof(shift)) {
     std::memcpy(field.data() + at, shift.data(), sizeof(shift));

@@ -157,7 +157,7 @@ TEST(Deflate, ZlibInflatesItAndEveryThreadMakesTheSameBytes) {
 
 TEST(ImageReader, AnIndexChoosesAVolumeOfAColourSeries) {
   const TemporaryFolder folder;
-  io::Image series(CentredGrid({2, 2, 2}, {{1, 1, 1}}), PixelType::UInt8, {3, itk::IOPixelEnum::RGB, {{2, 1, 0}}});
+  io::Image series(CentredGrid({2, 2, 2}, {{1, 1, 1}}), PixelType::UInt8, {3, io::PixelKind::Colour, {{2, 1, 0}}});
   std::memset(series.data(), 10, series.size() / 2);
   std::memset(series.data() + series.size() / 2, 70, series.size() / 2);
   io::WriteImage(series, folder / "series.nii");

@@ -79,6 +79,16 @@ TEST_P(PointCommands, MahalanobisMeasuresRows) {
   EXPECT_EQ(ReadText(folder / "nearest.csv"), "query,reference,distance\n1,5,0\n2,4,3\n");
 }
 
+TEST_P(PointCommands, MahalanobisMeasuresInTheReferencesFrameAndUnits) {
+  const std::string mean = Text("mean.csv", "x (mm),y (mm),z (mm)\n10,20,30\n");
+  const std::string covariance = Text("c.txt", "1 0 0\n0 1 0\n0 0 1\n");
+  for (const char* text : {"x,y,z\n13,24,30\n", "z (cm),y (cm),x (cm)\n3,2.4,1.3\n", "r,a,s\n-13,-24,30\n",
+                           "x_ras,y_ras,z_ras\n-13,-24,30\n", "# SPACE=RAS\nx,y,z\n-13,-24,30\n"}) {
+    EXPECT_THAT(Distances({Text("q.csv", text), mean, "--covariance", covariance}), Pointwise(DoubleNear(1e-12), {5}))
+        << text;
+  }
+}
+
 TEST_P(PointCommands, MahalanobisMeasuresTheVoxelsOfASeries) {
   Geometry grid;
   grid.size = {3, 1, 2};

@@ -60,6 +60,26 @@ TEST_F(PointFiles, ColumnsReadAsPeopleSaveThem) {
   EXPECT_EQ(Read("flat.txt", "1 2\n3 4\n").dimension, 2);
 }
 
+TEST_F(PointFiles, AHeaderGivesOrderAndFrameHoweverItIsSpelled) {
+  for (const std::string text :
+       {"\"r\" \"a\" \"s\"\n\"1\" -1 -2 3\n\"2\" -4 -5 6\n", "\"z\",\"y\",\"x\"\n\"1\",3,2,1\n\"2\",6,5,4\n",
+        "label, r, a, s\nPoint 7, -1, -2, 3\nPoint 3, -4, -5, 6\n", "Point 7\t1\t2\t3\nPoint 3\t4\t5\t6\n",
+        "x_ras,y_ras,z_ras\n-1,-2,3\n-4,-5,6\n", "X (RAS);Y (RAS);Z (RAS)\n-1;-2;3\n-4;-5;6\n",
+        "pos_s,pos_a,pos_r\n3,-2,-1\n6,-5,-4\n", "Right,Anterior,Superior\n-1,-2,3\n-4,-5,6\n",
+        "Superior,Left,Posterior\n3,1,2\n6,4,5\n", "# r a s\n# A remark\n-1,-2,3\n-4,-5,6\n",
+        "# CoordinateSystem = RAS\nx,y,z\n-1,-2,3\n-4,-5,6\n", "A 1,0 2,0 3,0\nB 4,0 5,0 6,0\n"}) {
+    const PointList set = Read("a.csv", text);
+    EXPECT_EQ(RowsOf(set.points), (Rows{{1, 2, 3}, {4, 5, 6}})) << text;
+    EXPECT_EQ(RowsOf(Read("c.csv", Shifted(set, "b.csv")).points), (Rows{{2, 4, 6}, {5, 7, 9}})) << text;
+  }
+  EXPECT_EQ(RowsOf(Read("a.csv", "label, x, y\nPoint 1, 10, 20\n").points), (Rows{{10, 20, 0}}));
+}
+
+TEST_F(PointFiles, LabelsAreKeptOrRefused) {
+  EXPECT_THAT(Read("c.csv", Shifted(Read("a.csv", "+X,1,2,3\n'Y,4,5,6\n"), "b.csv")).labels, ElementsAre("+X", "'Y"));
+  EXPECT_THAT([&] { Shifted(Read("a.csv", "H\xF6her,1,2,3\n"), "b.mrk.json"); }, RefusesWith("as UTF-8"));
+}
+
 TEST_F(PointFiles, BadColumnsAreRefusedByLine) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", "holds no points"},
@@ -75,6 +95,10 @@ TEST_F(PointFiles, BadColumnsAreRefusedByLine) {
       {"1.5\t2\t1,003\n4\t5\t6\n", "'1.5' in column 1 of line 1"},
       {"a,1,2,3\nb,1,1,1\nTotal,2,3,4\n", "'Total' on line 3"},
       {"7,1,2,3\n4,4,5,6\n", "name them x, y and z"},
+      {"Nr,Volume,cx,cy,cz\n1,900,1,2,3\n2,700,4,5,6\n", "name them x, y and z"},
+      {"label r a s\nleft eye 1 2 3\nleft ear 4 5 6\n", "4 headings but 5 values"},
+      {"Point name z y x\nA 1 2 3\n", "5 headings but 4 values"},
+      {"name,pos_z,pos_y,pos_x\nA,NA,NA,NA\nB,4,5,6\n", "'NA' in column 4 of line 2"},
       {"1\n2\n", "fewer than two columns"},
       {"1,2,3,\"a\n4,5,6,b\n", "opens a quote on line 1"},
       {std::string("PK\3\4\0\0", 6), "is not a text file"}};

@@ -14,7 +14,7 @@ using testing::HasSubstr;
 class StabilizeCommand : public RecipeFixture {
  protected:
   std::string Write(const std::string& name) {
-    io::Image image(series.geometry, PixelType::Float32, {1, itk::IOPixelEnum::SCALAR, {{series.size(), 2.5, 0}}});
+    io::Image image(series.geometry, PixelType::Float32, {1, io::PixelKind::Scalar, {{series.size(), 2.5, 0}}});
     std::memcpy(image.data(), series.voxels.data(), image.size());
     io::WriteImage(image, folder / name);
     return folder / name;

@@ -107,6 +107,19 @@ TEST_P(TransformFiles, SoundFilesOfOtherProgramsAreNamedAndNotCalledDamaged) {
   EXPECT_THAT([&] { io::WriteTransform(kMotion, {}, 3, folder / "b.xfm"); }, RefusesWith("end it with .h5"));
 }
 
+TEST_P(TransformFiles, MistypedParametersAreRefused) {
+  const auto typed = [&](const std::string& type, const std::string& parameters, const std::string& mark = "") {
+    return Put("a.tfm", Concat(mark, "#Insight Transform File V1.0\nTransform: ", type,
+                               "Transform_double_3_3\nParameters: ", parameters, "\nFixedParameters: 0 0 0\n"));
+  };
+  EXPECT_LT(Miss(typed("Euler3D", "0 0 0\t5.5 6 7 \r"), {{15.5, 26, 37}}), 1e-12);
+  EXPECT_THAT(Reading(typed("VersorRigid3D", "0, 0, 0, 5, 6, 7")), RefusesWith("plain number"));
+  EXPECT_THAT(Reading(typed("Euler3D", "0 0 0 5 6 7,5")), RefusesWith("plain number"));
+  EXPECT_THAT(Reading(typed("Euler3D", "0 0 0 5 6")), RefusesWith("5 parameters, not 6"));
+  EXPECT_THAT(Reading(typed("Affine", "1 0 0 5 0 1 0 6 0 0 1 7 0 0 0 1")), RefusesWith("16 parameters, not 12"));
+  EXPECT_THAT(Reading(typed("Euler3D", "0 0 0 5 6 7", "\xEF\xBB\xBF")), RefusesWith("byte-order mark"));
+}
+
 TEST_P(TransformFiles, NoCutOfAFileIsTakenForAnotherTransform) {
   for (const std::string name : {"a.tfm", "a.mat", "a.h5"}) {
     io::WriteTransform(kMotion, {{1.5, -2.25, 0.123456789}}, 3, folder / name);

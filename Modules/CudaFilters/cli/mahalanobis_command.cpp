@@ -111,7 +111,8 @@ void Summarize(const MahalanobisOptions& options, const io::SampleFile& query) {
   constexpr std::size_t kMostListed = 12;
   std::string listed;
   for (std::size_t i = 0; i < query.headings.size() && query.headings.size() <= kMostListed; ++i) {
-    listed += (i == 0 ? " (" : ", ") + query.headings[i] + (i + 1 == query.headings.size() ? ")" : "");
+    listed +=
+        (i == 0 ? " (" : ", ") + io::PlainHeading(query.headings[i]) + (i + 1 == query.headings.size() ? ")" : "");
   }
   std::cout << "Measured " << query.image.geometry.Voxels() << (query.isImage ? " voxels in " : " rows in ")
             << query.image.layout.components << "D" << listed << ". The distances are in '" << options.output << "'.\n";

@@ -1,24 +1,12 @@
 #pragma once
 
 #include "core/formats/image.h"
-#include "itkCommonEnums.h"
 
 namespace cudafilters::io {
 
-formats::PixelKind ToPixelKind(itk::IOPixelEnum kind);
-
-/// A layout that can be spelled with ITK's kinds of pixels.
-struct Layout : formats::Layout {
-  Layout(int count = 1, itk::IOPixelEnum itkKind = itk::IOPixelEnum::SCALAR, std::vector<Axis> axes = {})
-      : formats::Layout{count, ToPixelKind(itkKind), std::move(axes)} {}
-  Layout(formats::Layout layout) : formats::Layout(std::move(layout)) {}
-};
-
-struct Image : formats::Image {
-  Image(const Geometry& grid, PixelType pixelType, Layout contents = {})
-      : formats::Image(grid, pixelType, std::move(contents)) {}
-  explicit Image(formats::Image image) : formats::Image(std::move(image)) {}
-};
+using formats::Image;
+using formats::Layout;
+using formats::PixelKind;
 
 /// A scalar image of `type` on `geometry`, with `value(index)` in each voxel.
 template <class Value>

@@ -1,7 +1,5 @@
 #include "io/image_writer.h"
 
-#include <fstream>
-
 #include "core/base/error.h"
 #include "core/formats/files.h"
 #include "core/formats/nifti_file.h"
@@ -131,11 +129,7 @@ void WritePng(const std::vector<std::uint8_t>& rgb, std::int64_t width, const fs
 }
 
 void WriteText(const std::string& text, const fs::path& path) {
-  std::ofstream file;
-  file.exceptions(std::ios::failbit | std::ios::badbit);
-  file.open(path, std::ios::binary);
-  file << text;
-  file.close();
+  formats::WriteBytes(path, {text});
 }
 
 }  // namespace cudafilters::io

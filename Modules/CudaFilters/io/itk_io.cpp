@@ -65,7 +65,7 @@ itk::IOPixelEnum ToItkKind(const formats::Layout& layout) {
   using Kind = itk::IOPixelEnum;
   switch (layout.kind) {
     case formats::PixelKind::Colour:
-      return layout.components == 4 ? Kind::RGBA : Kind::RGB;
+      return layout.components == 4 ? Kind::RGBA : layout.components == 3 ? Kind::RGB : Kind::VECTOR;
     case formats::PixelKind::CovariantVector:
       return Kind::COVARIANTVECTOR;
     case formats::PixelKind::Complex:

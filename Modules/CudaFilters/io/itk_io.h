@@ -17,6 +17,7 @@ using formats::WithLowerCaseExtension;
 PixelType ToPixelType(itk::IOComponentEnum component);
 itk::IOComponentEnum ToComponent(PixelType type);
 
+formats::PixelKind ToPixelKind(itk::IOPixelEnum kind);
 itk::IOPixelEnum ToItkKind(const formats::Layout& layout);
 
 /// As in "Nrrd" for NrrdImageIO.

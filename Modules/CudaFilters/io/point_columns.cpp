@@ -1,7 +1,7 @@
 #include <memory>
-#include <regex>
 
 #include "core/base/names.h"
+#include "io/headings.h"
 #include "io/point_formats.h"
 
 namespace cudafilters::io {
@@ -17,20 +17,6 @@ struct ColumnFile {
   Vec3 units{{1, 1, 1}};  ///< The millimetres in each coordinate's unit.
 };
 
-// For each letter of `axes` in turn, the one column whose heading matches `pattern` with that letter in place of @.
-Columns FindAxes(const Cells& header, const std::string& pattern, const std::string& axes) {
-  Columns columns;
-  for (const char axis : axes) {
-    const std::regex name(std::regex_replace(pattern, std::regex("@"), std::string(1, axis)));
-    const auto matches = [&](const std::string& heading) { return std::regex_match(PlainHeading(heading), name); };
-    if (std::count_if(header.begin(), header.end(), matches) != 1) {
-      break;
-    }
-    columns.push_back(std::find_if(header.begin(), header.end(), matches) - header.begin());
-  }
-  return columns;
-}
-
 // Without named axes, a first column of whole numbers may be a coordinate or may number the rows.
 Columns GuessAxes(const TextTable& table) {
   Columns columns = table.NumberColumns();
@@ -41,7 +27,9 @@ Columns GuessAxes(const TextTable& table) {
     const std::vector<double> first = table.Numbers({columns[0]});
     const bool whole = std::all_of(first.begin(), first.end(), [](double value) { return value == std::floor(value); });
     const auto jumps = [](double a, double b) { return b != a + 1; };
-    if (whole && first.size() > 1 && std::adjacent_find(first.begin(), first.end(), jumps) == first.end()) {
+    const bool counts =
+        whole && first.size() > 1 && std::adjacent_find(first.begin(), first.end(), jumps) == first.end();
+    if (counts && (table.header.empty() || columns.size() == 4)) {
       columns.erase(columns.begin());
     } else if (whole || !table.header.empty()) {
       throw InputError(Concat(table.subject, " has ", columns.size(), " columns of numbers and does not say which are ",
@@ -53,20 +41,11 @@ Columns GuessAxes(const TextTable& table) {
 }
 
 void FindColumns(ColumnFile& file) {
-  const Cells& header = file.table.header;
-  file.normal = FindAxes(header, "(n|normals?)[ _.]?@", "xyz");
-  file.normal.resize(file.normal.size() == 3 ? 3 : 0);
-  for (const auto& [pattern, axes] :
-       {std::pair("@", "xyz"), std::pair("@", "lps"), std::pair("@", "ras"),
-        std::pair("(pos|position|points?|coord|coordinates?)[ _.]?@|@[-_ .]?(pos|coord).*", "xyz"),
-        std::pair("points[:_]@", "012"), std::pair("(.*[ _.])?@([ _.].*)?", "xyz")}) {
-    file.position = FindAxes(header, pattern, axes);
-    if (file.position.size() >= (axes[0] == 'x' ? 2U : 3U) && file.position != file.normal) {
-      file.frame = axes[0] == 'r' ? Frame::Ras : Frame::Lps;
-      return;
-    }
-  }
-  file.position = GuessAxes(file.table);
+  const TextTable& table = file.table;
+  const Axes axes = FindAxes(table.header, table.comments);
+  file.normal = FindNormals(table.header);
+  file.position = axes.columns.empty() ? GuessAxes(table) : axes.columns;
+  file.frame = axes.frame;
 }
 
 std::vector<Vec3> ReadVectors(const ColumnFile& file, const Columns& columns) {
@@ -125,7 +104,7 @@ PointList ReadColumns(const std::string& path, const std::string& subject) {
   ColumnFile file{{std::move(records), subject}};
   FindColumns(file);
   for (std::size_t axis = 0; axis < file.position.size() && !file.table.header.empty(); ++axis) {
-    file.units.entries[axis] = MillimetresOfHeading(file.table.header[file.position[axis]]);
+    file.units.entries[axis] = LengthOfHeading(file.table.header[file.position[axis]]).value_or(1);
   }
   PointList set;
   set.dimension = static_cast<int>(file.position.size());

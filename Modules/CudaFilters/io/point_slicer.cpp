@@ -166,7 +166,7 @@ std::string FcsvText(const PointList& set) {
 PointList ReadMarkups(const std::string& path, const std::string& subject) {
   PointList set;
   try {
-    Json document = Json::parse(ReadTextFile(path, subject));
+    Json document = Json::parse(formats::ReadTextFile(path, subject));
     ForEachControlPoint(document, subject, [&](const Json& point, Frame frame, double unit, bool placed) {
       if (placed) {
         set.unit = unit;
@@ -199,7 +199,11 @@ std::string MarkupsText(const PointList& set) {
       point["position"] = {position[0] / unit, position[1] / unit, position[2] / unit};
     }
   });
-  return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  try {
+    return document.dump(2) + "\n";
+  } catch (const Json::type_error&) {
+    throw InputError("The labels in '" + set.name + "' are not in UTF-8, which markups need; save that file as UTF-8.");
+  }
 }
 
 }  // namespace cudafilters::io

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/headings.h"
 #include "io/image.h"
 
 namespace cudafilters::io {
@@ -9,13 +10,14 @@ struct SampleFile {
   Image image;                          ///< A table or a list of points is one row of voxels.
   bool isImage;                         ///< Whether the file was one.
   std::vector<std::string> headings{};  ///< Of a table's dimensions, if it has a header.
+  Axes axes{};                          ///< Those of them that are coordinates.
 };
 
 /// Reads an image, whose components and volumes are the dimensions; a file of points; or a table's columns of numbers.
 SampleFile ReadSamples(const std::string& path, const std::string& role);
 
-/// If both have headings, puts the query's dimensions in the reference's order, and drops any others. Throws
-/// `InputError` unless the two then have the same dimensions.
+/// If both have headings, puts the query's dimensions in the reference's order, frame and units of length, and drops
+/// any others. Throws `InputError` unless the two then have the same dimensions.
 void MatchDimensions(SampleFile& query, const SampleFile& reference);
 
 }  // namespace cudafilters::io

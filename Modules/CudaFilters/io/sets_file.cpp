@@ -5,6 +5,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "core/formats/text.h"
 #include "io/itk_io.h"
 #include "io/text_cells.h"
 
@@ -92,7 +93,7 @@ SetsFile ReadSets(const std::string& path, bool skipEmpty) {
   if (std::filesystem::is_directory(path)) {
     throw InputError(subject + " is a folder; give a text file with a line for each set.");
   }
-  const std::string text = ReadTextFile(path, subject);
+  const std::string text = formats::ReadTextFile(path, subject);
   SetsFile file;
   std::vector<std::int64_t>& elements = file.sets.elements;
   std::int64_t emptySets = 0;

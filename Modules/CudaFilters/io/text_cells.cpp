@@ -3,13 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <codecvt>
-#include <filesystem>
-#include <fstream>
 #include <iomanip>
-#include <locale>
 
 #include "core/base/error.h"
+#include "core/formats/text.h"
 
 namespace cudafilters::io {
 namespace {
@@ -42,29 +39,8 @@ std::size_t RecordEnd(std::string_view text, std::size_t first) {
 
 }  // namespace
 
-std::string ReadTextFile(const std::string& path, const std::string& subject) {
-  std::string text = Concat(std::ifstream(path, std::ios::binary).rdbuf());
-  if (text.rfind("\xFF\xFE", 0) == 0 || text.rfind("\xFE\xFF", 0) == 0) {
-    using Utf16 = std::wstring_convert<std::codecvt_utf16<char32_t, 0x10FFFF, std::consume_header>, char32_t>;
-    text = std::filesystem::path(Utf16("", std::u32string(1, 0)).from_bytes(text)).u8string();
-  } else if (text.rfind("\xEF\xBB\xBF", 0) == 0) {
-    text.erase(0, 3);
-  }
-  if (text.find('\0') != kNowhere) {
-    throw InputError(subject + " is not a text file; save its numbers as CSV.");
-  }
-  std::size_t kept = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] != '\r' || text[at + 1] != '\n') {
-      text[kept++] = text[at] == '\r' ? '\n' : text[at];
-    }
-  }
-  text.resize(kept);
-  return text;
-}
-
 std::vector<Record> ReadRecords(const std::string& path, const std::string& subject) {
-  const std::string text = ReadTextFile(path, subject);
+  const std::string text = formats::ReadTextFile(path, subject);
   std::vector<Record> records;
   std::int64_t line = 1;
   for (std::size_t first = 0; first < text.size();) {

@@ -17,9 +17,6 @@ struct Record {
   bool ended = true;  ///< Whether a line end follows it.
 };
 
-/// All of a UTF-8 or UTF-16 file as UTF-8, without its byte-order mark. `subject` opens error messages.
-std::string ReadTextFile(const std::string& path, const std::string& subject);
-
 /// The records of a file, without those that hold only blanks and separators.
 std::vector<Record> ReadRecords(const std::string& path, const std::string& subject);
 

@@ -1,27 +1,16 @@
 #include "io/text_table.h"
 
 #include <cmath>
-#include <regex>
 
 #include "core/base/names.h"
 #include "core/formats/text.h"
+#include "io/headings.h"
 
 namespace cudafilters::io {
 namespace {
 
 // The layout is judged from this many rows.
 constexpr std::size_t kSample = 100;
-// No heading is longer, and std::regex recurses on each letter.
-constexpr std::size_t kLongestHeading = 200;
-
-// Outside brackets "in" is a word, as in "x_in" and "x_out".
-std::optional<double> LengthOfWord(const std::string& word) {
-  return word.empty() || LowerCase(word) == "in" ? std::nullopt : formats::Millimetres(word);
-}
-
-bool Matches(const std::string& cell, const std::regex& pattern) {
-  return cell.size() <= kLongestHeading && std::regex_match(LowerCase(cell), pattern);
-}
 
 bool IsComment(const Record& record) {
   static const std::regex kSpreadsheetError("#(n/a|div/0|value|ref|name|num|null)[!?]?([,;\t].*)?");
@@ -40,10 +29,7 @@ bool NamesRows(const std::string& heading) {
 }
 
 bool NamesAxes(const Cells& cells) {
-  const auto has = [&](const char* name) {
-    return std::any_of(cells.begin(), cells.end(), [&](const auto& cell) { return PlainHeading(cell) == name; });
-  };
-  return (has("x") && has("y")) || (has("s") && ((has("r") && has("a")) || (has("l") && has("p"))));
+  return !FindAxes(cells).columns.empty();
 }
 
 // Either decimal mark counts, so that a file that mixes them is refused by line and not misjudged.
@@ -74,6 +60,18 @@ std::vector<Cells> Sample(const std::vector<Record>& rows, const Dialect& dialec
   return sample;
 }
 
+// The numbers among a row's cells. Those within a name such as "Point 1" count too, or blanks would seem to split it
+// best.
+std::size_t CountNumbersWithin(const Cells& cells) {
+  const std::size_t whole = CountNumbers(cells);
+  std::size_t count = whole;
+  for (const std::string& cell : cells) {
+    const Cells words = whole > 1 ? Dialect{' '}.Split(cell) : Cells{};
+    count += CountNumbers(words) < words.size() ? CountNumbers(words) : 0;
+  }
+  return count;
+}
+
 // The separator that yields the most numbers.
 Dialect FindSeparator(const std::vector<Record>& rows) {
   Dialect best;
@@ -81,7 +79,7 @@ Dialect FindSeparator(const std::vector<Record>& rows) {
   for (const char separator : {'\t', ';', ',', '|', ' '}) {
     std::size_t numbers = 0;
     for (const Cells& cells : Sample(rows, {separator})) {
-      numbers += CountNumbers(cells);
+      numbers += separator == ' ' ? CountNumbers(cells) : CountNumbersWithin(cells);
     }
     if (numbers > most) {
       most = numbers;
@@ -102,7 +100,7 @@ bool HasDecimalComma(const std::vector<Record>& rows, const Dialect& dialect) {
 // A unit that stands apart from its heading joins it, unless it changes nothing.
 void AttachUnit(std::string& heading, const std::string& unit) {
   const std::string bracketed = unit[0] == '(' || unit[0] == '[' ? unit : "(" + unit + ")";
-  if (MillimetresOfHeading(bracketed) != 1 && MillimetresOfHeading(heading) == 1) {
+  if (LengthOfHeading(bracketed).value_or(1) != 1 && LengthOfHeading(heading).value_or(1) == 1) {
     heading += LengthOfWord(unit) ? "_" + unit : bracketed;
   }
 }
@@ -156,14 +154,41 @@ bool StartsWithNumberedHeader(const TextTable& table) {
   return numbered;
 }
 
-// NumPy writes its header as a comment.
+// NumPy writes its header as a comment, as it was typed.
 void TakeHeaderFromComment(TextTable& table) {
-  const Cells cells = table.dialect.Split(Trimmed(table.comments.back()).substr(1));
-  if (cells.size() == table.width && NamesAxes(cells)) {
-    table.header = cells;
-    table.headerIsComment = true;
-    table.comments.pop_back();
+  for (auto comment = table.comments.end(); comment != table.comments.begin();) {
+    --comment;
+    for (const Dialect& dialect : {table.dialect, Dialect{','}, Dialect{' '}}) {
+      if (Cells cells = dialect.Split(Trimmed(*comment).substr(1)); cells.size() == table.width && NamesAxes(cells)) {
+        table.header = std::move(cells);
+        table.headerIsComment = true;
+        table.comments.erase(comment);
+        return;
+      }
+    }
   }
+}
+
+// Gives the header and the rows one width.
+void FitHeader(TextTable& table) {
+  Cells& header = table.header;
+  if (header.size() + 1 == table.width && Trimmed(table.rows[0].text)[0] == '"') {
+    header.insert(header.begin(), "");  // R gives the rows' names no heading.
+  }
+  if (table.dialect.separator != ' ' || header.size() == table.width) {
+    return header.resize(table.width = std::max(Filled(header), std::min(table.width, header.size())));
+  }
+  // Blanks split a title, or headings such as "x (mm)", into too many cells.
+  for (std::size_t cell = 1; cell < header.size(); ++cell) {
+    AttachUnit(header[cell - 1], IsUnitsRow({header[cell]}) ? header[cell] : "");
+  }
+  header.erase(std::remove_if(header.begin(), header.end(), [](auto& cell) { return IsUnitsRow({cell}); }),
+               header.end());
+  if (header.size() != table.width && NamesAxes(header)) {
+    throw InputError(Concat(table.subject, " has ", header.size(), " headings but ", table.width, " values on a line; ",
+                            "give each column one heading, and put quotes about any name with a blank."));
+  }
+  header.resize(header.size() == table.width ? table.width : 0);
 }
 
 void RefuseTotals(const TextTable& table) {
@@ -194,24 +219,6 @@ bool IsText(const std::string& cell) {
 
 }  // namespace
 
-std::string PlainHeading(const std::string& heading) {
-  static const std::regex kEnding(R"( *(\(.*\)|\[.*\])$|[ _/]+([^ _/()\[\]]+)$)");
-  const std::string text = LowerCase(std::string(Trimmed(heading).substr(0, kLongestHeading)));
-  std::smatch ending;
-  const bool hasUnit = std::regex_search(text, ending, kEnding) && (ending[1].matched || LengthOfWord(ending[2]));
-  return hasUnit ? ending.prefix() : text;
-}
-
-double MillimetresOfHeading(const std::string& heading) {
-  static const std::regex kEnding(R"([ _/(\[]+([^ _/()\[\]]+) *([)\]])?$)");
-  const std::string text = LowerCase(std::string(Trimmed(heading).substr(0, kLongestHeading)));
-  std::smatch unit;
-  if (!std::regex_search(text, unit, kEnding)) {
-    return 1;
-  }
-  return (unit[2].matched ? formats::Millimetres(unit[1]) : LengthOfWord(unit[1])).value_or(1);
-}
-
 TextTable::TextTable(const std::string& path, const std::string& opening)
     : TextTable(ReadRecords(path, opening), opening) {}
 
@@ -235,20 +242,10 @@ TextTable::TextTable(std::vector<Record> records, std::string opening) : subject
     widths.push_back(Filled(cells));
   }
   width = Commonest(widths);
-  if (!header.empty()) {
-    // Blanks split a title, or headings such as "x (mm)", into too many cells.
-    if (dialect.separator == ' ' && header.size() != width) {
-      for (std::size_t cell = 1; cell < header.size(); ++cell) {
-        AttachUnit(header[cell - 1], IsUnitsRow({header[cell]}) ? header[cell] : "");
-      }
-      header.erase(std::remove_if(header.begin(), header.end(), [](auto& cell) { return IsUnitsRow({cell}); }),
-                   header.end());
-      header.resize(header.size() == width ? width : 0);
-    } else {
-      header.resize(width = std::max(Filled(header), std::min(width, header.size())));
-    }
-  } else if (!comments.empty()) {
+  if (header.empty()) {
     TakeHeaderFromComment(*this);
+  } else {
+    FitHeader(*this);
   }
   RefuseTotals(*this);
   RefuseCutNumber(rows, dialect, subject);
@@ -330,7 +327,9 @@ Cells TextTable::Labels() const {
   Cells labels;
   if (const auto column = LabelColumn()) {
     for (const Record& row : rows) {
-      labels.push_back(CellsOf(row)[*column]);
+      const std::string cell = CellsOf(row)[*column];
+      const bool guarded = cell.size() > 1 && dialect.AsText(cell.substr(1)) == cell;
+      labels.push_back(cell.substr(guarded ? 1 : 0));
     }
   }
   return labels;

@@ -32,10 +32,4 @@ struct TextTable {
   std::size_t width = 0;
 };
 
-/// A heading in lower case, without its unit: "X (mm)" and "x_mm" are "x".
-std::string PlainHeading(const std::string& heading);
-
-/// The length of the unit that ends a heading, or 1 if there is none.
-double MillimetresOfHeading(const std::string& heading);
-
 }  // namespace cudafilters::io

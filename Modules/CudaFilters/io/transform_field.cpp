@@ -54,7 +54,7 @@ StoredChain ReadField(const std::string& path, int dimension, const std::string&
 }
 
 Image DisplacementImage(const TransformChain& chain, const Geometry& grid, const Context& context) {
-  Image field(formats::GridOfField(grid), PixelType::Float32, {grid.dimension, itk::IOPixelEnum::VECTOR});
+  Image field(formats::GridOfField(grid), PixelType::Float32, {grid.dimension, PixelKind::Vector});
   MapDisplacements(chain, field.mutableView(), context);
   return field;
 }

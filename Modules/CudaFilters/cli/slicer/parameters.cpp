@@ -53,7 +53,6 @@ bool EndsWithOneOf(const std::string& path, const std::vector<std::string>& exte
 Parameters::Parameters(Description description, std::map<std::string, std::string> given)
     : description_(std::move(description)), values_(std::move(given)) {
   for (const Parameter& parameter : description_.parameters) {
-    values_.emplace(parameter.name, parameter.preset);
     Validate(parameter);
   }
 }

@@ -15,7 +15,7 @@ constexpr const char* kReturnFile = "returnparameterfile";
 class Parameters {
  public:
   /// Throws `InputError` for a value that does not suit its parameter, and for a change to one that is not supported.
-  /// A boolean is "true" or "false", and what `given` lacks has its default.
+  /// A boolean is "true" or "false". `given` has every parameter.
   Parameters(Description description, std::map<std::string, std::string> given);
 
   const Description& description() const { return description_; }

@@ -96,9 +96,4 @@ void File::RefuseDamaged(const std::string& clause) const {
   throw InputError(Concat(called, " is truncated or damaged (", clause, "); copy or export it again."));
 }
 
-std::string File::Conversion() const {
-  const std::filesystem::path folder = std::filesystem::path(path).parent_path();
-  return Concat("; convert it with 'dcm2niix -z y -o . \"", folder.empty() ? "." : folder.string(), "\"'.");
-}
-
 }  // namespace cudafilters::formats::dicom

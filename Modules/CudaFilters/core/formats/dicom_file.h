@@ -6,6 +6,9 @@
 
 namespace cudafilters::formats::dicom {
 
+/// Ends a sentence that refuses a file or a series.
+constexpr const char* kConversion = "; convert it with 'dcm2niix -z y -o . FOLDER'.";
+
 struct File : Parsed {
   /// Throws `InputError` if the file is truncated or damaged.
   File(const std::string& name, const Decoders& decoders, const std::string& subject = {});
@@ -14,8 +17,6 @@ struct File : Parsed {
   /// Throws `InputError`, with the name of the object, unless it is an image or a dose.
   void RequireImage(const std::string& subject) const;
   [[noreturn]] void RefuseDamaged(const std::string& clause) const;
-  /// The end of a sentence that refuses it, with the line that converts its folder.
-  std::string Conversion() const;
 
   std::string path;
   std::string called;  ///< Opens errors about this one file.

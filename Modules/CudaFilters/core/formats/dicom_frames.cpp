@@ -59,11 +59,11 @@ void RequireUnpacked(const File& file, std::int64_t frames, const std::string& s
   };
   refuseIf(Contains(type, "MOSAIC") ||
                (IsMadeBy(data, "siemens") && file.modality == "MR" && data.Short(kSiemensMosaicTiles) > 1),
-           "a Siemens mosaic of slices", file.Conversion());
-  refuseIf(IsMadeBy(data, "uih") && data.Number(kUihGridTiles, 0) > 1, "a UIH mosaic of slices", file.Conversion());
+           "a Siemens mosaic of slices", kConversion);
+  refuseIf(IsMadeBy(data, "uih") && data.Number(kUihGridTiles, 0) > 1, "a UIH mosaic of slices", kConversion);
   refuseIf(file.storageClass == "77.1.6" && frames > 1, "a whole slide in tiles", "; export a region of it as TIFF.");
   refuseIf(file.modality == "NM" && frames > 1 && data.Items(kFrameGroups).empty() && !Contains(type, "RECON TOMO"),
-           "a nuclear medicine file of projections, gates or windows", file.Conversion());
+           "a nuclear medicine file of projections, gates or windows", kConversion);
   const std::size_t described = data.Items(kFrameGroups).size();
   if (described != 0 && described != static_cast<std::size_t>(frames)) {
     file.RefuseDamaged(Concat("it describes ", described, " of its ", frames, " frames"));
@@ -222,7 +222,7 @@ double ImpliedStep(const File& file, const std::vector<Frame>& frames, const std
   const double step =
       FirstOr(facts.Numbers(kMeasuresGroup, kSliceSpacing), FirstOr(facts.Numbers(kMeasuresGroup, kThickness), 0));
   if (step == 0 && frames.front().placed) {
-    throw InputError(subject + " states the position of only its first frame" + file.Conversion());
+    throw InputError(subject + " states the position of only its first frame" + kConversion);
   }
   return step != 0 ? step : 1;
 }

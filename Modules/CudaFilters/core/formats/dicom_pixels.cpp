@@ -52,7 +52,7 @@ Storage::Storage(const File& file, const std::string& subject)
   if ((bits != 8 && bits != 16 && bits != 32 && file.pixelTag == kPixelData) || (samples_ != 1 && samples_ != 3) ||
       (samples_ == 3 && !isColour)) {
     throw InputError(Concat(subject, " has ", photometric_, " pixels of ", samples_, " times ", bits,
-                            " bits, which are not read", file.Conversion()));
+                            " bits, which are not read", kConversion));
   }
   // Writers disagree on the order of the two halves of such a value.
   if (bits == 32 && data.bigEndian && file.IsDose()) {
@@ -120,7 +120,7 @@ void Storage::AddTable(const DataSet& data, std::uint32_t descriptor, std::uint3
   Table table{0, data.Bytes(entries).size() < 2 * count ? data.Values<std::uint8_t>(entries)
                                                         : data.Values<std::uint16_t>(entries)};
   if (stated.size() != 3 || table.entries.size() < count || stored_ >= PixelType::Float32) {
-    throw InputError(subject + " has a segmented or incomplete lookup table, which is not read" + file_.Conversion());
+    throw InputError(subject + " has a segmented or incomplete lookup table, which is not read" + kConversion);
   }
   table.first = file_.data.Short(kSigned) != 0 ? data.Values<std::int16_t>(descriptor)[1] : stated[1];
   table.entries.resize(count);
@@ -222,7 +222,7 @@ void Storage::Decode(const Decoders& decoders) {
     throw;
   } catch (const std::runtime_error&) {
     throw InputError(Concat(file_.called, " has compressed pixels that ITK cannot decode, of the ", "transfer syntax ",
-                            file_.syntax, file_.Conversion()));
+                            file_.syntax, kConversion));
   }
   bytes_.assign(reinterpret_cast<const char*>(decoded.data()), decoded.size());
   planar_ = false;

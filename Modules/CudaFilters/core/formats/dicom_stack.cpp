@@ -34,7 +34,7 @@ void RequireAlike(const Frames& frames, const std::string& subject) {
   const Frame& first = frames.front();
   const auto refuseUnless = [&](const std::string& what, const auto& holds) {
     if (!std::all_of(frames.begin(), frames.end(), holds)) {
-      throw InputError(subject + what + first.file->Conversion());
+      throw InputError(subject + what + kConversion);
     }
   };
   refuseUnless(" has slices of different orientations, as a localiser has, and so is no volume",
@@ -62,17 +62,16 @@ std::vector<Frames> ByPosition(Frames frames, const std::string& subject) {
     }
     slices.back().push_back(std::move(frame));
   }
-  const std::string cure = slices.front().front().file->Conversion();
   for (Frames& slice : slices) {
     std::stable_sort(slice.begin(), slice.end(), [](const Frame& a, const Frame& b) { return a.order < b.order; });
     if (slice.size() != slices.front().size()) {
       throw InputError(Concat(subject, " has ", slices.front().size(), " images at one position and ", slice.size(),
-                              " at another, so a volume lacks slices or stacks overlap", cure));
+                              " at another, so a volume lacks slices or stacks overlap", kConversion));
     }
     for (std::size_t volume = 0; slice.size() > 1 && volume < slice.size(); ++volume) {
       if ((volume > 0 && slice[volume].order == slice[volume - 1].order) ||
           slice[volume].contrast != slices.front()[volume].contrast) {
-        throw InputError(subject + " has several images at one position, in no clear order of volumes" + cure);
+        throw InputError(subject + " has several images at one position, in no clear order of volumes" + kConversion);
       }
     }
   }
@@ -81,7 +80,6 @@ std::vector<Frames> ByPosition(Frames frames, const std::string& subject) {
 
 Geometry GridOf(const std::vector<Frames>& slices, const Index3& frameSize, const std::string& subject) {
   const Frame& first = slices.front().front();
-  const std::string cure = first.file->Conversion();
   const Vec3 normal = first.Normal();
   const Vec3 span = slices.back().front().position - first.position;
   const double tolerance = kSliceTolerance * PixelSize(first);
@@ -94,11 +92,13 @@ Geometry GridOf(const std::vector<Frames>& slices, const Index3& frameSize, cons
   };
   if (!allOnLine(normal)) {
     if (first.localiser || slices.size() == 1 || first.file->modality == "MR" || !allOnLine(Normalized(span))) {
-      throw InputError(
-          subject + " has slices that are shifted sideways, as those of a localiser or of several stacks are" + cure);
+      throw InputError(subject +
+                       " has slices that are shifted sideways, as those of a localiser or of several stacks are" +
+                       kConversion);
     }
     throw InputError(Concat(subject, " has a gantry tilt of ", std::setprecision(3),
-                            std::atan2(Norm(Cross(span, normal)), Dot(span, normal)) * 180 / kPi, " degrees", cure));
+                            std::atan2(Norm(Cross(span, normal)), Dot(span, normal)) * 180 / kPi, " degrees",
+                            kConversion));
   }
   Geometry grid;
   grid.size = {frameSize[0], frameSize[1], static_cast<std::int64_t>(slices.size())};
@@ -111,7 +111,7 @@ Geometry GridOf(const std::vector<Frames>& slices, const Index3& frameSize, cons
   for (std::size_t index = 0; index < slices.size(); ++index) {
     const double height = Dot(slices[index].front().position - first.position, normal) / grid.spacing[2];
     if (std::abs(height - static_cast<double>(index)) > kSliceTolerance) {
-      throw InputError(subject + " has uneven steps between its slices, or a slice is missing" + cure);
+      throw InputError(subject + " has uneven steps between its slices, or a slice is missing" + kConversion);
     }
   }
   Validate(grid, subject);
@@ -211,7 +211,7 @@ Image Stack(const std::vector<File>& files, const std::string& subject, const De
   const Storage& first = storages.at(frames.front().file);
   for (const Frame& frame : frames) {
     if (storages.at(frame.file).components != first.components) {
-      throw InputError(subject + " mixes grey and colour images" + frame.file->Conversion());
+      throw InputError(subject + " mixes grey and colour images" + kConversion);
     }
   }
   RequireWithinLimit(static_cast<double>(Product(first.size) * first.components) * static_cast<double>(frames.size()),

@@ -67,12 +67,7 @@ std::vector<Weighting> WeightingsOf(const Fields& fields, std::size_t volumes) {
 
 // The rows of a .bval or .bvec file, or none if it holds other things than numbers. "nan" becomes `forNan`.
 std::vector<std::vector<double>> RowsIn(const std::string& path, const char* forNan) {
-  std::string text = LowerCase(FileBytes(path));
-  for (const std::string_view mark : {"\xEF\xBB\xBF", "\xFF\xFE", "\xFE\xFF"}) {
-    text.erase(0, StartsWith(text, mark) ? mark.size() : 0);
-  }
-  text.erase(std::remove(text.begin(), text.end(), '\0'), text.end());  // What UTF-16 adds to ASCII.
-  std::replace(text.begin(), text.end(), '\r', '\n');
+  std::string text = LowerCase(ReadTextFile(path, "The gradient file '" + path + "'"));
   std::replace(text.begin(), text.end(), ';', ' ');
   for (std::size_t at = 0; (at = text.find("nan", at)) != std::string::npos; ++at) {
     text.replace(at, 3, forNan);
@@ -184,9 +179,9 @@ std::vector<std::string> GradientFilesOf(const std::string& path) {
     openings.push_back((stem.parent_path() / "").string());
   }
   for (const std::string& opening : openings) {
-    for (const char* plural : {"", "s"}) {
-      const std::string values = opening + "bval" + plural;
-      const std::string vectors = opening + "bvec" + plural;
+    for (const auto& [ofValues, ofVectors] : {std::pair("bval", "bvec"), {"bvals", "bvecs"}, {"BVAL", "BVEC"}}) {
+      const std::string values = opening + ofValues;
+      const std::string vectors = opening + ofVectors;
       if (std::error_code absent;
           std::filesystem::is_regular_file(values, absent) && std::filesystem::is_regular_file(vectors, absent)) {
         return {values, vectors};

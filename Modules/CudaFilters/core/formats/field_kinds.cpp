@@ -1,6 +1,6 @@
 #include "core/formats/field_kinds.h"
 
-#include <cstring>
+#include "core/formats/files.h"
 
 namespace cudafilters::formats {
 namespace {
@@ -8,30 +8,19 @@ namespace {
 constexpr const char* kSlicerFieldType = "displacement field type";
 constexpr Mat3 kBetweenRasAndLps{{Vec3{{-1, 0, 0}}, Vec3{{0, -1, 0}}, Vec3{{0, 0, 1}}}};
 
-template <class Value>
-Value HeaderValueAt(std::string_view header, std::size_t at, bool swapped) {
-  std::string bytes(header.substr(at, sizeof(Value)));
-  if (swapped) {
-    std::reverse(bytes.begin(), bytes.end());
-  }
-  Value value{};
-  std::memcpy(&value, bytes.data(), sizeof(value));
-  return value;
-}
-
 // The offsets are those of nifti1.h and nifti2.h.
-FieldMarks MarksOfNifti(std::string_view header, bool second, bool swapped) {
+FieldMarks MarksOfNifti(std::string_view header, bool second, bool bigEndian) {
   const auto text = [&](std::size_t at, std::size_t length) {
     return std::string(header.substr(at, std::min(length, header.find('\0', at) - at)));
   };
   if (second) {
-    return {{"intent_code", Concat(HeaderValueAt<std::int32_t>(header, 504, swapped))},
-            {"intent_p1", Concat(HeaderValueAt<double>(header, 80, swapped))},
+    return {{"intent_code", Concat(ValueAt<std::int32_t>(header, 504, bigEndian))},
+            {"intent_p1", Concat(ValueAt<double>(header, 80, bigEndian))},
             {"intent_name", text(508, 16)},
             {"descrip", text(240, 80)}};
   }
-  return {{"intent_code", Concat(HeaderValueAt<std::int16_t>(header, 68, swapped))},
-          {"intent_p1", Concat(HeaderValueAt<float>(header, 56, swapped))},
+  return {{"intent_code", Concat(ValueAt<std::int16_t>(header, 68, bigEndian))},
+          {"intent_p1", Concat(ValueAt<float>(header, 56, bigEndian))},
           {"intent_name", text(328, 16)},
           {"descrip", text(148, 80)}};
 }
@@ -89,9 +78,9 @@ FieldMarks MarksOfField(std::string_view opening) {
     return MarksOfNrrd(opening);
   }
   for (const std::size_t size : {348, 540}) {
-    for (const bool swapped : {false, true}) {
-      if (opening.size() >= size && HeaderValueAt<std::uint32_t>(opening, 0, swapped) == size) {
-        return MarksOfNifti(opening, size == 540, swapped);
+    for (const bool bigEndian : {false, true}) {
+      if (opening.size() >= size && ValueAt<std::uint32_t>(opening, 0, bigEndian) == size) {
+        return MarksOfNifti(opening, size == 540, bigEndian);
       }
     }
   }

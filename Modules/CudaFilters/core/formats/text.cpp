@@ -1,6 +1,9 @@
 #include "core/formats/text.h"
 
 #include <cmath>
+#include <codecvt>
+#include <filesystem>
+#include <fstream>
 #include <iomanip>
 #include <locale>
 
@@ -27,6 +30,27 @@ std::optional<double> LengthOf(const std::string& unit, std::initializer_list<Un
 }
 
 }  // namespace
+
+std::string ReadTextFile(const std::string& path, const std::string& subject) {
+  std::string text = Concat(std::ifstream(path, std::ios::binary).rdbuf());
+  if (text.rfind("\xFF\xFE", 0) == 0 || text.rfind("\xFE\xFF", 0) == 0) {
+    using Utf16 = std::wstring_convert<std::codecvt_utf16<char32_t, 0x10FFFF, std::consume_header>, char32_t>;
+    text = std::filesystem::path(Utf16("", std::u32string(1, 0)).from_bytes(text)).u8string();
+  } else if (text.rfind("\xEF\xBB\xBF", 0) == 0) {
+    text.erase(0, 3);
+  }
+  if (text.find('\0') != std::string::npos) {
+    throw InputError(subject + " is not a text file; save its numbers as CSV.");
+  }
+  std::size_t kept = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] != '\r' || text[at + 1] != '\n') {
+      text[kept++] = text[at] == '\r' ? '\n' : text[at];
+    }
+  }
+  text.resize(kept);
+  return text;
+}
 
 std::string Stripped(std::string_view text) {
   const auto isPrinted = [](unsigned char letter) { return letter > ' '; };

@@ -5,9 +5,12 @@
 #include <string_view>
 #include <vector>
 
-// Words, numbers and units in headers.
+// Words, numbers and units in headers and text files.
 
 namespace cudafilters::formats {
+
+/// All of a UTF-8 or UTF-16 file as UTF-8, with line feeds and no byte-order mark. `subject` opens error messages.
+std::string ReadTextFile(const std::string& path, const std::string& subject);
 
 /// Without the blanks and the control characters at both ends.
 std::string Stripped(std::string_view text);

@@ -5,8 +5,10 @@
 #include <filesystem>
 #include <fstream>
 #include <iterator>
+#include <map>
 
 #include "core/base/names.h"
+#include "core/formats/text.h"
 
 namespace cudafilters::formats {
 namespace {
@@ -31,6 +33,47 @@ std::vector<double> LeadingNumbers(const std::string& text) {
   return {std::istream_iterator<double>(words), {}};
 }
 
+// ITK stops at the first word that is no number, and makes up the rest.
+std::vector<double> ParametersIn(const std::string& text, const std::string& subject) {
+  std::istringstream words(text);
+  std::vector<double> numbers{std::istream_iterator<double>(words), {}};
+  if (!words.eof()) {
+    throw InputError(subject + " has a parameter that is not a finite, plain number; write them like -1.5, with only " +
+                     "blanks between.");
+  }
+  return numbers;
+}
+
+// How many parameters a linear class of ITK has.
+std::optional<int> ParametersOf(const std::string& type) {
+  const int n = type.back() - '0';
+  const std::map<std::string, int> counts{{"Affine", n * (n + 1)},
+                                          {"MatrixOffset", n * (n + 1)},
+                                          {"ScalableAffine", n * (n + 1)},
+                                          {"FixedCenterOfRotationAffine", n * (n + 1)},
+                                          {"CenteredAffine", n * (n + 2)},
+                                          {"Translation", n},
+                                          {"Scale", n},
+                                          {"ScaleLogarithmic", n},
+                                          {"Euler2D", 3},
+                                          {"Rigid2D", 3},
+                                          {"Similarity2D", 4},
+                                          {"CenteredRigid2D", 5},
+                                          {"CenteredSimilarity2D", 6},
+                                          {"Versor", 3},
+                                          {"Euler3D", 6},
+                                          {"VersorRigid3D", 6},
+                                          {"QuaternionRigid", 7},
+                                          {"Similarity3D", 7},
+                                          {"CenteredEuler3D", 9},
+                                          {"ScaleVersor3D", 9},
+                                          {"Rigid3D", 12},
+                                          {"ComposeScaleSkewVersor3D", 12},
+                                          {"ScaleSkewVersor3D", 15}};
+  const auto found = counts.find(type.substr(0, type.find("Transform")));
+  return found != counts.end() && (n == 2 || n == 3) ? std::optional(found->second) : std::nullopt;
+}
+
 std::string FirstWordOf(const std::string& text) {
   std::string word;
   std::istringstream(text) >> word;
@@ -48,9 +91,9 @@ std::vector<StoredTransform> TransformsInText(const std::string& path, const std
     if (key == "Transform") {
       transforms.push_back({FirstWordOf(value)});
     } else if (key == "Parameters" && !transforms.empty()) {
-      transforms.back().parameters = static_cast<double>(LeadingNumbers(value).size());
+      transforms.back().parameters = static_cast<double>(ParametersIn(value, subject).size());
     } else if (key == "FixedParameters" && !transforms.empty()) {
-      transforms.back().fixed = LeadingNumbers(value);
+      transforms.back().fixed = ParametersIn(value, subject);
     }
     // ITK ends every line. Without that, only a last line of whole numbers passes, as people type them.
     const bool unended = file.eof() && !key.empty() && std::isgraph(static_cast<unsigned char>(line.back())) != 0;
@@ -109,7 +152,6 @@ std::vector<StoredTransform> TransformsInMatlab(const std::string& path, const s
 void RefuseOtherPrograms(const std::filesystem::path& path, const std::string& subject) {
   std::string opening(4096, ' ');
   std::ifstream(path, std::ios::binary).read(opening.data(), static_cast<std::streamsize>(opening.size()));
-  const std::string name = path.filename().string();
   const std::string extension = LowerCase(path.extension().string());
   if (opening.find("(Transform \"") != std::string::npos) {
     throw InputError(Concat(subject, " is an elastix parameter file, which is not read; convert it with 'transformix ",
@@ -117,22 +159,23 @@ void RefuseOtherPrograms(const std::filesystem::path& path, const std::string& s
   }
   if (extension == ".xfm" || opening.rfind("MNI Transform File", 0) == 0) {
     throw InputError(Concat(subject, " is an MNI .xfm transform, which takes moving to fixed points in RAS; convert a ",
-                            "linear one with 'lta_convert --inmni ", name,
-                            " --src MOVING --trg FIXED --outitk out.txt'."));
+                            "linear one with 'lta_convert --inmni FILE --src MOVING --trg FIXED --outitk out.txt'."));
   }
   if (extension == ".lta") {
     throw InputError(Concat(subject, " is a FreeSurfer transform, which is not read; convert it with 'lta_convert ",
-                            "--inlta ", name, " --outitk out.txt'."));
+                            "--inlta FILE --outitk out.txt'."));
   }
   if (opening.rfind("MATLAB ", 0) == 0) {
     throw InputError(subject + " is a MATLAB workspace, as SPM's _sn.mat and _seg8.mat files are, and not ITK's .mat " +
                      "format; give the y_ deformation field that SPM makes of it.");
   }
+  if (StartsWith(opening, "\xEF\xBB\xBF") || StartsWith(opening, "\xFF\xFE")) {
+    throw InputError(subject + " opens with a byte-order mark, which ITK cannot read; save it as plain ASCII text.");
+  }
   if (LeadingNumbers(opening).size() == 16) {
     throw InputError(Concat(subject, " is a bare 4 by 4 matrix, as FSL and NiftyReg write them, which is not in ITK's ",
-                            "coordinates; convert an FSL matrix with 'c3d_affine_tool -ref FIXED -src MOVING ", name,
-                            " -fsl2ras -oitk out.tfm', and NiftyReg's with 'c3d_affine_tool ", name,
-                            " -oitk out.tfm'."));
+                            "coordinates; convert an FSL matrix with 'c3d_affine_tool -ref FIXED -src MOVING FILE ",
+                            "-fsl2ras -oitk out.tfm', and NiftyReg's with 'c3d_affine_tool FILE -oitk out.tfm'."));
   }
 }
 
@@ -149,6 +192,10 @@ void CheckStoredTransform(const StoredTransform& transform, const std::string& s
   const std::vector<double>& fixed = *transform.fixed;
   const std::size_t dimension = transform.type.back() == '2' ? 2 : 3;
   if (transform.type.rfind("BSpline", 0) != 0 && !TypeHas(transform, "Field")) {
+    if (const std::optional<int> count = ParametersOf(transform.type); count && *count != *transform.parameters) {
+      RefuseDamagedTransform(
+          Concat("its ", transform.type, " has ", *transform.parameters, " parameters, not ", *count), subject);
+    }
     // A centre. The classes that have none, or had none in ITK 3, do not turn about one.
     const bool centred = !TypeHas(transform, "Translation") && !TypeHas(transform, "Identity") &&
                          !TypeHas(transform, "ScaleTransform") && !TypeHas(transform, "Centered");

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "core/base/error.h"
+#include "core/formats/text.h"
 #include "io/text_cells.h"
 
 namespace cudafilters::io {
@@ -24,7 +25,7 @@ std::int64_t ToIndex(const char* text, std::size_t known) {
 }  // namespace
 
 ObjFile::ObjFile(const std::string& path, const std::string& subject) {
-  std::istringstream text(ReadTextFile(path, subject));
+  std::istringstream text(formats::ReadTextFile(path, subject));
   std::int64_t number = 0;
   for (std::string line; ++number, std::getline(text, line); lines.push_back(line)) {
     for (std::string more; !line.empty() && line.back() == '\\' && line[0] != '#' && std::getline(text, more);
