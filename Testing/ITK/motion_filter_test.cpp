@@ -92,5 +92,22 @@ TEST_P(MotionFilter, StockItkReproducesASeriesOfSlicesOnTheReferencesGrid) {
   EXPECT_EQ(ValuesOf(*filter->GetOutput()).size(), series.voxels.size());
 }
 
+TEST_P(MotionFilter, ACtIsFilledWithAirUnlessAValueIsSet) {
+  TestSeries series{random.Grid({110, 110, 1}, 2, 2)};
+  series.AddHead({});
+  series.AddHead(random.Pose(4, 3, {}, 2));
+  for (float& value : series.voxels) {
+    value = value > 0 ? std::min(value, 200.F) : -1000;
+  }
+  const auto filter = itk::CudaMotionCorrectionImageFilter<itk::Image<float, 3>>::New();
+  filter->SetInput(ToItkSeries<2>(series));
+  filter->SetBackend(GetParam());
+  filter->Update();
+  EXPECT_EQ(filter->GetResult().fill, -1000);
+  filter->SetDefaultPixelValue(0);
+  filter->Update();
+  EXPECT_EQ(filter->GetResult().fill, 0);
+}
+
 }  // namespace
 }  // namespace cudafilters::motion_filter_test

@@ -13,6 +13,23 @@
 /** Translates geometry, transforms, progress and errors between ITK and the core library. */
 namespace itk::CudaFiltersBridge {
 
+/** The image's own inverse of direction times spacing, to the last bit. */
+template <unsigned int VDimension>
+cudafilters::Mat3 PhysicalToIndexOf(const ImageBase<VDimension>& image) {
+  struct Access : ImageBase<VDimension> {
+    using ImageBase<VDimension>::m_PhysicalPointToIndex;
+  };
+  const auto& matrix = image.*(&Access::m_PhysicalPointToIndex);
+  cudafilters::Mat3 inverse;
+  for (unsigned int row = 0; row < VDimension; ++row) {
+    std::copy_n(matrix[row], VDimension, inverse[row].entries.begin());
+  }
+  return inverse;
+}
+
+/** The host threads for so many of ITK's work units. */
+int Threads(ThreadIdType workUnits);
+
 /** The geometry of a region of an image. */
 template <unsigned int VDimension>
 cudafilters::Geometry GeometryOf(const ImageBase<VDimension>& image, const ImageRegion<VDimension>& region) {

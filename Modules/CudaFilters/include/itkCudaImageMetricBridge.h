@@ -9,20 +9,6 @@
 namespace itk {
 namespace CudaFiltersBridge {
 
-/** The image's own inverse of direction times spacing, to the last bit. */
-template <unsigned int VDimension>
-cudafilters::Mat3 PhysicalToIndexOf(const ImageBase<VDimension>& image) {
-  struct Access : ImageBase<VDimension> {
-    using ImageBase<VDimension>::m_PhysicalPointToIndex;
-  };
-  const auto& matrix = image.*(&Access::m_PhysicalPointToIndex);
-  cudafilters::Mat3 inverse;
-  for (unsigned int row = 0; row < VDimension; ++row) {
-    std::copy_n(matrix[row], VDimension, inverse[row].entries.begin());
-  }
-  return inverse;
-}
-
 /** An image whose version is its modified time. */
 template <typename TImage>
 cudafilters::MetricImage MetricImageOf(const TImage& image) {

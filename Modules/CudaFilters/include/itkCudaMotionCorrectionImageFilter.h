@@ -57,9 +57,13 @@ class ITK_TEMPLATE_EXPORT CudaMotionCorrectionImageFilter : public ImageToImageF
   itkSetMacro(Interpolation, InterpolationEnum);
   itkGetConstMacro(Interpolation, InterpolationEnum);
 
-  /** For output voxels that have left the field of view. */
-  itkSetMacro(DefaultPixelValue, typename TOutputImage::PixelType);
-  itkGetConstMacro(DefaultPixelValue, typename TOutputImage::PixelType);
+  /** For output voxels that have left the field of view. Until it is set they are air for a CT, and otherwise 0. */
+  void SetDefaultPixelValue(typename TOutputImage::PixelType value) {
+    if (std::exchange(m_Fill, value) != value) {
+      this->Modified();
+    }
+  }
+  typename TOutputImage::PixelType GetDefaultPixelValue() const { return m_Fill.value_or(0); }
 
   itkSetMacro(Backend, BackendEnum);
   itkGetConstMacro(Backend, BackendEnum);
@@ -99,7 +103,7 @@ class ITK_TEMPLATE_EXPORT CudaMotionCorrectionImageFilter : public ImageToImageF
   IndexValueType m_ReferenceVolume{-1};
   bool m_UseReferenceGrid{true};
   InterpolationEnum m_Interpolation{cudafilters::StabilizeSettings{}.interpolation};
-  typename TOutputImage::PixelType m_DefaultPixelValue{};
+  std::optional<typename TOutputImage::PixelType> m_Fill;
   BackendEnum m_Backend{BackendEnum::Auto};
   std::optional<cudafilters::StabilizeResult> m_Result;
 };

@@ -71,7 +71,7 @@ void CudaMotionCorrectionImageFilter<TInputImage, TOutputImage, TReferenceImage>
       settings.referenceImage = CudaFiltersBridge::ViewOf(*reference);
     }
     settings.interpolation = m_Interpolation;
-    settings.fill = static_cast<double>(m_DefaultPixelValue);
+    settings.fill = m_Fill;
     m_Result = cudafilters::Stabilize(VolumesOf<const void>(input, input.GetBufferPointer()), settings,
                                       VolumesOf<void>(output, output.GetBufferPointer()), context);
   });
@@ -118,7 +118,7 @@ void CudaMotionCorrectionImageFilter<TInputImage, TOutputImage, TReferenceImage>
   os << indent << "ReferenceVolume: " << m_ReferenceVolume << '\n';
   os << indent << "UseReferenceGrid: " << (m_UseReferenceGrid ? "On" : "Off") << '\n';
   os << indent << "Interpolation: " << m_Interpolation << '\n';
-  os << indent << "DefaultPixelValue: " << static_cast<double>(m_DefaultPixelValue) << '\n';
+  os << indent << "DefaultPixelValue: " << (m_Fill ? cudafilters::Concat(+*m_Fill) : "automatic") << '\n';
   os << indent << "Backend: " << m_Backend << '\n';
   if (m_Result) {
     os << indent << "Ran on: " << m_Result->backend << " (" << m_Result->device << ")\n";

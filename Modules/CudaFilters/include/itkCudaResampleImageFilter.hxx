@@ -68,20 +68,9 @@ CudaResampleImageFilter<TInputImage, TOutputImage, TInterpolatorPrecision, TTran
       settings.componentFills.push_back(static_cast<double>(Traits::GetNthComponent(component, fill)));
     }
 
-    // The image keeps its own inverse to itself, so this one is made in the same way.
-    constexpr unsigned int Dimension = TInputImage::ImageDimension;
-    typename TInputImage::DirectionType spacing;
-    spacing.SetIdentity();
-    for (unsigned int axis = 0; axis < Dimension; ++axis) {
-      spacing(axis, axis) = this->GetInput()->GetSpacing()[axis];
-    }
-    const auto inverse = (this->GetInput()->GetDirection() * spacing).GetInverse();
     const auto& whole = this->GetOutput()->GetLargestPossibleRegion();
-    cudafilters::ItkTies ties{{}, whole.GetIndex(0), static_cast<std::int64_t>(whole.GetSize(0))};
-    for (unsigned int row = 0; row < Dimension; ++row) {
-      std::copy_n(inverse[row], Dimension, ties.physicalToIndex[row].entries.begin());
-    }
-    settings.ties = ties;
+    settings.ties = cudafilters::ItkTies{CudaFiltersBridge::PhysicalToIndexOf(*this->GetInput()), whole.GetIndex(0),
+                                         static_cast<std::int64_t>(whole.GetSize(0))};
   }
   return settings;
 }

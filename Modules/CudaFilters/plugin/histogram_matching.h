@@ -44,7 +44,7 @@ class CudaHistogramMatchingImageFilter : public itk::HistogramMatchingImageFilte
   // Calls `use(task, first, last)` for runs of pixels.
   template <class Use>
   void ForEachRun(const Image& image, const Use& use) const {
-    const Host host{std::min(static_cast<int>(this->GetNumberOfWorkUnits()), ResolveThreads(0))};
+    const Host host{itk::CudaFiltersBridge::Threads(this->GetNumberOfWorkUnits())};
     ParallelFor(host, DivideUp(Count(image), kPerTask), [&](std::int64_t task) {
       const Pixel* pixels = image.GetBufferPointer();
       use(task, pixels + task * kPerTask, pixels + std::min(Count(image), (task + 1) * kPerTask));

@@ -12,12 +12,16 @@ void WithItkErrors(const Object& owner, const std::function<void()>& job) {
   }
 }
 
+int Threads(ThreadIdType workUnits) {
+  return std::min(static_cast<int>(workUnits), cudafilters::ResolveThreads(0));
+}
+
 void Run(ProcessObject& filter, cudafilters::Backend backend,
          const std::function<void(const cudafilters::Context&)>& job) {
   WithItkErrors(filter, [&] {
     cudafilters::Context context;
     context.backend = backend;
-    context.threads = std::min(static_cast<int>(filter.GetNumberOfWorkUnits()), cudafilters::ResolveThreads(0));
+    context.threads = Threads(filter.GetNumberOfWorkUnits());
     context.progress = [&](double fraction, const std::string& /*stage*/) {
       filter.UpdateProgress(static_cast<float>(fraction));
     };

@@ -138,10 +138,6 @@ bool IsField(const Transform<TReal, VDimension, VDimension>& transform) {
   return transform.GetTransformCategory() == TransformBase::TransformCategoryEnum::DisplacementField;
 }
 
-int Threads(ThreadIdType workUnits) {
-  return std::min(static_cast<int>(workUnits), cudafilters::ResolveThreads(0));
-}
-
 }  // namespace
 
 template <typename TReal, unsigned int VDimension>

@@ -18,8 +18,7 @@ void DrawSamplePoints(const ImageBase<VDimension>& domain, const SpatialObject<V
   const cudafilters::Geometry grid = GeometryOf(domain, domain.GetRequestedRegion());
   const std::int64_t count = cudafilters::SampleCount(grid, settings);
   cudafilters::Context context;
-  context.threads =
-      std::min(static_cast<int>(MultiThreaderBase::GetGlobalDefaultNumberOfThreads()), cudafilters::ResolveThreads(0));
+  context.threads = Threads(MultiThreaderBase::GetGlobalDefaultNumberOfThreads());
   points.reserve(count);
   cudafilters::AdviseHugePages(points.data(), count * sizeof(points[0]));
   points.resize(count);
