@@ -150,6 +150,17 @@ def test_failed_rerun_keeps_nothing_of_the_earlier_result(run: Run, tmp_path: Pa
     assert os.listdir(tmp_path / "out/p0") == ["notes.txt"]
 
 
+def test_a_rerun_without_its_inputs_loses_nothing(run: Run, tmp_path: Path) -> None:
+    write_cohort(tmp_path, 1)
+    run()
+    (tmp_path / "p0.nii.gz").rename(tmp_path / "away")
+    assert run() == 1
+    assert statuses_of(tmp_path / "out") == {"p0": "failed"}
+    assert not entries_of(tmp_path / "out/contact-sheet.html")["p0"]["planes"]
+    (tmp_path / "away").rename(tmp_path / "p0.nii.gz")
+    assert (run(), redone(tmp_path)) == (0, set())
+
+
 def test_another_version_of_the_library_redoes_its_pairs(run: Run, tmp_path: Path) -> None:
     write_cohort(tmp_path, 2)
     run()

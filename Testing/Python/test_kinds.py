@@ -181,6 +181,29 @@ def test_nibabel_registration_is_in_lps_with_masks_in_its_order(tmp_path: Path) 
     np.testing.assert_allclose(result.warped.get_fdata().T, stock_resample(result.to_simpleitk()), atol=0.01)
 
 
+def test_the_mask_of_an_array_beside_a_nibabel_image_is_in_its_order(tmp_path: Path) -> None:
+    fixed = as_nibabel(FIXED, tmp_path)
+    scan = fixed.get_fdata()
+    mask = scan > 0.01
+    scan = np.where(mask, scan, np.nan)
+    summary = cf.register(fixed, scan, moving_mask=mask, iterations=0).report["moving"]
+    assert (summary["usable_voxels"], summary["non_finite_voxels"]) == (mask.sum(), 0)
+
+
+def test_layers_are_not_taken_for_colours_nor_colours_for_layers(tmp_path: Path) -> None:
+    planes = (noise((9, 8, 4)) > 50).astype(np.uint8)
+    layers = sitk.GetImageFromArray(planes[None].repeat(7, 0), isVector=True)
+    layers.SetMetaData("Segment0_ID", "a")
+    layers.SetMetaData("Segment0_LabelValue", "1")
+    sitk.WriteImage(layers, tmp_path / "four.seg.nrrd")
+    for mask in (layers, tmp_path / "four.seg.nrrd"):
+        with pytest.raises(cf.InputError, match="holds 4 volumes or components"):
+            cf.register(noise((7, 9, 8)), noise((7, 9, 8)), fixed_mask=mask)
+    sitk.WriteImage(sitk.GetImageFromArray(planes[..., :3].copy(), isVector=True), tmp_path / "a.png")
+    with pytest.raises(cf.InputError, match="is in colour"):
+        cf.overlap(tmp_path / "a.png", tmp_path / "a.png")
+
+
 def test_nibabel_series_kernels_and_scaling(tmp_path: Path) -> None:
     series, kernel = noise((7, 8, 9, 3)), noise((3, 1, 5)) / 100
     image = nibabel.Nifti1Image(series, np.diag([2, 3, 4, 1]), dtype=np.int16)

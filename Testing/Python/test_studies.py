@@ -96,6 +96,13 @@ def test_a_new_template_clears_away_an_unfinished_one(scans: list[str], command:
     assert sorted(os.listdir("group")) == ["a", "b", "my_copy", "report.json", "template.nii.gz"]
 
 
+def test_a_template_never_replaces_an_image_that_was_read(scans: list[str]) -> None:
+    Path("out").mkdir()
+    cf.write_image(scans[0], "out/template.nii.gz")
+    with pytest.raises(cf.InputError, match="would replace an input"):
+        cf.template([cf.read_image("out/template.nii.gz"), scans[1]], "out")
+
+
 def test_a_template_resumes_and_spreads_over_dask(scans: list[str], command: Command) -> None:
     cluster = pytest.importorskip("cudafilters.cohort.cluster")
     command("template", *scans, "-o", "whole", "--rounds", 1)

@@ -1,5 +1,6 @@
 """Where a call runs, and how it shows its progress."""
 
+import os
 import sys
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
@@ -83,8 +84,14 @@ class Job:
         array = library.export(source.array, None if library is self._library else self._stream)
         view = _core.View(array, source.dimension, source.vector, source.grid, source.name)
         if source.path is not None:
-            view.annotate(*provenance_of(source.original)[1:])
+            provenance = provenance_of(source.original)
+            view.annotate(provenance.notes, provenance.hounsfield)
         return view
 
     def view_if(self, source: Source | None) -> _core.View | None:
         return None if source is None else self.view(source)
+
+
+def threads_of_worker() -> int:
+    """Dask sets OMP_NUM_THREADS to 1 in every worker, as it expects each thread to compute at once."""
+    return 0 if os.environ.get("CUDAFILTERS_THREADS") else len(os.sched_getaffinity(0))

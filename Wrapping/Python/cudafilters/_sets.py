@@ -149,6 +149,8 @@ def intersect(
 
 def take_labels(value: Any, argument: str) -> Source:
     source = take(value, argument)
+    if source.path is not None and source.is_colour:
+        raise InputError(f"{argument} is in colour; give one volume of whole numbers.")
     if not source.is_series:
         return source
     if source.array.shape[0] > 1:

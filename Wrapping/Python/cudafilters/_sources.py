@@ -64,6 +64,15 @@ class Source:
         return int(math.prod(self.array.shape)) // math.prod(self.size)
 
     @property
+    def is_colour(self) -> bool:
+        """As its file says. Without one, three or four small whole numbers are a colour, unless they are segments."""
+        if self.is_series or self.values_per_voxel not in (3, 4):
+            return False
+        if self.path is not None:
+            return provenance_of(self.original).colour
+        return self.dtype in ("uint8", "uint16") and not _core.is_segmentation(self.fields())
+
+    @property
     def is_borrowed(self) -> bool:
         """Whether `array` lasts only for this call: ITK frees an image's voxels when it replaces them."""
         return self.kind is SIMPLE_ITK or self.kind is ITK
@@ -172,7 +181,7 @@ def one_volume(source: Source) -> Source:
     count = source.values_per_voxel
     if count == 1:
         return replace(source, array=source.array.reshape(source.size[::-1]), vector=False)
-    if source.is_series or count not in (3, 4) or source.dtype not in ("uint8", "uint16"):
+    if not source.is_colour:
         raise InputError(
             f"{source.argument} holds {count} volumes or components; give one of them, as an image with "
             f"{source.dimension} axes."
@@ -185,7 +194,7 @@ def one_volume(source: Source) -> Source:
 
 def in_order_of(image: Source, plain: Source) -> None:
     """Reads the axes of a plain array in the order in which the users of `image` index it."""
-    if plain.kind is None and image.kind is not None and image.kind.x_first:
+    if plain.kind is None and not plain.x_first and (image.kind.x_first if image.kind else image.x_first):
         plain.array, plain.x_first = _reversed(plain.library, plain.array), True
 
 

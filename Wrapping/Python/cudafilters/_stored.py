@@ -10,7 +10,7 @@ from . import _core, _steps
 from ._arrays import is_instance
 from ._calls import Job
 from ._core import InputError
-from ._decoders import HDF5_LOCK, cause_of
+from ._decoders import HDF5_LOCK, cause_of, printable
 from ._reading import require_readable
 from ._sources import Source, take
 from ._steps import Step, found_steps
@@ -43,7 +43,7 @@ def steps_of_image(image: Any, argument: str) -> list[Step]:
     marks: bytes | dict[str, str] = {}
     if is_instance(image, "SimpleITK", "Image"):
         marks = {
-            key: image.GetMetaData(key).encode(errors="replace").decode().strip()
+            key: printable(image.GetMetaData(key)).strip()
             for key in _MARKS
             if image.HasMetaDataKey(key)
         }

@@ -13,7 +13,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import NUMPY
-from ._calls import Job, Progress, listener_of
+from ._calls import Job, Progress, listener_of, threads_of_worker
 from ._core import InputError
 from ._grids import as_grid
 from ._kinds import PLACED
@@ -22,7 +22,7 @@ from ._register import Registration
 from ._results import DoubtfulAlignment, Judged
 from ._sources import Kept, Source, one_volume, take
 from ._steps import found_steps
-from ._transforms import views_of
+from ._transforms import files_in, views_of
 from ._writing import staged, write_simpleitk
 
 _IMAGES_IN_A_TASK = 8
@@ -63,9 +63,7 @@ class _Run:
         return Job(self.backend, self.threads, False)
 
     def on_worker(self) -> "_Run":
-        """Dask sets OMP_NUM_THREADS to 1 in every worker, as it expects each thread to compute at once."""
-        chosen = self.threads or os.environ.get("CUDAFILTERS_THREADS")
-        return self if chosen else replace(self, threads=len(os.sched_getaffinity(0)))
+        return replace(self, threads=self.threads or threads_of_worker())
 
 
 def _take_member(image: Any, index: int) -> Source:
@@ -173,7 +171,7 @@ def template(
         i: os.path.abspath(text_of(one, "images")) for i, one in enumerate(images) if isinstance(one, str | os.PathLike)
     }
     options = {"transform": transform, "metric": metric, "smoothness": smoothness, "rounds": rounds}
-    run = _Run(Path(text_of(folder, "folder")).absolute(), list(paths.values()), options, backend, threads)
+    run = _Run(Path(text_of(folder, "folder")).absolute(), [os.path.abspath(path) for path in files_in(images)], options, backend, threads)
     listener = listener_of(progress) or (lambda _fraction, _stage: None)
     if client is None:
         given = list(images)

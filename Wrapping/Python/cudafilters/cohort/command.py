@@ -17,7 +17,7 @@ from .cluster import local_client, plan_workers, remote_client, visible_gpus
 from .dispatch import run_pairs
 from .pair_list import list_pairs
 from .pairs import Outcome, Pair, Status
-from .records import earlier_outcome, withdraw
+from .records import earlier_outcome, is_reachable, withdraw
 from .summary import SHEET, TABLE, write_summary
 from .table import read_table
 from .terminal import say, show_progress
@@ -65,7 +65,7 @@ def _run(options: argparse.Namespace) -> int:
             if waiting := [pair for pair in pairs if not outcomes[pair.line].skipped]:
                 for pair, outcome, seconds in _register(waiting, gpus, options):
                     outcomes[pair.line], run["seconds"] = outcome, seconds
-                    if outcome.status is Status.FAILED:
+                    if outcome.status is Status.FAILED and is_reachable(pair):
                         _withdraw(pair)
         finally:
             for pair in pairs:  # An interrupt may come between a worker's last write and its answer.

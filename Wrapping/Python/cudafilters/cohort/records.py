@@ -74,6 +74,11 @@ def earlier_outcome(pair: Pair) -> Outcome | None:
     return None
 
 
+def is_reachable(pair: Pair) -> bool:
+    """Whether all of its files are there, as they are not while their disk is unmounted."""
+    return all(any(map(os.path.exists, _parts(path))) for path in pair.files.values())
+
+
 def withdraw(pair: Pair) -> None:
     """Removes an earlier result, and the folder too unless something else is in it."""
     if not pair.folder.is_dir():

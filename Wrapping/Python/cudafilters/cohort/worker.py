@@ -9,6 +9,7 @@ from typing import Any
 
 import cudafilters
 
+from .._calls import threads_of_worker
 from .contact_sheet import write_previews
 from .pairs import Outcome, Pair, Status
 from .records import RECORD, fingerprint, write_record
@@ -64,10 +65,8 @@ def _run(pair: Pair, backend: str) -> Outcome:
 def _register(arguments: dict[str, Any], backend: str) -> cudafilters.Registration:
     warnings.simplefilter("ignore", cudafilters.DoubtfulAlignment)
     had_gpu = backend != "host" and _has_gpu()
-    # Dask sets OMP_NUM_THREADS to 1 in every worker, as it expects each thread to compute at once.
-    threads = 0 if os.environ.get("CUDAFILTERS_THREADS") else len(os.sched_getaffinity(0))
     try:
-        return cudafilters.register(**arguments, backend=backend, threads=threads, progress=False)
+        return cudafilters.register(**arguments, backend=backend, threads=threads_of_worker(), progress=False)
     except cudafilters.BackendError:
         # After a kernel's fault CUDA refuses this process for good, which would spoil every later pair.
         if had_gpu and not _has_gpu():
