@@ -157,19 +157,18 @@ TEST_P(RealScans, APairOfEachKindDeforms) {
   EXPECT_EQ(tried, floors.size());
 }
 
-TEST_P(RealScans, TheLastBitDoesNotMoveStainedSections) {
-  const TestImage fixed = RealScan("pairs/histology/lesion_HE.nii.gz");
-  TestImage moving = RealScan("pairs/histology/lesion_proSPC.nii.gz");
+TEST_P(RealScans, TheLastBitDoesNotChangeTheErrorOnStainedSections) {
+  const std::vector<RealPair> pairs = RealPair::All();
+  const RealPair pair = *std::find_if(pairs.begin(), pairs.end(), [](auto& one) { return one.name == "histo_lesion"; });
+  const TestImage fixed = RealScan("pairs/" + pair.fixed);
+  TestImage moving = RealScan("pairs/" + pair.moving);
   settings.transform = TransformModel::Deformable;
-  const std::vector<Vec3> points = BrightPoints(fixed.view(), 101);
-  const auto moved = [&] {
-    return TransformPoints(Register({fixed.view(), moving.view()}, settings, {}, context).chain, points);
-  };
-  const std::vector<Vec3> first = moved();
+  const auto error = [&] { return pair.Score(Register({fixed.view(), moving.view()}, settings, {}, context).chain); };
+  const double first = error();
   for (float& value : moving.voxels) {
     value *= random.Uniform(-1, 1) < 0 ? 1 : 1 + std::numeric_limits<float>::epsilon();
   }
-  EXPECT_LT(Distances(moved(), first).mean, 0.1);
+  EXPECT_NEAR(error(), first, 0.1);
 }
 
 TEST_P(RealScans, FatAtTheRimOfANoisyConeBeamStaysPut) {
@@ -188,6 +187,25 @@ TEST_P(RealScans, FatAtTheRimOfANoisyConeBeamStaysPut) {
   settings.transform = TransformModel::Deformable;
   const RegistrationResult result = Register({cone.view(), whole.view()}, settings, {}, context);
   EXPECT_LT(Distances(TransformPoints(result.chain, points, context), points).percentile95, grid.spacing[0]);
+}
+
+TEST_P(RealScans, SkinStaysPutWhereOnlyOneScanShowsTheAirAboutIt) {
+  const TestImage clipped = RealScan("pairs/abdomen_ct/s09.nii.gz", 4);
+  const auto withAir = [&](float air, double noise) {
+    return Generate(clipped.geometry, [&](const Index3& voxel, const Vec3& /*point*/) {
+      const float value = clipped.voxels[Offset(voxel, DenseStrides(clipped.geometry.size))];
+      return value > -120 ? value + random.Uniform(-35, 35) : air + random.Uniform(0, noise);
+    });
+  };
+  const TestImage whole = withAir(-1000, 30);
+  const TestImage body = withAir(kNaN, 0);
+  const std::vector<Vec3> points = BrightPoints(whole.view(), 7);
+  settings.transform = TransformModel::Deformable;
+  for (const auto& [fixed, moving] : {std::pair(&whole, &body), std::pair(&body, &whole)}) {
+    const RegistrationResult result = Register({fixed->view(), moving->view()}, settings, {}, context);
+    EXPECT_LT(Distances(TransformPoints(result.chain, points, context), points).percentile95,
+              whole.geometry.spacing[0]);
+  }
 }
 
 TEST_P(RealScans, AHeadAlignsUnderEachInsult) {

@@ -52,6 +52,22 @@ TEST_P(Chains, TheInverseOfAFieldBringsBackPointsThatLeftItsGrid) {
   }
 }
 
+TEST_P(Chains, TheInverseOfAStrongSqueezeDoesNotFold) {
+  const Geometry grid = CentredGrid({60, 8, 8}, {{1, 1, 1}});
+  std::vector<Vec3> vectors(grid.Voxels());
+  for (std::size_t at = 0; at < vectors.size(); ++at) {
+    vectors[at][0] = -0.95 * std::clamp(static_cast<double>(at % 60) - 30, -10.0, 10.0);
+  }
+  const Pixels pixels{vectors.data(), PixelType::Float64, DenseStrides(grid.size, 3), 3};
+  std::vector<Vec3> line(60);
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    line[at][0] = static_cast<double>(at) / 2 - 15;
+  }
+  const std::vector<Vec3> back =
+      TransformPoints(Invert(TransformChain::Displacement({pixels, grid}), context), line, context);
+  EXPECT_TRUE(std::is_sorted(back.begin(), back.end(), [](const Vec3& a, const Vec3& b) { return a[0] < b[0]; }));
+}
+
 TEST_P(Chains, BothKindsOfBSplineAreInverted) {
   const Geometry grid = random.Grid({9, 8, 10}, 12);
   const TransformChain owner = Waves(random, 80, 5).Sampled(grid);

@@ -56,6 +56,32 @@ TEST_P(UncleanScans, AStrippedBrainIsNotStretchedOverAHeadAndTheReportSaysWhatWa
   EXPECT_TRUE(report.at(fixedIsStripped ? "moving" : "fixed").at("left_out").is_null());
 }
 
+TEST_P(UncleanScans, AFarConstantForTheBackgroundLeavesTheTissueItsContrast) {
+  settings.transform = TransformModel::Deformable;
+  const TestImage fixed = Head(SliceGrid(), Contrast::T1);
+  const Waves waves(random, 80, 3, 2);
+  TestImage moving = Rescan(fixed.view(), waves, 0, 0, random);
+  std::replace_if(
+      moving.voxels.begin(), moving.voxels.end(), [](float value) { return value < 30; }, -1e6F);
+  const std::vector<Vec3> points = BrightPoints(fixed.view(), 7);
+  EXPECT_LT(Distances(TransformPoints(Run({fixed.view(), moving.view()}).chain, points), waves.Origins(points)).mean,
+            0.5 * SliceGrid().spacing[0]);
+}
+
+TEST_P(UncleanScans, ACoarseBrainStaysPutInItsOwnHead) {
+  settings.transform = TransformModel::Deformable;
+  const TestImage head = Head(CoarseGrid(), Contrast::T1);
+  const TestImage brain = Generate(CoarseGrid(), [&](const Index3& voxel, const Vec3& p) {
+    return std::hypot(p[0] * (1 - p[1] / 900) / 74, p[1] / 94, p[2] / 74) < 0.83 && p[2] > -42 - 0.3 * p[1]
+               ? head.voxels[Offset(voxel, DenseStrides(CoarseGrid().size))]
+               : 0;
+  });
+  const std::vector<Vec3> points = BrightPoints(brain.view(), 7);
+  const RegistrationResult result = Run({brain.view(), head.view()});
+  EXPECT_THAT(ReportJson(result), testing::HasSubstr("stripping"));
+  EXPECT_LT(Distances(TransformPoints(result.chain, points), points).percentile95, 0.5 * CoarseGrid().spacing[0]);
+}
+
 TEST_P(UncleanScans, ABrainsSurfaceIsCarriedToTheHeadButACylindersRimIsNot) {
   settings.transform = TransformModel::Deformable;
   const auto strips = [](const RegistrationResult& result) {

@@ -127,6 +127,11 @@ CUDAFILTERS_HD Affine AboutCentre(const Mat3& linear, const Vec3& centre, const 
   return {linear, centre + shift - linear * centre};
 }
 
+/// The geometric mean of the factors by which it stretches a plane or a space.
+inline double Magnification(const Affine& map, int dimension) {
+  return std::pow(std::abs(Determinant(map.linear)), 1.0 / dimension);
+}
+
 /// Whether every entry is finite and the columns are independent, whatever their lengths.
 inline bool IsInvertible(const Affine& map) {
   const Mat3 columns = Transposed(map.linear);

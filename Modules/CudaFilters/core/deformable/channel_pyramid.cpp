@@ -40,9 +40,7 @@ std::size_t Scales::LevelAt(double cell) const {
 ChannelPyramid::ChannelPyramid(const Executor& executor, const ResidentPair& pair, const Scales& scales,
                                const Affine& linear, Metric measure, double share, const std::array<bool, 2>& cts,
                                bool backwards)
-    : weight(share),
-      terms{{measure, 1}},
-      magnification(std::pow(std::abs(Determinant(linear.linear)), 1.0 / scales.region.dimension)) {
+    : weight(share), terms{{measure, 1}}, magnification(Magnification(linear, scales.region.dimension)) {
   const MeasureTraits traits = MeasureFor(measure).traits();
   auto [fixedMap, movingMap] = IntensityMaps(pair, traits.local ? Intensities::OwnRange : traits.intensities);
   if (traits.local) {

@@ -22,7 +22,7 @@ struct Delivery {
   DeformationSummary summary;
 };
 
-/// Pads, unfolds and rounds a field, inverts it, and measures the two in the tissue of `fixed`.
+/// Pads, unfolds and rounds `field` in place, inverts it, and measures the two in the tissue of `fixed`.
 Delivery Deliver(const Executor& executor, Field& field, const Volume& fixed, const DeliverySettings& settings);
 
 }  // namespace cudafilters

@@ -2,6 +2,8 @@
 
 #include "core/base/launch.h"
 #include "core/deformable/search_kernels.h"
+#include "core/deformable/smoothing.h"
+#include "core/resampling/volumes.h"
 #include "core/similarity/self_similarity.h"
 
 namespace cudafilters {
@@ -28,9 +30,12 @@ class SearchStage final : public Stage {
       Field field;
       std::vector<WeightedCost> costs;
       for (const ChannelPyramid& channel : problem.channels) {
-        const auto [fixed, moving] = channel.At(executor, problem.scales, cell);
+        auto [fixed, moving] = channel.At(executor, problem.scales, cell);
         field = estimate.FieldOn(executor, fixed.geometry);
-        const Volume warped = Warped(executor, moving, estimate.linear, field);
+        Volume warped = Warped(executor, moving, estimate.linear, field);
+        if (problem.endsInTissue) {
+          ShareHoles(executor, fixed, warped);
+        }
         if (level >= 2 && costs.empty() && constants_.leastAgreement > 0 &&
             StructuralAgreement(executor, {fixed, warped}) < constants_.leastAgreement) {
           return estimate;
@@ -39,7 +44,6 @@ class SearchStage final : public Stage {
       }
       SearchConstants own = constants_;
       own.penalty /= std::pow(own.easing, level);
-      own.inertia = problem.endsInTissue ? own.rimInertia : own.inertia;
       estimate.field = Regrid(executor, BestStep(executor, costs, field.grid, cell, own), field.grid);
       ForEachVoxel(executor, field.grid.size, ComposeFields{estimate.field->mutableView(), field.view()});
       problem.progress(std::pow(constants_.ratio, 3 * (level + 1 - Levels())));

@@ -7,15 +7,12 @@ namespace cudafilters {
 /// Costs are those of the measure, for a mean voxel. Lengths are in voxels of the level.
 struct SearchConstants {
   double levels = 4;
-  double across = 31.8;     ///< The first level has as many voxels as a cube of this side.
-  double ratio = 1.38;      ///< By which voxels shrink from level to level.
-  double block = 3.07;      ///< The side of a block.
-  double penalty = 0.047;   ///< For a difference of one voxel between neighbours' displacements.
-  double easing = 1.1;      ///< By which the penalty shrinks from level to level.
-  double inertia = 0.0003;  ///< For the square of a displacement.
-  /// In its place where an image ends amid tissue that the other shows. A block in even tissue is drawn to any
-  /// strong edge nearby, and the two directions cancel that only if both see the edge.
-  double rimInertia = 0.004;
+  double across = 31.8;       ///< The first level has as many voxels as a cube of this side.
+  double ratio = 1.38;        ///< By which voxels shrink from level to level.
+  double block = 3.07;        ///< The side of a block.
+  double penalty = 0.047;     ///< For a difference of one voxel between neighbours' displacements.
+  double easing = 1.1;        ///< By which the penalty shrinks from level to level.
+  double inertia = 0.0003;    ///< For the square of a displacement.
   double softness = 0.04;     ///< Displacements within this of the least cost are averaged.
   double variance = 0.8;      ///< Of the smoothing of the choice, in square blocks.
   double leastAgreement = 0;  ///< After two levels, it goes on only while the first channel agrees this well.
@@ -29,7 +26,6 @@ struct SearchConstants {
     visit("penalty", penalty);
     visit("easing", easing);
     visit("inertia", inertia);
-    visit("rim_inertia", rimInertia);
     visit("softness", softness);
     visit("variance", variance);
     visit("least_agreement", leastAgreement);

@@ -15,7 +15,7 @@ namespace {
 bool IsInHounsfieldUnits(const Executor& executor, const ImageView& image) {
   Context context;
   context.backend = executor.backend();
-  return DefaultFill(image, context) == kHounsfieldAir;
+  return IsCt(image, context);
 }
 
 }  // namespace
@@ -41,18 +41,17 @@ std::vector<double> LabelsOf(const ImageView& map, const Context& context) {
   return labels;
 }
 
-Voting::Voting(const Executor& executor, const ImageView& image, const VotingConstants& constants)
+Voting::Voting(const Executor& executor, const ImageView& image)
     : executor_(executor),
-      constants_(constants),
       grid_(image.geometry),
       cell_(MeanSpacing(grid_)),
       tapStep_(InVoxels(1, {1, 1, 1}, 1)),
-      reach_(InVoxels(constants.reach)),
-      layout_{ToInt3(grid_.size), {}, {}, InVoxels(constants.nodeStep, {1, 1, 1}, 1), {}} {
+      reach_(InVoxels(constants_.reach)),
+      layout_{ToInt3(grid_.size), {}, {}, InVoxels(constants_.nodeStep, {1, 1, 1}, 1), {}} {
   const MaskedImage checked(executor, image, {}, "fixed");
   isCt_ = IsInHounsfieldUnits(executor, image);
-  const Int3 patch = InVoxels(constants.patch, tapStep_);
-  const Int3 search = InVoxels(constants.search);
+  const Int3 patch = InVoxels(constants_.patch, tapStep_);
+  const Int3 search = InVoxels(constants_.search);
   for (int axis = 0; axis < 3; ++axis) {
     reach_[axis] = std::max(reach_[axis], layout_.nodeStep[axis] - 1);
     layout_.margin[axis] = search[axis] + std::max(patch[axis] * tapStep_[axis], reach_[axis]);

@@ -37,7 +37,7 @@ struct VotingConstants {
 /// Gathers atlases on an image's grid, in three bytes a voxel each, and lets them vote.
 class Voting {
  public:
-  Voting(const Executor& executor, const ImageView& image, const VotingConstants& constants = {});
+  Voting(const Executor& executor, const ImageView& image);
 
   /// `labels` are those of the atlas, from `LabelsOf`. `chain` takes the image's points to the atlas's, to within the
   /// distances in `error`. Give an error map for every atlas or for none.

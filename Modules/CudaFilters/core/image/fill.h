@@ -12,4 +12,8 @@ constexpr double kHounsfieldAir = -1000;
 /// tissue.
 double DefaultFill(const ImageView& image, const Context& context = {});
 
+inline bool IsCt(const ImageView& image, const Context& context = {}) {
+  return DefaultFill(image, context) == kHounsfieldAir;
+}
+
 }  // namespace cudafilters

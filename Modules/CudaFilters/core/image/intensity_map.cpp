@@ -6,6 +6,7 @@ namespace cudafilters {
 
 IntensityRange RobustRange(const std::vector<double>& sorted, const IntensityRange& full) {
   constexpr double kTail = 0.002;
+  constexpr double kWidestGap = 2;
   constexpr std::ptrdiff_t kFewestTrusted = 16;
   if (sorted.empty()) {
     return full;
@@ -18,7 +19,15 @@ IntensityRange RobustRange(const std::vector<double>& sorted, const IntensityRan
     return full;
   }
   const auto tail = static_cast<std::size_t>(kTail * static_cast<double>(others)) + 1;
-  return {sorted[tail], sorted[sorted.size() - 1 - tail]};
+  const IntensityRange range{sorted[tail], sorted[sorted.size() - 1 - tail]};
+  // A constant such as -9999 may stand for the background. It keeps its side, but may not crowd out all other values.
+  const auto first = std::upper_bound(sorted.begin(), sorted.end(), range.low);
+  const auto end = std::lower_bound(first, sorted.end(), range.high);
+  if (end - first < kFewestTrusted || *first == end[-1]) {
+    return range;
+  }
+  const double gap = kWidestGap * (end[-1] - *first);
+  return {std::max(range.low, *first - gap), std::min(range.high, end[-1] + gap)};
 }
 
 IntensityMap EqualizingMap(const std::vector<double>& sorted, const IntensityRange& range) {

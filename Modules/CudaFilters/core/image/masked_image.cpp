@@ -127,4 +127,9 @@ Volume MaskedImage::ToVolume(const IntensityMap& map) const {
   return volume;
 }
 
+Volume MaskedImage::ToVolume() const {
+  const IntensityRange range = statistics_.Range();
+  return ToVolume({range, {static_cast<float>(range.low), static_cast<float>(range.high)}});
+}
+
 }  // namespace cudafilters

@@ -76,6 +76,8 @@ class MaskedImage {
   void LeaveOut(const Blank& blank);
   /// The mapped intensities, with NaN for voxels that are not usable.
   Volume ToVolume(const IntensityMap& map) const;
+  /// The same, of the intensities themselves.
+  Volume ToVolume() const;
 
  private:
   MaskedPixels Reader() const;

@@ -8,8 +8,8 @@ struct LinearConstants {
   double lastIterations = 12;
   double settlingIterations = 30;     ///< For a winner that can stretch.
   double tolerance = 0.05;            ///< The step at which a pose has settled there, in voxels of the level.
-  double clearlyBetter = 1.05;        ///< How many times the start's structure another pose needs to replace it.
   double finalTolerance = 0.004;      ///< The same step on the finest level.
+  double clearlyBetter = 1.05;        ///< How many times the start's structure another pose needs to replace it.
   double mostDetailVoxels = 1 << 21;  ///< Structure is not refined on a larger level, where it would be mostly noise.
   double leastDetail = 0.1;           ///< The structure that a level needs, for a stretch to be refined on it.
   double leash = 0.35;  ///< How far those levels may take a pose from where structure left it, in its last voxels.

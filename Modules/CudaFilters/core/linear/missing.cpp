@@ -1,6 +1,7 @@
 #include "core/linear/missing.h"
 
 #include "core/base/launch.h"
+#include "core/base/quasi_random.h"
 #include "core/convolution/pyramid.h"
 #include "core/image/masked_image_kernels.h"
 #include "core/resampling/resident_resample.h"
@@ -10,6 +11,7 @@ namespace {
 
 constexpr int kRays = OutlinePoint::kRaysAcross;
 constexpr std::size_t kFewestOutlinePoints = 40;
+constexpr double kDarkShare = 0.07;  // Of the range. Air is no brighter, and its noise at most twice as bright.
 
 std::ptrdiff_t CountOf(const std::vector<double>& sample, double value) {
   return std::count_if(sample.begin(), sample.end(), [&](double voxel) { return IsBlank(voxel, value); });
@@ -19,7 +21,6 @@ std::ptrdiff_t CountOf(const std::vector<double>& sample, double value) {
 struct Surround {
   explicit Surround(const MaskedImage& image) {
     constexpr double kLeastShare = 0.005;
-    constexpr double kDarkShare = 0.07;
     const Vec3 last = ToVec3(image.image().geometry().size) - Vec3{{1, 1, 1}};
     std::vector<Vec3> corners;
     for (int corner = 0; corner < 8; ++corner) {
@@ -259,10 +260,39 @@ void LeaveOutLoneOutline(ResidentPair& pair, const Affine& linear) {
   }
 }
 
+bool EndsInTissue(const MaskedImage& image) {
+  constexpr int kDraws = 6000;
+  constexpr double kApart = 0.02;  // Of the image's side.
+  constexpr double kLeastShare = 0.12;
+  const Geometry& grid = image.image().geometry();
+  if (image.statistics().usable == grid.Voxels()) {
+    return false;
+  }
+  std::vector<Vec3> neighbours;
+  for (int draw = 0; draw < kDraws; ++draw) {
+    Vec3 index = Diagonal(ToVec3(grid.size) - Vec3{{1, 1, 1}}) * HashedPoint(draw);
+    const int axis = draw % 3;
+    const auto side = static_cast<double>(grid.size[axis]);
+    neighbours.push_back(index);
+    index[axis] = std::min(index[axis] + std::max(kApart * side, 1.0), side - 1);
+    neighbours.push_back(index);
+  }
+  const std::vector<double> values = image.ValuesAt(neighbours);
+  const IntensityRange range = RobustRange(image.SortedSample(), image.statistics().Range());
+  double rim = 0;
+  double tissue = 0;
+  for (auto pair = values.begin(); pair != values.end(); pair += 2) {
+    if (std::isnan(pair[0]) != std::isnan(pair[1])) {
+      ++rim;
+      tissue += std::fmax(pair[0], pair[1]) > range.low + 2 * kDarkShare * range.Width() ? 1 : 0;
+    }
+  }
+  return tissue > kLeastShare * rim;
+}
+
 Volume StrippedAlike(const Executor& executor, const MaskedImage& whole, const MaskedImage& stripped,
                      const TransformChain& chain) {
-  const IntensityRange range = whole.statistics().Range();
-  Volume volume = whole.ToVolume({range, {static_cast<float>(range.low), static_cast<float>(range.high)}});
+  Volume volume = whole.ToVolume();
   Volume carried(executor, volume.geometry);
   ResampleSettings settings{chain, Interpolation::Nearest};
   settings.extrapolate = true;
@@ -271,7 +301,8 @@ Volume StrippedAlike(const Executor& executor, const MaskedImage& whole, const M
            settings);
   ForEach(executor, volume.geometry.Voxels(),
           CopyBlank{carried.voxels.data(), stripped.blank().value,
-                    static_cast<float>(RobustRange(whole.SortedSample(), range).low), volume.voxels.data()});
+                    static_cast<float>(RobustRange(whole.SortedSample(), whole.statistics().Range()).low),
+                    volume.voxels.data()});
   return volume;
 }
 

@@ -33,6 +33,10 @@ std::optional<LoneOutline> FindLoneOutline(const ResidentPair& pair, const Affin
 /// Leaves out what that finds, if anything.
 void LeaveOutLoneOutline(ResidentPair& pair, const Affine& linear);
 
+/// Whether tissue, and not only air, borders on the voxels that an image lacks: its padding, its NaNs and those outside
+/// its mask.
+bool EndsInTissue(const MaskedImage& image);
+
 /// `whole`, stripped as `stripped` is. `chain` takes the points of the first to those of the second.
 Volume StrippedAlike(const Executor& executor, const MaskedImage& whole, const MaskedImage& stripped,
                      const TransformChain& chain);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/host/parallel_for.h"
+#include "core/image/fill.h"
 #include "core/pictures/panels.h"
 #include "core/pictures/slices.h"
 

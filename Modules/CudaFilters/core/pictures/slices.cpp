@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/image/fill.h"
-
 namespace cudafilters {
 
 Geometry ViewingPlane::Regridded(const Index3& size, const Vec3& spacing) const {
@@ -90,10 +88,6 @@ float GreyWindow::operator()(float value) const {
     return kNaN;
   }
   return high > low ? std::pow(std::clamp((value - low) / (high - low), 0.F, 1.F), gamma) : 0;
-}
-
-bool IsCt(const ImageView& image) {
-  return DefaultFill(image) == kHounsfieldAir;
 }
 
 }  // namespace cudafilters

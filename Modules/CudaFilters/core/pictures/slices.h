@@ -41,6 +41,4 @@ struct GreyWindow {
 
 constexpr GreyWindow kSoftTissueWindow{-160, 240};
 
-bool IsCt(const ImageView& image);
-
 }  // namespace cudafilters

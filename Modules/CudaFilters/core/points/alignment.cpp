@@ -202,7 +202,7 @@ class Aligner {
 
   void Conclude(const Scene& scene, const Affine& pose, const std::optional<Deformation>& deformation) {
     const int dimension = result_.dimension;
-    const double initialSize = std::pow(std::abs(Determinant(scene.initial().linear)), 1.0 / dimension);
+    const double initialSize = Magnification(scene.initial(), dimension);
     result_.fixed.spacing = scene.unit() * scene.fixed().Whole().spacing() / initialSize;
     result_.moving.spacing = scene.unit() * scene.moving().Whole().spacing();
     result_.inlierShare = std::max(result_.fixed.inlierShare, result_.moving.inlierShare);

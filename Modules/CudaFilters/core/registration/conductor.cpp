@@ -150,16 +150,18 @@ class Conductor {
   // pair, and returns the pair.
   std::optional<ResidentPair> ShareLoneOutline(const ResidentPair& pair, LinearResult& linear, const Guidance& guidance,
                                                Volume& stripped) {
-    constexpr double kDraftSmoothness = 2;
     const RegistrationSettings& settings = result_.settings;
     const bool fixedIsLone = pair.fixed.blank().kind == Blank::Kind::Stripped;
     if (!outlineIsNatural_ || !Deforms(settings.transform) || settings.iterations == 0 || settings.initialWarp ||
         result_.verdict.Doubtful()) {
       return {};
     }
+    const ImageView& whole = fixedIsLone ? images_.moving : images_.fixed;
+    if (!Fits(executor_, DeformationBytes(images_, settings) + sizeof(float) * whole.geometry.Voxels())) {
+      return {};
+    }
     RegistrationResult draft = result_;
-    draft.settings.transform = TransformModel::Deformable;
-    draft.settings.smoothness = std::max(settings.smoothness, kDraftSmoothness);
+    draft.settings = PlanDraft(images_, settings, linear.region, linear.transform);
     Deformer(executor_, context_, images_, pair, pair, linear, guidance.channel(), constants_, draft)
         .Deform([](double /*part*/) {});
     if (draft.verdict.Doubtful()) {
@@ -292,7 +294,7 @@ std::vector<double> CarriedErrors(const RegistrationResult& result, const std::v
                 {{carried.data(), PixelType::Float64, DenseStrides(list.size, 3), dimension}, list},
                 PointSpace::Physical, MutableViewOf(errors.data(), list), settings, context);
   for (double& error : errors) {
-    error /= std::pow(std::abs(Determinant(result.transform.linear)), 1.0 / dimension);
+    error /= Magnification(result.transform, dimension);
   }
   return errors;
 }

@@ -48,7 +48,6 @@ inline SearchConstants SecondLookConstants() {
   constants.ratio = 2.1;
   constants.penalty = 0.1;
   constants.easing = 1;
-  constants.rimInertia = constants.inertia;
   constants.softness = 0.2;
   constants.variance = 0.7;
   return constants;

@@ -103,11 +103,9 @@ Problem Deformer::Prepare(const ResidentPair& first, const DeformationPlan& plan
   }
   const double effort = static_cast<double>(settings.iterations) / RegistrationSettings{}.iterations;
   Problem problem{executor_, plan.scales, settings.transform, effort, [](double /*part*/) {}};
-  problem.endsInTissue =
-      first.fixed.blank().kind == Blank::Kind::Stripped || first.moving.blank().kind == Blank::Kind::Stripped;
+  problem.endsInTissue = EndsInTissue(first.fixed) || EndsInTissue(first.moving);
   const auto add = [&](const ResidentPair& pair, const Channel& channel, Metric metric, double weight) {
-    const std::array cts{DefaultFill(channel.fixed, context_) == kHounsfieldAir,
-                         DefaultFill(channel.moving, context_) == kHounsfieldAir};
+    const std::array cts{IsCt(channel.fixed, context_), IsCt(channel.moving, context_)};
     problem.channels.emplace_back(executor_, pair, plan.scales, linear, metric, weight, cts, backwards);
   };
   add(first, {images_.fixed, images_.moving}, plan.metric, 1 / totalWeight);

@@ -135,8 +135,7 @@ std::optional<GuidedPose> Guidance::Pose(const Affine& start, TransformModel mod
   }
   const Geometry& grid = images_.moving.geometry;
   const double radius =
-      std::min(RadiusOf(grid),
-               RadiusOf(images_.fixed.geometry) * std::pow(std::abs(Determinant(start.linear)), 1.0 / grid.dimension));
+      std::min(RadiusOf(grid), RadiusOf(images_.fixed.geometry) * Magnification(start, grid.dimension));
   // A centre of a label that one field of view cuts is a rough guide.
   GuidedPose pose{start, {}, {}, (images_.landmarks.empty() ? 0.25 : 0.1) * radius};
   for (const Landmark& guide : guides) {
@@ -188,8 +187,7 @@ void Guidance::Report(const Geometry& region, RegistrationResult& result) const 
   }
   const std::vector<double> misses =
       Misses({}, TransformPoints(result.chain, from, {result.backend, context_.stream, context_.threads, {}, {}}), to);
-  const double radius =
-      RadiusOf(region) * std::pow(std::abs(Determinant(result.transform.linear)), 1.0 / region.dimension);
+  const double radius = RadiusOf(region) * Magnification(result.transform, region.dimension);
   const double limit = StrayLimit(misses, radius);
   for (std::size_t index = 0; index < landmarks.size(); ++index) {
     result.landmarks.push_back({NameOf(landmarks, index), misses[index], misses[index] > limit});

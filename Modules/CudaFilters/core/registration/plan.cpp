@@ -29,6 +29,11 @@ Geometry InFixedUnits(Geometry moving, const Affine& linear) {
   return moving;
 }
 
+// The finest voxel size that both images resolve.
+double SharedVoxel(const ImagePair& images, const Affine& linear) {
+  return std::max(FinestSpacing(images.fixed.geometry), FinestSpacing(InFixedUnits(images.moving.geometry, linear)));
+}
+
 // Differences of shape would pass for differences of contrast, so this follows the search, which ignores contrast.
 class WeighingStage final : public Stage {
  public:
@@ -114,7 +119,7 @@ DeformationPlan PlanDeformation(const ImagePair& images, const RegistrationSetti
   // Under a measure of the whole image much of what seems to match does not, and only the stiffer B-spline stays true.
   const bool bySpline = kept || !traits.local;
   const double smoothness = settings.smoothness;
-  const double voxel = std::max(FinestSpacing(fixed), FinestSpacing(moving));
+  const double voxel = SharedVoxel(images, linear);
   const double cell = voxel * std::max(smoothness * (bySpline ? kSplineCell : 1), 1.0);
 
   const auto stiffened = [&](SearchConstants search, double factor) {
@@ -172,6 +177,17 @@ DeformationPlan PlanDeformation(const ImagePair& images, const RegistrationSetti
     pullOntoLandmarks(constants.guide.lastReach);
   }
   return plan;
+}
+
+RegistrationSettings PlanDraft(const ImagePair& images, RegistrationSettings settings, const Geometry& region,
+                               const Affine& linear) {
+  // The draft's error is cut into the scan as a sharp edge, which the result follows. So only a fine scan is coarsened.
+  constexpr double kFewestAcross = 72;
+  const double voxel = SharedVoxel(images, linear);
+  const double coarsening = std::clamp(Scales(region, voxel).CellAt(kFewestAcross) / voxel, 1.0, 2.0);
+  settings.transform = TransformModel::Deformable;
+  settings.smoothness = std::max(settings.smoothness, coarsening);
+  return settings;
 }
 
 }  // namespace cudafilters

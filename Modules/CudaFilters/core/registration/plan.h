@@ -24,4 +24,8 @@ struct DeformationPlan {
 DeformationPlan PlanDeformation(const ImagePair& images, const RegistrationSettings& settings, const Geometry& region,
                                 const Affine& linear, const EngineConstants& constants);
 
+/// The settings of a quick deformation that finds a stripped organ's surface in the other scan.
+RegistrationSettings PlanDraft(const ImagePair& images, RegistrationSettings settings, const Geometry& region,
+                               const Affine& linear);
+
 }  // namespace cudafilters

@@ -54,8 +54,8 @@ struct ChannelSummary {
 /// What a fresh search makes of a finished warp. Documentation/verdict.md gives the limits.
 struct SecondLook {
   double agreement = 0;         ///< Of the images' details under the warp,
-  double coarseAgreement = 0;   ///< The same on the second level, which in a volume is the last.
   double rivalAgreement = 0;    ///< and under the one that the search finds from it.
+  double coarseAgreement = 0;   ///< The first on the second level, which in a volume is the last.
   double distance = 0;          ///< Between the two warps, on average in tissue.
   double distanceInVoxels = 0;  ///< Of the fixed image.
 };

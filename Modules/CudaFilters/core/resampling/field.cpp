@@ -1,7 +1,6 @@
 #include "core/resampling/field.h"
 
 #include "core/base/launch.h"
-#include "core/convolution/host/fused_filter.h"
 #include "core/resampling/field_kernels.h"
 
 namespace cudafilters {
@@ -60,13 +59,6 @@ Field Regrid(const Executor& executor, const Field& field, const Geometry& grid)
   ForEachVoxel(executor, grid.size,
                RegridVoxel{field.view(), ToFloat3(map.offset), ToFloat3(step), result.mutableView()});
   return result;
-}
-
-Field Smoothed(const Executor& executor, const Field& field, const Vec3& variances) {
-  Field smooth(executor, field.grid);
-  FilterFused(executor, field.grid.size, BinomialKernels<SmoothField::kRadius>(variances),
-              SmoothField{field.view(), smooth.mutableView()});
-  return smooth;
 }
 
 Padding::Padding(const Executor& executor, const Field& field) : grid(field.grid) {

@@ -90,9 +90,6 @@ Field SampleField(const Executor& executor, const TransformChain& chain, const G
 /// The same displacements on another grid with the same axes.
 Field Regrid(const Executor& executor, const Field& field, const Geometry& grid);
 
-/// By binomial kernels of up to 4/3 of a square voxel along each axis. A negative variance sharpens.
-Field Smoothed(const Executor& executor, const Field& field, const Vec3& variances);
-
 /// The margins in which a field can fade to nothing. ITK applies no displacement beyond a field's grid, so only a field
 /// that fades is continuous everywhere.
 struct Padding {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/convolution/fused_filter.h"
+#include "core/resampling/field.h"
 #include "core/resampling/resident_chain.h"
 
 namespace cudafilters {
@@ -67,20 +67,6 @@ struct RegridVoxel {
   CUDAFILTERS_HD void operator()(const Index3& voxel) const {
     const Float3 vector = input.Interpolate(first + Scaled(ToFloat3(voxel), step)).value;
     output.Set(ToInt3(voxel), {vector.x / step.x, vector.y / step.y, vector.z / step.z});
-  }
-};
-
-struct SmoothField {
-  static constexpr int kChannels = 3;
-  static constexpr int kRadius = 2;
-  static constexpr bool kReplicate = true;
-
-  FieldView input;
-  MutableFieldView output;
-
-  CUDAFILTERS_HD Channels<kChannels> Load(const Int3& voxel) const { return ToChannels(input.At(voxel)); }
-  CUDAFILTERS_HD auto Finish(const Int3& voxel, const Channels<kChannels>& smooth) const {
-    return [=] { output.Set(voxel, ToFloat3(smooth)); };
   }
 };
 

@@ -68,7 +68,7 @@ TransformChain Invert(const TransformChain& chain, const Context& context, const
       throw InputError(subject +
                        " folds space or is not finite, so it has no inverse; give the inverse as a transform.");
     }
-    inverse = unbulk.Then(ToChain(executor, Sharpened(executor, found.field))).Then(inverse);
+    inverse = unbulk.Then(ToChain(executor, found.field)).Then(inverse);
   }
   return inverse;
 }

@@ -23,10 +23,4 @@ struct InverseField {
 /// Inverts a `Padded` field, on the same grid.
 InverseField Invert(const Executor& executor, const Field& field);
 
-/// That inverse is exact at its voxels, but is read between them, where linear interpolation blurs it by a sixth of a
-/// square voxel. This takes the blur off beforehand.
-inline Field Sharpened(const Executor& executor, const Field& inverse) {
-  return Smoothed(executor, inverse, (-1.0 / 6) * Vec3{{1, 1, 1}});
-}
-
 }  // namespace cudafilters

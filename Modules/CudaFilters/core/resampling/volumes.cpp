@@ -2,6 +2,7 @@
 
 #include "core/base/launch.h"
 #include "core/image/masked_image.h"
+#include "core/resampling/content_kernels.h"
 
 namespace cudafilters {
 
@@ -31,6 +32,14 @@ Volume SharplyWarped(const Executor& executor, const ImageView& image, const Geo
           TameCubic{linear.voxels.data(), static_cast<float>(range.lowest), static_cast<float>(range.highest),
                     cubic.voxels.data()});
   return cubic;
+}
+
+void ShareHoles(const Executor& executor, Volume& first, Volume& second) {
+  const Index3& size = first.geometry.size;
+  for (const auto& [from, to] : {std::pair(&first, &second), std::pair(&second, &first)}) {
+    ForEachVoxel(executor, size,
+                 resampling::RestoreHole{from->pixels(), {to->voxels.data(), PixelType::Float32, DenseStrides(size)}});
+  }
 }
 
 }  // namespace cudafilters

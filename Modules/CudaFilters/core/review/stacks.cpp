@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/base/host/parallel_for.h"
+#include "core/image/fill.h"
 #include "core/pictures/chart.h"
 #include "core/pictures/slices.h"
 #include "core/resampling/transform_points.h"

@@ -5,8 +5,8 @@
 namespace cudafilters {
 
 /// Minus the mean of the correlation r in a box about each voxel (Cachier and Pennec 2000), which is shorter across
-/// thick slices. A pose takes r² in 7 voxels, so either contrast may be inverted. A field takes r itself in 5, because
-/// with r² it would pair each edge with the opposite one beside it.
+/// thick slices. A pose takes r² in 7 voxels, so either contrast may be inverted. A field takes r itself in 3.75,
+/// because with r² it would pair each edge with the opposite one beside it.
 std::shared_ptr<const SimilarityMeasure> MakeLocalCorrelation();
 
 /// Minus the mean of r² in a window of 3 voxels. There r is the cosine of the angle between the two gradients, which

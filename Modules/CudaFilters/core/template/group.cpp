@@ -18,7 +18,7 @@ Member Survey(const ImageView& image, const Context& context) {
   const Executor executor(settled);
   const MaskedImage checked(executor, image, {}, "group's");
   Member member{image.name, image.geometry};
-  member.isCt = DefaultFill(image, settled) == kHounsfieldAir;
+  member.isCt = IsCt(image, settled);
   // Ridler and Calvard's threshold, which does not depend on how much background there is.
   averaging::SurveyVoxel survey{checked.image().pixels(), DenseStrides(image.geometry.size),
                                 checked.statistics().lowest};

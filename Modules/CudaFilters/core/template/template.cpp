@@ -99,9 +99,7 @@ Contribution ContributionOf(const Executor& executor, const ImageView& image, co
   }
   MaskedImage masked(executor, image, {}, "group's");
   masked.LeaveOut(blank);
-  const IntensityRange range = masked.statistics().Range();
-  Contribution scanned =
-      warp(ViewOf(executor, masked.ToVolume({range, {static_cast<float>(range.low), static_cast<float>(range.high)}})));
+  Contribution scanned = warp(ViewOf(executor, masked.ToVolume()));
   const Contribution padded = warp(image);
   for (const auto part : {&Contribution::values, &Contribution::weights}) {
     ForEach(executor, grid.Voxels(),

@@ -7,6 +7,7 @@
 #include "core/deformable/search_kernels.h"
 #include "core/deformable/second_look.h"
 #include "core/deformable/shading.h"
+#include "core/deformable/smoothing.h"
 #include "core/deformable/spline_kernels.h"
 #include "core/memory/cuda/reduce.cuh"
 
@@ -26,6 +27,7 @@ template void ForEachVoxel(const Cuda&, const Index3&, const ChargeLength&);
 template void ForEachTeam(const Cuda&, std::int64_t, const SolveLine&);
 template void ForEachTeam(const Cuda&, std::int64_t, const ChooseDisplacement&);
 template void ForEachVoxel(const Cuda&, const Index3&, const MeetHalfway&);
+template void FilterFused(const Cuda&, const Int3&, const HalfKernels<2>&, const SmoothField&);
 template void ForEachVoxel(const Cuda&, const Index3&, const ComposeFields&);
 template void ForEachVoxel(const Cuda&, const Index3&, const KeepLargeDepartures&);
 template void ForEachVoxel(const Cuda&, const Index3&, const BrightenVoxel&);

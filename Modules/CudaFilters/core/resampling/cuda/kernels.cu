@@ -1,4 +1,3 @@
-#include "core/convolution/cuda/fused_filter.cuh"
 #include "core/memory/cuda/reduce.cuh"
 #include "core/resampling/content_kernels.h"
 #include "core/resampling/cuda/samplers.cuh"
@@ -11,7 +10,6 @@ template void ForEachVoxel(const Cuda&, const Index3&, const StoreDisplacement&)
 template void ForEachVoxel(const Cuda&, const Index3&, const StoreJacobian&);
 template void ForEachVoxel(const Cuda&, const Index3&, const SampleChain&);
 template void ForEachVoxel(const Cuda&, const Index3&, const RegridVoxel&);
-template void FilterFused(const Cuda&, const Int3&, const HalfKernels<2>&, const SmoothField&);
 template void ForEachVoxel(const Cuda&, const Index3&, const FadeVoxel&);
 template void ForEachVoxel(const Cuda&, const Index3&, const MarkFragileCorners&);
 template void ForEachVoxel(const Cuda&, const Index3&, const RoundVoxel&);
