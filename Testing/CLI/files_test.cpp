@@ -152,7 +152,7 @@ TEST_P(Files, ATransformThatClaimsTooMuchOrIsCutShortIsRefusedAtOnce) {
 TEST_P(Files, AnFslMatrixIsRefusedWithTheWayToConvertIt) {
   const std::string matrix =
       Put("flirt.mat", "0.99  -1e-02  0  3.5  \n0.01  0.99  0  -2  \n0  0  1  0  \n0  0  0  1  \n");
-  ExpectPromptRefusal({"resample", Noise("a.nii"), "--transform", matrix}, "flirt.mat -fsl2ras -oitk");
+  ExpectPromptRefusal({"resample", Noise("a.nii"), "--transform", matrix}, "FILE -fsl2ras -oitk");
 }
 
 TEST_P(Files, AFullDiskLeavesAnEarlierImageWholeInEveryFormat) {

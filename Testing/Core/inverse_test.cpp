@@ -1,4 +1,4 @@
-#include "core/resampling/inverse.h"
+#include "core/deformable/inverse.h"
 
 #include "Testing/Support/backend_test.h"
 #include "Testing/Support/warps.h"

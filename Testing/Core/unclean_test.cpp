@@ -63,7 +63,9 @@ TEST_P(UncleanScans, AFarConstantForTheBackgroundLeavesTheTissueItsContrast) {
   TestImage moving = Rescan(fixed.view(), waves, 0, 0, random);
   std::replace_if(
       moving.voxels.begin(), moving.voxels.end(), [](float value) { return value < 30; }, -1e6F);
-  const std::vector<Vec3> points = BrightPoints(fixed.view(), 7);
+  // The threshold moves the outline itself.
+  std::vector<Vec3> points = BrightPoints(fixed.view(), 7);
+  points.erase(std::remove_if(points.begin(), points.end(), [](const Vec3& p) { return Norm(p) > 60; }), points.end());
   EXPECT_LT(Distances(TransformPoints(Run({fixed.view(), moving.view()}).chain, points), waves.Origins(points)).mean,
             0.5 * SliceGrid().spacing[0]);
 }

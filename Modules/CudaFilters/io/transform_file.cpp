@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
+#include "core/deformable/inverse.h"
 #include "core/formats/transform_claims.h"
-#include "core/resampling/inverse.h"
 #include "io/image_reader.h"
 #include "io/itk_io.h"
 #include "io/output_folder.h"

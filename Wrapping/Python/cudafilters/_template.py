@@ -171,7 +171,8 @@ def template(
         i: os.path.abspath(text_of(one, "images")) for i, one in enumerate(images) if isinstance(one, str | os.PathLike)
     }
     options = {"transform": transform, "metric": metric, "smoothness": smoothness, "rounds": rounds}
-    run = _Run(Path(text_of(folder, "folder")).absolute(), [os.path.abspath(path) for path in files_in(images)], options, backend, threads)
+    inputs = [os.path.abspath(path) for path in files_in(images)]
+    run = _Run(Path(text_of(folder, "folder")).absolute(), inputs, options, backend, threads)
     listener = listener_of(progress) or (lambda _fraction, _stage: None)
     if client is None:
         given = list(images)

@@ -1,7 +1,7 @@
 #include "binding.h"
+#include "core/deformable/inverse.h"
 #include "core/formats/field_kinds.h"
 #include "core/formats/transform_claims.h"
-#include "core/resampling/inverse.h"
 #include "core/resampling/transform_points.h"
 
 namespace cudafilters::python {

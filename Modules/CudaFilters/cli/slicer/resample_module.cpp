@@ -2,9 +2,9 @@
 
 #include "cli/filter_commands.h"
 #include "cli/slicer/run.h"
+#include "core/deformable/inverse.h"
 #include "core/formats/diffusion.h"
 #include "core/formats/fields.h"
-#include "core/resampling/inverse.h"
 #include "io/image_reader.h"
 #include "io/transform_field.h"
 #include "io/transform_file.h"

@@ -1,16 +1,13 @@
 #include "core/deformable/delivery.h"
 
+#include "core/deformable/inverse.h"
 #include "core/deformable/quality.h"
-#include "core/deformable/smoothing.h"
-#include "core/resampling/inverse.h"
 
 namespace cudafilters {
 namespace {
 
 TransformChain StoredInverse(const Executor& executor, Field& inverse, const DeliverySettings& settings) {
-  // It is exact at its voxels, but is read between them, where linear interpolation blurs it by a sixth of a square
-  // voxel. Taking that off beforehand can fold it.
-  inverse = Smoothed(executor, inverse, (-1.0 / 6) * Vec3{{1, 1, 1}});
+  Sharpen(executor, inverse);
   if (settings.unfolds) {
     Unfold(executor, inverse, settings.mostVoxels);
   }

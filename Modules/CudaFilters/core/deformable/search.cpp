@@ -9,6 +9,18 @@
 namespace cudafilters {
 namespace {
 
+// Leaves in both images only what both show. Beside a hole a coarse voxel is a mean over less than in the other image,
+// so the fixed image's holes grow by a voxel, as warping has made the moving one's grow.
+void ShareHoles(const Executor& executor, Volume& fixed, Volume& warped) {
+  const Geometry& grid = fixed.geometry;
+  const Field still = ZeroField(executor, grid);
+  for (const double way : {-0.25, 0.25}) {
+    const Vec3 step{{grid.size[0] > 1 ? way : 0, grid.size[1] > 1 ? way : 0, grid.size[2] > 1 ? way : 0}};
+    CopyHoles(executor, Warped(executor, fixed, {{}, grid.IndexToPhysical().linear * step}, still), warped);
+  }
+  CopyHoles(executor, warped, fixed);
+}
+
 class SearchStage final : public Stage {
  public:
   SearchStage(const SearchConstants& constants, Metric metric) : constants_(constants), metric_(metric) {}

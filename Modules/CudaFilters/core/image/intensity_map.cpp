@@ -6,7 +6,7 @@ namespace cudafilters {
 
 IntensityRange RobustRange(const std::vector<double>& sorted, const IntensityRange& full) {
   constexpr double kTail = 0.002;
-  constexpr double kWidestGap = 2;
+  constexpr double kWidestGap = 3;
   constexpr std::ptrdiff_t kFewestTrusted = 16;
   if (sorted.empty()) {
     return full;

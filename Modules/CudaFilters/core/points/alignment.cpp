@@ -2,12 +2,12 @@
 
 #include "core/base/eigenvalues.h"
 #include "core/base/launch.h"
+#include "core/deformable/inverse.h"
 #include "core/image/backend_choice.h"
 #include "core/points/alignment_verdict.h"
 #include "core/points/landmarks.h"
 #include "core/points/pose_contest.h"
 #include "core/points/scene.h"
-#include "core/resampling/inverse.h"
 #include "core/resampling/transform_points.h"
 
 namespace cudafilters {

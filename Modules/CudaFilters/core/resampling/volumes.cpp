@@ -34,12 +34,10 @@ Volume SharplyWarped(const Executor& executor, const ImageView& image, const Geo
   return cubic;
 }
 
-void ShareHoles(const Executor& executor, Volume& first, Volume& second) {
-  const Index3& size = first.geometry.size;
-  for (const auto& [from, to] : {std::pair(&first, &second), std::pair(&second, &first)}) {
-    ForEachVoxel(executor, size,
-                 resampling::RestoreHole{from->pixels(), {to->voxels.data(), PixelType::Float32, DenseStrides(size)}});
-  }
+void CopyHoles(const Executor& executor, const Volume& from, Volume& to) {
+  const Index3& size = to.geometry.size;
+  ForEachVoxel(executor, size,
+               resampling::RestoreHole{from.pixels(), {to.voxels.data(), PixelType::Float32, DenseStrides(size)}});
 }
 
 }  // namespace cudafilters

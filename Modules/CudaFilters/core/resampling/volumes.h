@@ -18,8 +18,8 @@ Volume Regrid(const Executor& executor, const Volume& volume, const Geometry& gr
 Volume SharplyWarped(const Executor& executor, const ImageView& image, const Geometry& grid,
                      const TransformChain& chain = {});
 
-/// Leaves out of each of two volumes on one grid what the other lacks.
-void ShareHoles(const Executor& executor, Volume& first, Volume& second);
+/// Leaves out of a volume what another on its grid lacks.
+void CopyHoles(const Executor& executor, const Volume& from, Volume& to);
 
 /// Keeps a cubic interpolation from ringing into a blank background, or beyond the image's range.
 struct TameCubic {

@@ -1,5 +1,6 @@
 # VTK is slow to load, so it stays in a module that lies beside the programs and is opened only for a surface file.
-add_library(cudafilters_surfaces MODULE surfaces.cpp damage.cpp obj_file.cpp ply_file.cpp ../text_cells.cpp)
+add_library(cudafilters_surfaces MODULE surfaces.cpp damage.cpp obj_file.cpp ply_file.cpp ../text_cells.cpp
+  ../../core/formats/text.cpp)
 cudafilters_configure_target(cudafilters_surfaces)
 target_include_directories(cudafilters_surfaces PRIVATE "${CudaFilters_MODULE_DIR}")
 target_link_libraries(cudafilters_surfaces PRIVATE

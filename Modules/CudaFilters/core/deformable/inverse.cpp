@@ -1,6 +1,8 @@
-#include "core/resampling/inverse.h"
+#include "core/deformable/inverse.h"
 
 #include "core/base/launch.h"
+#include "core/deformable/folds.h"
+#include "core/deformable/smoothing.h"
 #include "core/image/backend_choice.h"
 #include "core/resampling/field_kernels.h"
 
@@ -46,6 +48,10 @@ InverseField Invert(const Executor& executor, const Field& field) {
   return {std::move(inverse), static_cast<double>(missed) / static_cast<double>(field.grid.Voxels())};
 }
 
+void Sharpen(const Executor& executor, Field& inverse) {
+  inverse = Smoothed(executor, inverse, (-1.0 / 6) * Vec3{{1, 1, 1}});
+}
+
 TransformChain Invert(const TransformChain& chain, const Context& context, const std::string& subject) {
   constexpr double kMostMissed = 0.002;
   TransformChain inverse;
@@ -62,12 +68,13 @@ TransformChain Invert(const TransformChain& chain, const Context& context, const
     const TransformChain unbulk = hasBulk ? TransformChain(Inverse(step.affine)) : TransformChain();
     const Geometry grid = SamplingGrid(step);
     const Executor executor(Settle(context, JobCost{5e-7 * static_cast<double>(grid.Voxels()), 1e-3}.With(step.field)));
-    const InverseField found =
-        Invert(executor, Padded(executor, SampleField(executor, Alone(step).Then(unbulk), grid)));
+    InverseField found = Invert(executor, Padded(executor, SampleField(executor, Alone(step).Then(unbulk), grid)));
     if (found.missedShare > kMostMissed) {
       throw InputError(subject +
                        " folds space or is not finite, so it has no inverse; give the inverse as a transform.");
     }
+    Sharpen(executor, found.field);
+    Unfold(executor, found.field);
     inverse = unbulk.Then(ToChain(executor, found.field)).Then(inverse);
   }
   return inverse;

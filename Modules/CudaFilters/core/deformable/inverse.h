@@ -23,4 +23,8 @@ struct InverseField {
 /// Inverts a `Padded` field, on the same grid.
 InverseField Invert(const Executor& executor, const Field& field);
 
+/// That inverse is exact at its voxels, but is read between them, where linear interpolation blurs it by a sixth of a
+/// square voxel. This takes the blur off beforehand, which can fold a steep inverse.
+void Sharpen(const Executor& executor, Field& inverse);
+
 }  // namespace cudafilters
