@@ -42,11 +42,7 @@ def read_steps(path: str, argument: str) -> list[Step]:
 def steps_of_image(image: Any, argument: str) -> list[Step]:
     marks: bytes | dict[str, str] = {}
     if is_instance(image, "SimpleITK", "Image"):
-        marks = {
-            key: printable(image.GetMetaData(key)).strip()
-            for key in _MARKS
-            if image.HasMetaDataKey(key)
-        }
+        marks = {key: printable(image.GetMetaData(key)).strip() for key in _MARKS if image.HasMetaDataKey(key)}
     elif is_instance(image, "nibabel.nifti1", "Nifti1Pair"):
         marks = image.header.binaryblock
     elif hasattr(image, "GetMetaDataDictionary"):
