@@ -202,6 +202,7 @@ def test_layers_are_not_taken_for_colours_nor_colours_for_layers(tmp_path: Path)
     sitk.WriteImage(sitk.GetImageFromArray(planes[..., :3].copy(), isVector=True), tmp_path / "a.png")
     with pytest.raises(cf.InputError, match="is in colour"):
         cf.overlap(tmp_path / "a.png", tmp_path / "a.png")
+    assert cf.register(tmp_path / "a.png", tmp_path / "a.png", iterations=0).warped.GetSize() == (8, 9)
 
 
 def test_nibabel_series_kernels_and_scaling(tmp_path: Path) -> None:

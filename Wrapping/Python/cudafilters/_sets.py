@@ -16,6 +16,7 @@ from ._reading import FilePath
 from ._sources import Source, require_same_grid, take
 from ._writing import staged_file
 
+_PICTURES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff")
 _WANTED = "a list with whole numbers for each set, or a boolean array with a row for each"
 
 
@@ -149,7 +150,7 @@ def intersect(
 
 def take_labels(value: Any, argument: str) -> Source:
     source = take(value, argument)
-    if source.path is not None and source.is_colour:
+    if source.is_colour and (source.path or "").lower().endswith(_PICTURES):
         raise InputError(f"{argument} is in colour; give one volume of whole numbers.")
     if not source.is_series:
         return source

@@ -65,11 +65,9 @@ class Source:
 
     @property
     def is_colour(self) -> bool:
-        """As its file says. Without one, three or four small whole numbers are a colour, unless they are segments."""
+        """Three or four small whole numbers in a voxel are taken for a colour, unless they are layers of segments."""
         if self.is_series or self.values_per_voxel not in (3, 4):
             return False
-        if self.path is not None:
-            return provenance_of(self.original).colour
         return self.dtype in ("uint8", "uint16") and not _core.is_segmentation(self.fields())
 
     @property

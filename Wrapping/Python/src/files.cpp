@@ -148,7 +148,7 @@ formats::Layout LayoutOf(const View& image, const std::optional<TimeAxis>& time,
 }
 
 // The bytes, their type, the grid, the components, whether those are complex, each further axis, the fields, the notes,
-// and whether the values are Hounsfield units, and colours.
+// and whether the values are Hounsfield units.
 nb::tuple ReadFile(const std::string& path, const std::string& subject, nb::handle lent) {
   const PythonDecoders decoders(lent);
   const auto image =
@@ -168,8 +168,7 @@ nb::tuple ReadFile(const std::string& path, const std::string& subject, nb::hand
   }
   return nb::make_tuple(ArrayOver(reinterpret_cast<std::uint8_t*>(image->data()), {image->size()}, image),
                         NameOf(image->type()), FieldsOf(image->geometry), layout.components,
-                        layout.kind == formats::PixelKind::Complex, series, fields, notes, image->hounsfield,
-                        layout.IsColour());
+                        layout.kind == formats::PixelKind::Complex, series, fields, notes, image->hounsfield);
 }
 
 void BindFields(nb::module_& module) {
