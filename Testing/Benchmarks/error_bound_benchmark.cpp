@@ -91,6 +91,21 @@ void BenchmarkModel(Table& table, TransformModel model) {
   report("all known warps");
 }
 
+void BenchmarkVerdictCost(Table& table) {
+  std::vector<double> shares;
+  for (const RealPair& pair : RealPair::All()) {
+    const io::Image fixed = RealPair::Read(pair.fixed);
+    const io::Image moving = RealPair::Read(pair.moving);
+    std::array<double, 2> seconds{};
+    for (const auto& [phase, time] : RunEngine({fixed.view(), moving.view()}).seconds) {
+      seconds.at(phase == "verdict" ? 1 : 0) += time;
+    }
+    shares.push_back(100 * seconds[1] / seconds[0]);
+  }
+  table.Note("What the verdict adds to a public pair's deformation, median", Median(shares), "%");
+  table.AtMost("  at most", *std::max_element(shares.begin(), shares.end()), "%", 50);
+}
+
 void BenchmarkErrorBound(Table& table) {
   BenchmarkModel(table, TransformModel::Deformable);
   BenchmarkModel(table, TransformModel::Affine);
@@ -101,6 +116,7 @@ void BenchmarkErrorBound(Table& table) {
   const double plain = time();
   settings.errorMap = true;
   table.AtMost("Brains with the error map, over without", time() / plain, "x", 3);
+  BenchmarkVerdictCost(table);
 }
 
 const BenchmarkGroup errors("errors", BenchmarkErrorBound);

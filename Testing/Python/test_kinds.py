@@ -190,6 +190,24 @@ def test_the_mask_of_an_array_beside_a_nibabel_image_is_in_its_order(tmp_path: P
     assert (summary["usable_voxels"], summary["non_finite_voxels"]) == (mask.sum(), 0)
 
 
+@pytest.mark.parametrize(
+    ("dtype", "kind", "is_colour"),
+    [("uint16", "list", False), ("uint16", "vector", False), ("uint8", "list", False), ("uint16", "RGB-color", True)],
+)
+def test_three_volumes_are_not_mixed_as_a_colour(tmp_path: Path, dtype: str, kind: str, is_colour: bool) -> None:
+    voxels = noise((7, 9, 8, 3)).astype(dtype)
+    header = f"NRRD0004\ntype: {dtype}\ndimension: 4\nsizes: 3 8 9 7\nkinds: {kind} domain domain domain\n"
+    (tmp_path / "a.nrrd").write_bytes(f"{header}endian: little\nencoding: raw\n\n".encode() + voxels.tobytes())
+    for image in (tmp_path / "a.nrrd", cf.read_image(tmp_path / "a.nrrd")):
+        if is_colour:
+            counts, edges = cf.histogram(image, bins=4)
+            assert counts.sum() == 7 * 9 * 8
+            assert edges[-1] == pytest.approx((voxels @ [0.2125, 0.7154, 0.0721]).max())
+        else:
+            with pytest.raises(cf.InputError, match="holds 3 volumes or components"):
+                cf.histogram(image, bins=4)
+
+
 def test_layers_are_not_taken_for_colours_nor_colours_for_layers(tmp_path: Path) -> None:
     planes = (noise((9, 8, 4)) > 50).astype(np.uint8)
     layers = sitk.GetImageFromArray(planes[None].repeat(7, 0), isVector=True)

@@ -27,6 +27,7 @@ class Provenance(NamedTuple):
     path: str | None = None
     notes: tuple[str, ...] = ()
     hounsfield: bool = False
+    may_hold_colour: bool = True
 
 
 def read_image(path: FilePath) -> Any:
@@ -76,7 +77,7 @@ def read(path: Any, argument: str) -> Any:
 
     path = text_of(path, argument)
     subject = f"The image '{path}'" + ("" if argument == "path" else f", given as {argument},")
-    stored, name, grid, components, is_complex, series, fields, notes, hounsfield = _core.read_file(
+    stored, name, grid, components, is_complex, series, fields, notes, *traits = _core.read_file(
         path, subject, _decoders
     )
     dtype = "float32" if name == "float" else name
@@ -87,7 +88,7 @@ def read(path: Any, argument: str) -> Any:
     _, step, start = max(series, key=lambda axis: axis[0] > 1, default=(1, 1.0, 0.0))
     image = SIMPLE_ITK.make(Parts(array, as_grid(grid), components > 1), (abs(step) or 1.0, start))
     SIMPLE_ITK.mark(image, fields)
-    setattr(image, _PROVENANCE, Provenance(path, tuple(notes), hounsfield))
+    setattr(image, _PROVENANCE, Provenance(path, tuple(notes), *traits))
     for sentence in notes:
         note(sentence)
     return image

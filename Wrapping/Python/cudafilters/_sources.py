@@ -65,8 +65,8 @@ class Source:
 
     @property
     def is_colour(self) -> bool:
-        """Three or four small whole numbers in a voxel are taken for a colour, unless they are layers of segments."""
-        if self.is_series or self.values_per_voxel not in (3, 4):
+        """Three or four small whole numbers in a voxel are taken for a colour, unless their header says otherwise."""
+        if self.is_series or self.values_per_voxel not in (3, 4) or not provenance_of(self.original).may_hold_colour:
             return False
         return self.dtype in ("uint8", "uint16") and not _core.is_segmentation(self.fields())
 

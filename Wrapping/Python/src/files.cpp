@@ -5,6 +5,7 @@
 #include "core/formats/fields.h"
 #include "core/formats/nifti_file.h"
 #include "core/formats/reading.h"
+#include "core/formats/stored_voxels.h"
 #include "core/formats/text.h"
 #include "core/formats/writing.h"
 
@@ -129,8 +130,7 @@ formats::Layout LayoutWith(const Fields& fields) {
   return layout;
 }
 
-// The package's images do not say what their components are. As when it turns them to grey, three or four bytes are a
-// colour.
+// The package's images do not say what their components are. Three or four bytes without an intent are a colour.
 formats::Layout LayoutOf(const View& image, const std::optional<TimeAxis>& time, const Fields& fields) {
   formats::Layout layout = LayoutWith(fields);
   layout.components = image.image().pixels.components;
@@ -147,8 +147,18 @@ formats::Layout LayoutOf(const View& image, const std::optional<TimeAxis>& time,
   return layout;
 }
 
+// SimpleITK does not tell colours from other components, and itself stores them as vectors of bytes.
+bool MayHoldColour(const formats::Image& image) {
+  if (image.layout.kind != formats::PixelKind::Vector ||
+      formats::Contains(" PNG TIFF LSM ", " " + formats::FormatOfName(image.name) + " ")) {
+    return true;
+  }
+  const std::string kinds = LowerCase(formats::FieldText(formats::StoredVoxels(image.name).fields, "kinds"));
+  return formats::Contains(kinds, "color") || (image.type() == PixelType::UInt8 && !formats::Contains(kinds, "list"));
+}
+
 // The bytes, their type, the grid, the components, whether those are complex, each further axis, the fields, the notes,
-// and whether the values are Hounsfield units.
+// whether the values are Hounsfield units, and whether the components may be colours.
 nb::tuple ReadFile(const std::string& path, const std::string& subject, nb::handle lent) {
   const PythonDecoders decoders(lent);
   const auto image =
@@ -168,7 +178,8 @@ nb::tuple ReadFile(const std::string& path, const std::string& subject, nb::hand
   }
   return nb::make_tuple(ArrayOver(reinterpret_cast<std::uint8_t*>(image->data()), {image->size()}, image),
                         NameOf(image->type()), FieldsOf(image->geometry), layout.components,
-                        layout.kind == formats::PixelKind::Complex, series, fields, notes, image->hounsfield);
+                        layout.kind == formats::PixelKind::Complex, series, fields, notes, image->hounsfield,
+                        MayHoldColour(*image));
 }
 
 void BindFields(nb::module_& module) {

@@ -135,8 +135,7 @@ class Conductor {
                       result_);
     TransformChain resident = result_.chain;
     if (Deforms(settings.transform)) {
-      resident = deformer.Deform(reporter(0, "deform"));
-      Finish("deform");
+      resident = deformer.Deform(reporter(0, "deform"), [this](const char* phase) { Finish(phase); });
     }
     if (settings.errorMap) {
       deformer.MapError(reporter(Deformations(settings) - 1, "error"));
@@ -163,7 +162,7 @@ class Conductor {
     RegistrationResult draft = result_;
     draft.settings = PlanDraft(images_, settings, linear.region, linear.transform);
     Deformer(executor_, context_, images_, pair, pair, linear, guidance.channel(), constants_, draft)
-        .Deform([](double /*part*/) {});
+        .Deform([](double /*part*/) {}, [](const char* /*phase*/) {});
     if (draft.verdict.Doubtful()) {
       return {};
     }

@@ -126,7 +126,7 @@ Problem Deformer::Prepare(const ResidentPair& first, const DeformationPlan& plan
   return problem;
 }
 
-TransformChain Deformer::Deform(const Progress& progress) {
+TransformChain Deformer::Deform(const Progress& progress, const std::function<void(const char*)>& finish) {
   const RegistrationSettings& settings = result_.settings;
   if (settings.initialWarp) {
     // A warp that is kept is inverted and judged all over the fixed image.
@@ -143,16 +143,19 @@ TransformChain Deformer::Deform(const Progress& progress) {
     channels.push_back(
         {channel.terms.front().metric, index > 0 ? images_.channels[index - 1].weight : 1, channel.likeness});
   }
+  finish("deform");
   if (&fitted_ != &pair_) {
     problem_.channels.clear();
     problem_.channels = Prepare(pair_, plan_, settings, estimate_.linear, false).channels;
   }
   const SecondLook look = LookAgain();
+  finish("verdict");
   TransformChain resident = MakeTransforms();
   DeformationSummary& summary = result_.deformation.value();
   summary.channels = std::move(channels);
   summary.secondLook = look;
   AddDoubts(summary, result_.verdict);
+  finish("deform");
   return resident;
 }
 

@@ -15,8 +15,9 @@ class Deformer {
            const ResidentPair& fitted, const LinearResult& linear, std::optional<Channel> guide,
            const EngineConstants& constants, RegistrationResult& result);
 
-  /// Returns the same transform as the result has, with its field on the executor if there is room.
-  TransformChain Deform(const Progress& progress);
+  /// Returns the same transform as the result has, with its field on the executor if there is room. `finish` is told
+  /// the name of each phase as it ends.
+  TransformChain Deform(const Progress& progress, const std::function<void(const char*)>& finish);
   /// For the deformation if there has been one, and else for the linear map.
   void MapError(const Progress& progress);
 
