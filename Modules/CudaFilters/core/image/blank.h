@@ -32,14 +32,15 @@ struct Blank {
   int cutCount = 0;
   std::array<HalfSpace, kMostCuts> cuts{};
 
-  CUDAFILTERS_HD bool IsCut(const Vec3& index) const {
-    bool cut = false;
-    for (int i = 0; i < cutCount; ++i) {
-      cut |= cuts[i].Holds(index);
-    }
-    return cut;
-  }
   CUDAFILTERS_HD bool AllMissing() const { return kind >= Kind::Padding; }
+  /// For a voxel of the blank. Anatomy counts wherever it lies.
+  CUDAFILTERS_HD bool IsMissingAt(const Vec3& index) const {
+    bool missing = AllMissing();
+    for (int i = 0; i < cutCount; ++i) {
+      missing |= cuts[i].Holds(index);
+    }
+    return missing;
+  }
 };
 
 inline std::vector<std::string> NamesOf(Blank::Kind /*tag*/) {

@@ -73,7 +73,7 @@ std::vector<OutlinePoint> MaskedImage::Outline(double value) const {
 void MaskedImage::LeaveOut(const Blank& blank) {
   const Index3& size = image_.geometry().size;
   Buffer<LineSpan> spans;
-  if (blank.AllMissing()) {
+  if (blank.kind != Blank::Kind::Background) {
     spans = Buffer<LineSpan>(executor_, size[1] * size[2] + size[0] * size[2] + size[0] * size[1]);
     for (int axis = 0; axis < 3; ++axis) {
       ForEachVoxel(executor_, {size[axis == 0 ? 1 : 0], size[axis == 2 ? 1 : 2], 1},

@@ -21,16 +21,14 @@ struct MaskedPixels {
   Affine toMaskIndex{};
   Blank blank{};
   Index3 size{};
-  const LineSpan* spans = nullptr;  ///< If all of the blank is missing.
+  const LineSpan* spans = nullptr;  ///< If any of the blank is missing.
 
   CUDAFILTERS_HD bool InMask(const Index3& voxel) const {
     for (int axis = 0; axis < 3 && spans != nullptr; ++axis) {
-      if (const LineSpan span = spans[LineOf(voxel, size, axis)]; voxel[axis] < span.first || voxel[axis] > span.last) {
+      if (const LineSpan span = spans[LineOf(voxel, size, axis)];
+          (voxel[axis] < span.first || voxel[axis] > span.last) && blank.IsMissingAt(ToVec3(voxel))) {
         return false;
       }
-    }
-    if (blank.IsCut(ToVec3(voxel))) {
-      return false;
     }
     if (mask.data == nullptr) {
       return true;

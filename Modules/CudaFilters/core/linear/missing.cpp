@@ -84,13 +84,17 @@ HalfSpace Refit(const HalfSpace& plane, const std::vector<OutlinePoint>& points,
   return {scale * normal, scale * offset};
 }
 
-// Planes on which many of the outline's points lie, with none beyond. Each guess comes from three nearby rays.
+// Planes on which many of the outline's points lie. Anatomy may go on beyond one, as a forehead does above the corner
+// that defacing cuts out. Each guess comes from three nearby rays.
 std::vector<HalfSpace> FindCuts(const Surround& surround, const Index3& size) {
   constexpr int kApart = 3;
   constexpr double kBand = 0.8;  // In voxels.
   // A plane has no more points in a band three times as wide. A cylinder has 1.7 times as many.
   constexpr double kMostGrowth = 1.2;
-  constexpr double kLeastShare = 0.04;
+  constexpr double kLeastShare = 0.025;
+  if (!surround.HasOutline()) {
+    return {};
+  }
   const auto points = static_cast<double>(surround.outline.size());
   std::vector<HalfSpace> cuts;
   for (int guess = 0; guess < 6 * (kRays / kApart) * (kRays / kApart) && cuts.size() < Blank::kMostCuts; ++guess) {
@@ -115,13 +119,13 @@ std::vector<HalfSpace> FindCuts(const Surround& surround, const Index3& size) {
     }
     HalfSpace plane{Normalized(cross), Dot(Normalized(cross), first)};
     const auto share = [&](double from, double to) {
-      return static_cast<double>(
-                 std::count_if(surround.outline.begin(), surround.outline.end(),
-                               [&](const OutlinePoint& point) {
-                                 const double height = Dot(plane.normal, Widened(point.index)) - plane.offset;
-                                 // Rays that graze the plane end on the sides of what it cuts.
-                                 return (point.face == ray->face || from > 0) && height > from && height < to;
-                               })) /
+      return static_cast<double>(std::count_if(surround.outline.begin(), surround.outline.end(),
+                                               [&](const OutlinePoint& point) {
+                                                 const double height =
+                                                     Dot(plane.normal, Widened(point.index)) - plane.offset;
+                                                 // Rays that graze the plane end on the sides of what it cuts.
+                                                 return point.face == ray->face && height > from && height < to;
+                                               })) /
              points;
     };
     if (share(-2 * kBand, 2 * kBand) < kLeastShare) {
@@ -131,11 +135,22 @@ std::vector<HalfSpace> FindCuts(const Surround& surround, const Index3& size) {
       plane = Refit(plane, surround.outline, band);
     }
     const double on = share(-kBand, kBand);
-    if (on >= kLeastShare && share(-4 * kBand, kBand) < kMostGrowth * on && share(1.5 * kBand, HUGE_VAL) < 0.1 * on) {
+    if (on >= kLeastShare && share(-4 * kBand, kBand) < kMostGrowth * on &&
+        share(kBand, 4 * kBand) < (kMostGrowth - 1) * on) {
       cuts.push_back({plane.normal, plane.offset - kBand});
     }
   }
   return cuts;
+}
+
+void LeaveOutCuts(MaskedImage& image, const Surround& surround) {
+  Blank blank{Blank::Kind::Cut, surround.value};
+  for (const HalfSpace& cut : FindCuts(surround, image.image().geometry().size)) {
+    blank.cuts[blank.cutCount++] = cut;
+  }
+  if (blank.cutCount > 0) {
+    image.LeaveOut(blank);
+  }
 }
 
 // Shares of an image's outline, by what the other image has there.
@@ -204,17 +219,11 @@ void LeaveOutPadding(MaskedImage& image) {
   }
   const auto air = std::count_if(surround.outline.begin(), surround.outline.end(),
                                  [&](const OutlinePoint& point) { return point.mean <= surround.dark; });
-  Blank blank{Blank::Kind::Padding, surround.value};
   if (static_cast<double>(air) < kLeastAirShare * static_cast<double>(surround.outline.size())) {
-    blank.kind = Blank::Kind::Cut;
-    for (const HalfSpace& cut : FindCuts(surround, image.image().geometry().size)) {
-      blank.cuts[blank.cutCount++] = cut;
-    }
-    if (blank.cutCount == 0) {
-      return;
-    }
+    LeaveOutCuts(image, surround);
+  } else {
+    image.LeaveOut({Blank::Kind::Padding, surround.value});
   }
-  image.LeaveOut(blank);
 }
 
 void LeaveOutPadding(ResidentPair& pair) {
@@ -228,6 +237,7 @@ void RestoreSharedOutline(ResidentPair& pair, const Affine& linear) {
     if (padded.blank().kind == Blank::Kind::Padding && !other.blank().AllMissing() &&
         Meet(other, Surround(other), padded, Surround(padded), toPadded).shared > kLeastShared) {
       padded.LeaveOut({});
+      LeaveOutCuts(padded, Surround(padded));
     }
   };
   restore(pair.fixed, pair.moving, Inverse(linear));

@@ -9,12 +9,12 @@ namespace cudafilters {
 // pull on nothing. These functions tell which, and leave out what is missing.
 
 /// From each image alone. Its blank is padding if much of it borders on air, for then the image has a background of its
-/// own. Otherwise it is missing beyond any plane that bounds the anatomy, because no body has such a face.
+/// own. Otherwise it is missing beyond any plane that cuts the anatomy, because no body has such a face.
 void LeaveOutPadding(MaskedImage& image);
 void LeaveOutPadding(ResidentPair& pair);
 
 /// Shading can make tissue as dark as air, and so its outline seem the edge of padding. Once `linear` aligns the two,
-/// this takes back an image's padding if it ends where the other image's anatomy does.
+/// this takes back an image's padding if it ends where the other image's anatomy does, all but its cuts.
 void RestoreSharedOutline(ResidentPair& pair, const Affine& linear);
 
 /// The blank of one image, which stands for tissue that the other shows.

@@ -142,7 +142,12 @@ Verdict Judge(const Executor& executor, const Scene& scene, const Candidate& res
 
   Verdict verdict;
   Evidence& evidence = verdict.evidence;
-  evidence.overlap = match.points / std::max(static_cast<double>(level.samples.count()), 1.0);
+  // The probe has the smaller box, but missing data may leave the target less in its own.
+  const double larger = scene.probe.Dimension() == scene.target.Dimension()
+                            ? scene.probe.fill * scene.probe.Size() / (scene.target.fill * scene.target.Size())
+                            : 1;
+  evidence.overlap =
+      std::min(std::max(larger, 1.0) * match.points / std::max(static_cast<double>(level.samples.count()), 1.0), 1.0);
   evidence.sharedInformation = match.Information() / std::max(std::min(match.ownEntropy, match.otherEntropy), 1e-3);
   evidence.meanDrop = judged.front().meanDrop;
   evidence.leastDrop = judged.front().leastDrop;

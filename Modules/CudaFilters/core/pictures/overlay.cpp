@@ -66,7 +66,7 @@ Panel EdgesOf(Panel panel) {
 Panel LeftOut(const Panel& panel, const Blank& blank, const Affine& toIndex) {
   Panel marks(panel.size());
   for (std::int64_t i = 0; i < kPanelSide * kPanelSide; ++i) {
-    const bool missing = blank.AllMissing() || blank.IsCut(toIndex(ToVec3({i % kPanelSide, i / kPanelSide, 0})));
+    const bool missing = blank.IsMissingAt(toIndex(ToVec3({i % kPanelSide, i / kPanelSide, 0})));
     marks[i] = missing && IsBlank(panel[i], blank.value) ? 1 : 0;
   }
   return marks;
