@@ -208,6 +208,34 @@ TEST_P(RealScans, SkinStaysPutWhereOnlyOneScanShowsTheAirAboutIt) {
   }
 }
 
+// The affine map follows the liver, so the wall has to move back by 30 mm.
+TEST_P(RealScans, ABodyWallSlidesBackBesideTheRimOfARoundField) {
+  const TestImage whole = RealScan("pairs/liver/s18_exhale.nii.gz");
+  const Vec3 last = ToVec3(whole.geometry.size) - Vec3{{1, 1, 1}};
+  const TestImage round = Generate(whole.geometry, [&](const Index3& voxel, const Vec3& /*point*/) {
+    const Vec3 part = Inverse(Diagonal(last)) * ToVec3(voxel);
+    return std::hypot(part[0] - 0.5, part[1] - 0.5) < 0.5
+               ? whole.voxels[Offset(voxel, DenseStrides(whole.geometry.size))]
+               : 0;
+  });
+  settings.transform = TransformModel::Deformable;
+  const RegistrationResult result =
+      Register({round.view(), RealScan("pairs/liver/s18_inhale_3_10.nii.gz").view()}, settings, {}, context);
+  const std::vector<Vec3> found =
+      TransformPoints(result.chain, RealPair::Points("liver/s18_exhale_landmarks.csv"), context);
+  EXPECT_LT(Distances(found, RealPair::Points("liver/s18_inhale_3_10_landmarks.csv")).mean, 3);
+}
+
+TEST_P(RealScans, ABodyWithoutItsAirOverlapsTheScanThatItCameFrom) {
+  const TestImage whole = RealScan("pairs/neck_ct/pt2.nii.gz");
+  TestImage body = whole;
+  const float air = *std::min_element(whole.voxels.begin(), whole.voxels.end());
+  std::replace(body.voxels.begin(), body.voxels.end(), air, std::numeric_limits<float>::quiet_NaN());
+  const RegistrationResult result = Register({whole.view(), body.view()}, settings, {}, context);
+  EXPECT_GT(result.verdict.evidence.overlap, 0.8);
+  EXPECT_FALSE(result.verdict.Doubtful()) << Describe(result.verdict);
+}
+
 TEST_P(RealScans, AHeadAlignsUnderEachInsult) {
   const TestImage t1 = RealScan("head/t1.nii.gz", 2.5);
   const TestImage flair = RealScan("head/flair.nii.gz", 2.5);

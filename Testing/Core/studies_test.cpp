@@ -261,6 +261,50 @@ TEST_P(Studies, AtlasesThatMatchOutvoteAMajorityThatDoesNot) {
   }
 }
 
+// Flat organs on a dark ground, and atlases that lie where they are.
+class Organs : public Studies {
+ protected:
+  template <class Inside>
+  TestImage Scan(const Inside& inside) {
+    return Generate(plane, [&](auto, const Vec3& point) { return (inside(point) ? 100 : 20) + random.Uniform(0, 2); });
+  }
+
+  // The Dice of one label, when an atlas is made for each variant.
+  template <class Label>
+  double DiceOf(int label, const Label& labelAt, double truth, const std::vector<double>& variants) {
+    const auto labelsOf = [&](double variant) {
+      return Generate(plane, [&](auto, const Vec3& point) { return labelAt(point, variant); });
+    };
+    const auto scanOf = [&](double variant) {
+      return Scan([&](const Vec3& point) { return labelAt(point, variant) > 0; });
+    };
+    const Executor executor(context);
+    fusion::Voting voting(executor, scanOf(truth).view());
+    for (const double variant : variants) {
+      const TestImage labels = labelsOf(variant);
+      voting.Add({scanOf(variant).view(), labels.view()}, fusion::LabelsOf(labels.view(), context), {});
+    }
+    TestImage fused = Blank(plane);
+    TestImage confidence = Blank(plane);
+    voting.Count(Writable(fused), Writable(confidence));
+    return MeasureOverlap(ComputeLabelOverlap(fused.view(), labelsOf(truth).view(), context), label).dice;
+  }
+};
+ON_BOTH_BACKENDS(Organs);
+
+TEST_P(Organs, ALabelReachesTheEdgeOfAnOrganThatIsLongerThanInAnyAtlas) {
+  const auto bar = [](const Vec3& point, double end) {
+    return std::abs(point[1]) < 30 && point[0] > -55 && point[0] < end ? 1 : 0;
+  };
+  EXPECT_GT(DiceOf(1, bar, 55, {10, 20, 30}), 0.98);  // The best atlas has 0.87.
+}
+
+TEST_P(Organs, ALobeThatNoEdgeBoundsKeepsItsSize) {
+  const auto lobes = [](const Vec3& point, double border) { return Norm(point) > 60 ? 0 : point[0] < border ? 1 : 2; };
+  EXPECT_GT(DiceOf(2, lobes, 24, {16, 24, 32}), 0.97);
+  EXPECT_EQ(DiceOf(2, lobes, 40, {40}), 1);
+}
+
 TEST_P(Studies, ConfidenceIsTheShareOfTheVotes) {
   const Executor executor(context);
   fusion::Voting voting(executor, head.view());

@@ -134,6 +134,29 @@ TEST_P(UncleanScans, APlaneThatCutsAHeadIsFoundThoughItsAirIsBlankToo) {
   EXPECT_NEAR(result.fixed.missingVoxels, beyond + slice, slice);
 }
 
+TEST_P(UncleanScans, AFaceIsNotCrushedIntoTheCornerThatDefacingLeaves) {
+  settings.transform = TransformModel::Deformable;
+  const TestImage whole = Head(CoarseGrid(), Contrast::T1);
+  const TestImage defaced = Generate(CoarseGrid(), [&](const Index3& voxel, const Vec3& point) {
+    return point[1] < -30 && point[2] < 0 ? 0 : whole.voxels[Offset(voxel, DenseStrides(CoarseGrid().size))];
+  });
+  const std::vector<Vec3> points = BrightPoints(whole.view(), 7);
+  const RegistrationResult result = Run({defaced.view(), whole.view()});
+  EXPECT_EQ(result.fixed.blank.kind, Blank::Kind::Cut);
+  EXPECT_LT(Distances(TransformPoints(result.chain, points), points).percentile95, CoarseGrid().spacing[0]);
+}
+
+TEST_P(UncleanScans, PaddingCostsAThinStackNoSlice) {
+  const Geometry padded = CentredGrid({60, 72, 14}, {{3, 3, 8}});
+  const Geometry stack = CentredGrid({60, 72, 6}, {{3, 3, 8}});
+  const TestImage head = Head(padded, Contrast::T1);
+  const TestImage moving = Generate(padded, [&](const Index3& voxel, const Vec3& point) {
+    return std::abs(point[2]) > 24 ? 0 : head.voxels[Offset(voxel, DenseStrides(padded.size))] + random.Uniform(1, 2);
+  });
+  const RegistrationResult result = Run({Head(stack, Contrast::T1).view(), moving.view()});
+  EXPECT_EQ(result.moving.missingVoxels, padded.Voxels() - stack.Voxels());
+}
+
 TEST_P(UncleanScans, NoiseDoesNotPushScansOnOneGridApart) {
   const Geometry grid = CentredGrid({60, 72, 60}, {{3, 3, 3}});
   const Waves still(random, 100, 0);

@@ -35,7 +35,39 @@ class SearchStage final : public Stage {
   }
   double Work(const Scales& scales) const override { return 100 * scales.VoxelsAt(CellOf(scales, Levels() - 1)); }
 
+  // An edge whose counterpart is missing may pair with any other nearby, which a search of only what both images show
+  // prevents. But that is blind to a large motion near the rim. So where tissue meets missing data, both are tried.
   Estimate Improve(Problem& problem, Estimate estimate) const override {
+    if (!problem.endsInTissue || constants_.leastGain >= 1) {
+      return Search(problem, std::move(estimate), problem.endsInTissue);
+    }
+    const Executor& executor = problem.executor;
+    Estimate copy{estimate.linear};
+    if (estimate.field) {
+      copy.field = estimate.FieldOn(executor, estimate.field->grid);
+    }
+    const auto progress = std::exchange(problem.progress, [](double /*part*/) {});
+    Estimate wary = Search(problem, std::move(copy), true);
+    problem.progress = progress;
+    Estimate bold = Search(problem, std::move(estimate), false);
+
+    auto [fixed, moving] = problem.channels.front().At(executor, problem.scales, CellOf(problem.scales, Levels() - 1));
+    Volume byWary = Warped(executor, moving, wary.linear, wary.FieldOn(executor, fixed.geometry));
+    Volume byBold = Warped(executor, moving, bold.linear, bold.FieldOn(executor, fixed.geometry));
+    CopyHoles(executor, byWary, byBold);
+    ShareHoles(executor, fixed, byBold);
+    CopyHoles(executor, fixed, byWary);
+    const double gain = StructuralAgreement(executor, {fixed, byBold}) - StructuralAgreement(executor, {fixed, byWary});
+    return gain > constants_.leastGain ? std::move(bold) : std::move(wary);
+  }
+
+ private:
+  struct WeightedCost {
+    std::unique_ptr<DisplacementCost> cost;
+    double weight;
+  };
+
+  Estimate Search(Problem& problem, Estimate estimate, bool sharesHoles) const {
     const Executor& executor = problem.executor;
     for (int level = 0; level < Levels(); ++level) {
       const double cell = CellOf(problem.scales, level);
@@ -45,7 +77,7 @@ class SearchStage final : public Stage {
         auto [fixed, moving] = channel.At(executor, problem.scales, cell);
         field = estimate.FieldOn(executor, fixed.geometry);
         Volume warped = Warped(executor, moving, estimate.linear, field);
-        if (problem.endsInTissue) {
+        if (sharesHoles) {
           ShareHoles(executor, fixed, warped);
         }
         if (level >= 2 && costs.empty() && constants_.leastAgreement > 0 &&
@@ -62,12 +94,6 @@ class SearchStage final : public Stage {
     }
     return estimate;
   }
-
- private:
-  struct WeightedCost {
-    std::unique_ptr<DisplacementCost> cost;
-    double weight;
-  };
 
   int Levels() const { return static_cast<int>(constants_.levels); }
 

@@ -16,6 +16,9 @@ struct SearchConstants {
   double softness = 0.04;     ///< Displacements within this of the least cost are averaged.
   double variance = 0.8;      ///< Of the smoothing of the choice, in square blocks.
   double leastAgreement = 0;  ///< After two levels, it goes on only while the first channel agrees this well.
+  /// Where tissue meets missing data, a search of everything has to agree by this much more than one of what both
+  /// images show. From 1 on it is not tried.
+  double leastGain = 0.003;
 
   template <class Visit>
   void VisitAll(const Visit& visit) {
@@ -29,6 +32,7 @@ struct SearchConstants {
     visit("softness", softness);
     visit("variance", variance);
     visit("least_agreement", leastAgreement);
+    visit("least_gain", leastGain);
   }
 };
 

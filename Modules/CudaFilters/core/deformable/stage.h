@@ -35,9 +35,7 @@ struct Problem {
   double freedom = 1;                    ///< Below 1, the measures are trusted less with fine detail.
   double trust = 1;                      ///< Below 1, they are trusted less at every scale.
   double evenness = 0;                   ///< Up to 1, the more the flow evens out changes of volume.
-  /// Whether missing voxels may hide an edge from one image. The search would pair the other's with any edge nearby, so
-  /// it then sees only what both show. Otherwise it sees all, which finds a large motion near a rim.
-  bool endsInTissue = false;
+  bool endsInTissue = false;             ///< Whether missing voxels may hide an edge from one image.
   std::vector<ChannelPyramid> channels{};
   std::vector<StageRecord> records{};
 

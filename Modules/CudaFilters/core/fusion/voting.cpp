@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "core/base/launch.h"
-#include "core/deformable/channel_pyramid.h"
+#include "core/fusion/settling_kernels.h"
 #include "core/image/fill.h"
 #include "core/image/masked_image.h"
 #include "core/resampling/resident_resample.h"
@@ -16,6 +16,10 @@ bool IsInHounsfieldUnits(const Executor& executor, const ImageView& image) {
   Context context;
   context.backend = executor.backend();
   return IsCt(image, context);
+}
+
+float Single(double value) {
+  return static_cast<float>(value);
 }
 
 }  // namespace
@@ -44,14 +48,14 @@ std::vector<double> LabelsOf(const ImageView& map, const Context& context) {
 Voting::Voting(const Executor& executor, const ImageView& image)
     : executor_(executor),
       grid_(image.geometry),
-      cell_(MeanSpacing(grid_)),
-      tapStep_(InVoxels(1, {1, 1, 1}, 1)),
-      reach_(InVoxels(constants_.reach)),
-      layout_{ToInt3(grid_.size), {}, {}, InVoxels(constants_.nodeStep, {1, 1, 1}, 1), {}} {
+      cells_(grid_),
+      tapStep_(cells_.InVoxels(1, {1, 1, 1}, 1)),
+      reach_(cells_.InVoxels(constants_.reach)),
+      layout_{ToInt3(grid_.size), {}, {}, cells_.InVoxels(constants_.nodeStep, {1, 1, 1}, 1), {}} {
   const MaskedImage checked(executor, image, {}, "fixed");
   isCt_ = IsInHounsfieldUnits(executor, image);
-  const Int3 patch = InVoxels(constants_.patch, tapStep_);
-  const Int3 search = InVoxels(constants_.search);
+  const Int3 patch = cells_.InVoxels(constants_.patch, tapStep_);
+  const Int3 search = cells_.InVoxels(constants_.search);
   for (int axis = 0; axis < 3; ++axis) {
     reach_[axis] = std::max(reach_[axis], layout_.nodeStep[axis] - 1);
     layout_.margin[axis] = search[axis] + std::max(patch[axis] * tapStep_[axis], reach_[axis]);
@@ -64,15 +68,6 @@ Voting::Voting(const Executor& executor, const ImageView& image)
   const IntensityRange range = RobustRange(checked.SortedSample(), checked.statistics().Range());
   image_ = checked.ToVolume(isCt_ ? CtWindows() : IntensityMap{range});
   grey_ = Packed(image_, {{0, 1}, {0, 1}});
-}
-
-Int3 Voting::InVoxels(double cells, const Int3& unit, int least) const {
-  Int3 voxels{};
-  for (int axis = 0; axis < 3; ++axis) {
-    const double count = std::min(cells * cell_ / grid_.spacing[axis], static_cast<double>(grid_.size[axis] - 1));
-    voxels[axis] = std::max(static_cast<int>(std::lround(count / unit[axis])), least);
-  }
-  return voxels;
 }
 
 // Quantiles are matched if the image brightens with the atlas. Under another contrast, each value of the atlas becomes
@@ -185,7 +180,12 @@ void Voting::Add(const Atlas& atlas, const std::vector<double>& labels, const Tr
                PackChoices{layout_, warped.voxels.data(), carried.data(), known.data(), choicesOfKnown.data(),
                            static_cast<int>(known.size()), voter.choices.data()});
   if (error) {
-    warp(*error, voter.errors.voxels.data(), lattice, {});
+    ImageView atNodes = *error;  // Only these are uploaded.
+    atNodes.geometry = lattice;
+    for (int axis = 0; axis < 3; ++axis) {
+      atNodes.pixels.strides[axis] *= layout_.nodeStep[axis];
+    }
+    warp(atNodes, voter.errors.voxels.data(), lattice, {{}, Interpolation::Nearest});
   } else {
     voter.errors.voxels.Zero();
   }
@@ -193,58 +193,66 @@ void Voting::Add(const Atlas& atlas, const std::vector<double>& labels, const Tr
   executor_.Wait();
 }
 
-void Voting::Count(const MutableImageView& labels, const MutableImageView& confidence) const {
+Layout Voting::BoxAround(const Buffer<Choice>& agreed) const {
+  const VoxelStatistics labelled = ReduceVoxels(executor_, grid_.size, BoundLabels{layout_, agreed.data()});
+  const Int3 rim = cells_.InVoxels(constants_.search + kLook);
+  Layout box = layout_;
+  for (int axis = 0; axis < 3; ++axis) {
+    const int step = layout_.nodeStep[axis];
+    const auto last = static_cast<int>(std::max<std::int64_t>(labelled.last[axis], 0));
+    const auto first = static_cast<int>(std::min<std::int64_t>(labelled.first[axis], last));
+    const int corner = std::max(first - rim[axis], 0) / step * step;
+    box.corner[axis] = corner;
+    box.size[axis] = std::min(last + 1 + rim[axis], layout_.size[axis]) - corner;
+    box.nodes[axis] = DivideUp(box.size[axis], step);
+  }
+  return box;
+}
+
+Buffer<Opinion> Voting::Poll(const Layout& box, const Buffer<AtlasView>& atlases, const Buffer<Choice>& agreed) const {
   const VotingConstants& c = constants_;
-  const auto single = [](double value) { return static_cast<float>(value); };
+  const auto count = static_cast<int>(atlases.size());
+  const std::int64_t nodes = Product(box.nodes);
+  Buffer<std::uint8_t> open(executor_, nodes);
+  ForEachVoxel(executor_, box.nodes, MarkOpenNode{box, reach_, agreed.data(), open.data()});
+  Buffer<Match> matches(executor_, nodes * count);
+  ForEachTeam(executor_, nodes,
+              MatchPatches{box, cells_.InVoxels(c.patch, tapStep_), tapStep_, cells_.InVoxels(c.search),
+                           Single(c.shiftCost) * cells_.PerSquareVoxel(), Single(std::pow(255 * c.noise, 2)),
+                           grey_.data(), atlases.data(), count, open.data(), matches.data()});
+  executor_.ThrowIfCancelled();
+  Buffer<float> weights(executor_, matches.size());
+  ForEachTeam(executor_, nodes,
+              WeighMatches{box, cells_.InVoxels(c.region, box.nodeStep), Single(c.distanceFloor), Single(c.patchPower),
+                           Single(c.regionPower), Single(c.errorPower), atlases.data(), count, open.data(),
+                           matches.data(), weights.data()});
+  const Index3 size{box.size[0], box.size[1], box.size[2]};
+  Buffer<Opinion> votes(executor_, Product(size));
+  ForEachVoxel(executor_, size,
+               Vote{box, reach_, Single(c.background), atlases.data(), count, agreed.data(), open.data(),
+                    matches.data(), weights.data(), votes.data()});
+  return votes;
+}
+
+void Voting::Count(const MutableImageView& labels, const MutableImageView& confidence) const {
   std::vector<AtlasView> views;
   for (const Voter& voter : voters_) {
-    views.push_back({voter.grey.data(), voter.choices.data(), voter.errors.voxels.data()});
+    views.push_back({voter.grey.data(), voter.choices.data(), voter.errors.pixels()});
   }
   const Buffer<AtlasView> atlases(executor_, views);
-  const int count = static_cast<int>(views.size());
   Buffer<Choice> agreed(executor_, Product(layout_.stored));
-  ForEach(executor_, Product(layout_.stored), FindAgreement{atlases.data(), count, agreed.data()});
-  const std::int64_t nodes = Product(layout_.nodes);
-  Buffer<std::uint8_t> open(executor_, nodes);
-  ForEachVoxel(executor_, layout_.nodes, MarkOpenNode{layout_, reach_, agreed.data(), open.data()});
-
-  const Index3 all{layout_.nodes[0], layout_.nodes[1], layout_.nodes[2] * count};
-  const Float3 inCells = ToFloat3((1 / cell_) * grid_.spacing);
-  Buffer<Match> matches(executor_, Product(all));
-  ForEachVoxel(executor_, all,
-               MatchPatch{layout_, InVoxels(c.patch, tapStep_), tapStep_, InVoxels(c.search),
-                          single(c.shiftCost) * Scaled(inCells, inCells), single(std::pow(255 * c.noise, 2)),
-                          grey_.data(), atlases.data(), open.data(), matches.data()});
-  executor_.ThrowIfCancelled();
-  Buffer<float> weights(executor_, Product(all));
-  ForEachVoxel(executor_, all,
-               WeighMatch{layout_, InVoxels(c.region, layout_.nodeStep), single(c.distanceFloor), single(c.patchPower),
-                          single(c.regionPower), single(c.errorPower), atlases.data(), matches.data(), weights.data()});
-  ForEach(executor_, nodes, ShareWeights{nodes, count, weights.data()});
-
-  Buffer<Opinion> votes(executor_, grid_.Voxels());
-  ForEachVoxel(executor_, grid_.size,
-               Vote{layout_, reach_, single(c.background), atlases.data(), count, agreed.data(), open.data(),
-                    matches.data(), weights.data(), votes.data()});
-  std::array<Buffer<Opinion>, 2> revised;
-  const Opinion* opinions = votes.data();
-  const Int3 lookStep = InVoxels(c.lookStep, {1, 1, 1}, 1);
-  for (int round = 0; round < c.looks; ++round) {
-    executor_.ThrowIfCancelled();
-    Buffer<Opinion>& next = revised[round % 2] = {executor_, votes.size()};
-    ForEachVoxel(
-        executor_, grid_.size,
-        Reconsider{layout_, InVoxels(c.look, lookStep), lookStep, InVoxels(c.near), single(1 / (255 * c.lookWidth)),
-                   single(c.lookPower), single(c.neighbourPower), grey_.data(), votes.data(), opinions, next.data()});
-    opinions = next.data();
-  }
+  ForEach(executor_, Product(layout_.stored),
+          FindAgreement{atlases.data(), static_cast<int>(views.size()), agreed.data()});
+  const Layout box = BoxAround(agreed);
+  const Buffer<Opinion> votes = Poll(box, atlases, agreed);
+  const Buffer<Opinion> opinions = Settle(executor_, cells_, box, grey_, votes, labels_.size());
 
   const Buffer<double> values(executor_, labels_);
   const ResidentOutput fused(executor_, labels, "The fused labels");
   const ResidentOutput shares(executor_, confidence, "The confidence");
   ForEachVoxel(
       executor_, grid_.size,
-      StoreOpinion{DenseStrides(grid_.size), votes.data(), opinions, values.data(), fused.pixels(), shares.pixels()});
+      StoreOpinion{box, agreed.data(), votes.data(), opinions.data(), values.data(), fused.pixels(), shares.pixels()});
   fused.Deliver();
   shares.Deliver();
 }

@@ -29,6 +29,8 @@ struct Blank {
 
   Kind kind = Kind::Background;
   double value = 0;
+  /// Along each axis, whether resampling may have blended the first voxel beyond it with it.
+  std::array<bool, 3> blended{true, true, true};
   int cutCount = 0;
   std::array<HalfSpace, kMostCuts> cuts{};
 

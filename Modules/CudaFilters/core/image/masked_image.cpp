@@ -77,7 +77,7 @@ void MaskedImage::LeaveOut(const Blank& blank) {
     spans = Buffer<LineSpan>(executor_, size[1] * size[2] + size[0] * size[2] + size[0] * size[1]);
     for (int axis = 0; axis < 3; ++axis) {
       ForEachVoxel(executor_, {size[axis == 0 ? 1 : 0], size[axis == 2 ? 1 : 2], 1},
-                   SpanLine{image_.pixels(), size, axis, blank.value, spans.data()});
+                   SpanLine{image_.pixels(), size, axis, blank.value, blank.blended[axis] ? 1 : 0, spans.data()});
     }
   }
   MaskedPixels reader = Reader();

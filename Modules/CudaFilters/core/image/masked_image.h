@@ -25,7 +25,8 @@ struct OutlinePoint {
   Float3 index;
   int face;  ///< The low and the high one of x, then of y and of z.
   bool found;
-  double mean;  ///< Of the next few voxels.
+  double mean;                  ///< Of the next few voxels.
+  std::array<double, 2> steps;  ///< From the blank to the first two of them.
 };
 
 /// A voxel is usable if it is finite and inside the mask.

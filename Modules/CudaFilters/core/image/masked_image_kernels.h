@@ -51,13 +51,13 @@ CUDAFILTERS_HD std::int64_t BlankRun(const Pixels& image, Index3 voxel, int axis
   return run > 1 ? run : 0;
 }
 
-/// Finds the part of each line along `axis` that lies between the blank runs at its ends. It leaves out the voxel after
-/// a run too, which resampling may have blended with the blank.
+/// Finds the part of each line along `axis` that lies between the blank runs at its ends.
 struct SpanLine {
   Pixels image;
   Index3 size;
   int axis;
   double value;
+  int rim;  ///< The voxels after a run that are left out too.
   LineSpan* spans;
 
   /// `across` is the voxel's index along the two other axes.
@@ -67,8 +67,8 @@ struct SpanLine {
     const std::int64_t before = BlankRun(image, voxel, axis, 1, length, value);
     voxel[axis] = length - 1;
     const std::int64_t after = BlankRun(image, voxel, axis, -1, length - before, value);
-    spans[LineOf(voxel, size, axis)] = {static_cast<std::int32_t>(before > 0 ? before + 1 : 0),
-                                        static_cast<std::int32_t>(length - 1 - (after > 0 ? after + 1 : 0))};
+    spans[LineOf(voxel, size, axis)] = {static_cast<std::int32_t>(before > 0 ? before + rim : 0),
+                                        static_cast<std::int32_t>(length - 1 - (after > 0 ? after + rim : 0))};
   }
 };
 
@@ -93,10 +93,14 @@ struct CastRay {
     OutlinePoint point{};
     if (run > 0 && run < size[axis]) {
       voxel[axis] += step * run;
-      point = {ToFloat3(voxel), face, pixels.InMask(voxel), 0};
+      point = {ToFloat3(voxel), face, pixels.InMask(voxel), 0, {}};
       const std::int64_t count = std::min(depths[axis], size[axis] - run);
       for (std::int64_t depth = 0; depth < count; ++depth, voxel[axis] += step) {
-        point.mean += pixels.image.Load(voxel) / static_cast<double>(count);
+        const double next = pixels.image.Load(voxel);
+        point.mean += next / static_cast<double>(count);
+        if (depth < 2) {
+          point.steps[depth] = std::abs(next - value);
+        }
       }
     }
     points[ray] = point;

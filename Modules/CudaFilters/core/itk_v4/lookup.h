@@ -1,7 +1,6 @@
 #pragma once
 
-#include <atomic>
-
+#include "core/base/atomic.h"
 #include "core/resampling/locator.h"
 
 // What the metrics' loops read: points, masks, images and the values found at the points.
@@ -13,15 +12,6 @@ using resampling::Grid;
 using resampling::RoundedProduct;
 
 constexpr double kInvalid = std::numeric_limits<double>::quiet_NaN();
-
-CUDAFILTERS_HD void AddAtomically(std::int64_t* sum, std::int64_t term) {
-#if defined(__CUDA_ARCH__)
-  atomicAdd(reinterpret_cast<unsigned long long*>(sum), static_cast<unsigned long long>(term));
-#else
-  static_assert(sizeof(std::atomic<std::int64_t>) == sizeof(std::int64_t));
-  reinterpret_cast<std::atomic<std::int64_t>*>(sum)->fetch_add(term, std::memory_order_relaxed);
-#endif
-}
 
 /// The voxels of a grid, or a list of points folded into rows, and the transforms that they go through. Loops run over
 /// `shape`.

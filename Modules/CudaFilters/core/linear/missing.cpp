@@ -55,6 +55,22 @@ struct Surround {
 
   bool HasOutline() const { return outline.size() >= kFewestOutlinePoints; }
 
+  // A plain crop or pad leaves its last voxel as bright as the one before, and in a thin stack every slice counts.
+  Blank As(Blank::Kind kind) const {
+    constexpr double kLeastStep = 0.85;
+    std::array<Vec3, 2> sums{};
+    for (const OutlinePoint& point : outline) {
+      for (int depth = 0; depth < 2 && std::isfinite(point.mean); ++depth) {
+        sums[depth][point.face / 2] += point.steps[depth];
+      }
+    }
+    Blank blank{kind, value};
+    for (int axis = 0; axis < 3; ++axis) {
+      blank.blended[axis] = sums[0][axis] <= kLeastStep * sums[1][axis];
+    }
+    return blank;
+  }
+
   double value = kNaN;
   double dark = 0;    // Air is no brighter.
   double bright = 0;  // Nor is its noise brighter than this.
@@ -144,7 +160,7 @@ std::vector<HalfSpace> FindCuts(const Surround& surround, const Index3& size) {
 }
 
 void LeaveOutCuts(MaskedImage& image, const Surround& surround) {
-  Blank blank{Blank::Kind::Cut, surround.value};
+  Blank blank = surround.As(Blank::Kind::Cut);
   for (const HalfSpace& cut : FindCuts(surround, image.image().geometry().size)) {
     blank.cuts[blank.cutCount++] = cut;
   }
@@ -222,7 +238,7 @@ void LeaveOutPadding(MaskedImage& image) {
   if (static_cast<double>(air) < kLeastAirShare * static_cast<double>(surround.outline.size())) {
     LeaveOutCuts(image, surround);
   } else {
-    image.LeaveOut({Blank::Kind::Padding, surround.value});
+    image.LeaveOut(surround.As(Blank::Kind::Padding));
   }
 }
 
@@ -272,19 +288,19 @@ void LeaveOutLoneOutline(ResidentPair& pair, const Affine& linear) {
 
 bool EndsInTissue(const MaskedImage& image) {
   constexpr int kDraws = 6000;
-  constexpr double kApart = 0.02;  // Of the image's side.
+  constexpr double kApart = 0.02;  // Of the side of the usable voxels' box.
   constexpr double kLeastShare = 0.12;
-  const Geometry& grid = image.image().geometry();
-  if (image.statistics().usable == grid.Voxels()) {
+  const Vec3 first = ToVec3(image.statistics().first);
+  const Vec3 last = ToVec3(image.statistics().last);
+  if (image.statistics().usable == image.image().geometry().Voxels()) {
     return false;
   }
   std::vector<Vec3> neighbours;
   for (int draw = 0; draw < kDraws; ++draw) {
-    Vec3 index = Diagonal(ToVec3(grid.size) - Vec3{{1, 1, 1}}) * HashedPoint(draw);
+    Vec3 index = first + Diagonal(last - first) * HashedPoint(draw);
     const int axis = draw % 3;
-    const auto side = static_cast<double>(grid.size[axis]);
     neighbours.push_back(index);
-    index[axis] = std::min(index[axis] + std::max(kApart * side, 1.0), side - 1);
+    index[axis] = std::min(index[axis] + std::max(kApart * (last[axis] - first[axis] + 1), 1.0), last[axis]);
     neighbours.push_back(index);
   }
   const std::vector<double> values = image.ValuesAt(neighbours);

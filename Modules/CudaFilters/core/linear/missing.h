@@ -34,7 +34,7 @@ std::optional<LoneOutline> FindLoneOutline(const ResidentPair& pair, const Affin
 void LeaveOutLoneOutline(ResidentPair& pair, const Affine& linear);
 
 /// Whether tissue, and not only air, borders on the voxels that an image lacks: its padding, its NaNs and those outside
-/// its mask.
+/// its mask. The faces of the box about the rest do not count, any more than an image's own do.
 bool EndsInTissue(const MaskedImage& image);
 
 /// `whole`, stripped as `stripped` is. `chain` takes the points of the first to those of the second.

@@ -50,6 +50,7 @@ inline SearchConstants SecondLookConstants() {
   constants.easing = 1;
   constants.softness = 0.2;
   constants.variance = 0.7;
+  constants.leastGain = 1;
   return constants;
 }
 

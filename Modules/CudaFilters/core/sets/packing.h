@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/atomic.h"
 #include "core/image/image_view.h"
 #include "core/sets/words.h"
 
@@ -119,7 +120,7 @@ struct UnpackBits {
   CUDAFILTERS_HD void operator()(const Team& team, std::int64_t set) const {
     for (std::int64_t column = team.rank; column < bits.words; column += team.size) {
       if (std::uint64_t word = bits[set][column]; word != 0) {
-        std::uint32_t* next = elements + starts[set] + AddAtomically(filled[set], CountBits(word));
+        std::uint32_t* next = elements + starts[set] + AddAtomically(&filled[set], CountBits(word));
         for (; word != 0; word &= word - 1) {
           *next++ = static_cast<std::uint32_t>(column * kWordBits + CountBits(~word & (word - 1)));
         }
@@ -139,7 +140,7 @@ struct InvertLists {
   CUDAFILTERS_HD void operator()(const Team& team, std::int64_t set) const {
     for (std::uint32_t i = team.rank; i < lists.sizes[set]; i += team.size) {
       const std::uint32_t element = lists[set][i];
-      const std::uint32_t place = AddAtomically(frequencies[element], 1);
+      const std::uint32_t place = AddAtomically(&frequencies[element], 1);
       if (starts != nullptr) {
         holders[starts[element] + place] = static_cast<std::uint32_t>(set);
       }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <bitset>
 #include <cstdint>
 
@@ -17,15 +16,6 @@ CUDAFILTERS_HD int CountBits(std::uint64_t word) {
   return __popcll(word);
 #else
   return static_cast<int>(std::bitset<kWordBits>(word).count());
-#endif
-}
-
-/// Returns the value before.
-CUDAFILTERS_HD std::uint32_t AddAtomically(std::uint32_t& target, std::uint32_t amount) {
-#if defined(__CUDA_ARCH__)
-  return atomicAdd(&target, amount);
-#else
-  return reinterpret_cast<std::atomic<std::uint32_t>&>(target).fetch_add(amount, std::memory_order_relaxed);
 #endif
 }
 

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "core/base/quasi_random.h"
+#include "core/image/masked_image.h"
 #include "core/resampling/field.h"
 
 // Patch-based label fusion. At each node of a lattice, every atlas is shifted to where its patch best matches the
 // image's. It then votes for the voxels about that node, with a weight that falls with the patches' distance
-// and with the registration's error. The image's own values then settle each voxel's two likeliest labels.
+// and with the registration's error.
 
 namespace cudafilters::fusion {
 
@@ -14,22 +15,29 @@ using Choice = std::uint16_t;
 constexpr Choice kAbstains = 0xFFFF;
 constexpr Choice kDisputed = 0xFFFE;
 
-/// Shifts along x that are tried side by side.
+/// Shifts along x that the host tries side by side.
 constexpr int kLanes = 8;
 
 /// Images are stored with a margin that repeats their edge, so that no patch needs a test of its bounds.
+/// The work covers a box of the image, from whose corner voxels and nodes are counted.
 struct Layout {
   Int3 size;
   Int3 margin;
   Index3 stored;
   Int3 nodeStep;
   Index3 nodes;
+  Int3 corner{};
 
   CUDAFILTERS_HD std::int32_t Shift(int x, int y, int z) const {
     return static_cast<std::int32_t>((z * stored[1] + y) * stored[0] + x);
   }
   CUDAFILTERS_HD std::int32_t At(const Int3& voxel) const {
-    return Shift(voxel[0] + margin[0], voxel[1] + margin[1], voxel[2] + margin[2]);
+    return Shift(margin[0] + corner[0], margin[1] + corner[1], margin[2] + corner[2]) +
+           Shift(voxel[0], voxel[1], voxel[2]);
+  }
+  CUDAFILTERS_HD bool Holds(const Int3& voxel) const {
+    return std::min(std::min(voxel[0], voxel[1]), voxel[2]) >= 0 && voxel[0] < size[0] && voxel[1] < size[1] &&
+           voxel[2] < size[2];
   }
   CUDAFILTERS_HD Int3 VoxelOf(const Index3& node) const {
     Int3 voxel = ToInt3(node);
@@ -57,7 +65,7 @@ struct Match {
 struct AtlasView {
   const std::uint8_t* grey;
   const Choice* choices;
-  const float* errors;  ///< At the nodes. Only their ratios between atlases count.
+  Pixels errors;  ///< At the nodes. Only their ratios between atlases count.
 };
 
 /// The number of entries of a sorted list that are not above `value`.
@@ -139,6 +147,19 @@ struct FindAgreement {
   }
 };
 
+/// Finds the box in which any atlas has a label other than 0.
+struct BoundLabels {
+  using Result = VoxelStatistics;
+  Layout layout;
+  const Choice* agreed;
+
+  CUDAFILTERS_HD void operator()(const Index3& voxel, Result& result) const {
+    if (const Choice choice = agreed[layout.At(ToInt3(voxel))]; choice != 0 && choice != kAbstains) {
+      result.Merge({1, 1, 0, 0, voxel, voxel});
+    }
+  }
+};
+
 /// A node is open if the voxels for which it votes do not all have one label from all atlases.
 struct MarkOpenNode {
   Layout layout;
@@ -161,8 +182,8 @@ struct MarkOpenNode {
   }
 };
 
-/// The third index counts the nodes' slices of each atlas in turn.
-struct MatchPatch {
+/// A team matches every atlas at one node. Matches and weights are stored atlas by atlas.
+struct MatchPatches {
   Layout layout;
   Int3 patch;  ///< The radius, in taps.
   Int3 tapStep;
@@ -171,6 +192,7 @@ struct MatchPatch {
   float varianceFloor;
   const std::uint8_t* grey;
   const AtlasView* atlases;
+  int count;
   const std::uint8_t* open;
   Match* matches;
 
@@ -186,16 +208,9 @@ struct MatchPatch {
     }
   }
 
-  CUDAFILTERS_HD void operator()(const Index3& index) const {
-    const Index3 node{index[0], index[1], index[2] % layout.nodes[2]};
-    const AtlasView atlas = atlases[index[2] / layout.nodes[2]];
-    const std::int32_t centre = layout.At(layout.VoxelOf(node));
-    Match& match = matches[layout.NodeAt(index)];
-    if (open[layout.NodeAt(node)] == 0 || atlas.choices[centre] == kAbstains) {
-      match = {0, -1};
-      return;
-    }
-    const std::uint8_t* own = grey + centre;
+  template <class Team>
+  CUDAFILTERS_HD Match Search(const Team& team, const std::uint8_t* own, const std::uint8_t* theirs) const {
+    constexpr int kSideBySide = Team::size == 1 ? kLanes : 1;
     std::int32_t ownSum = 0;
     std::int32_t ownSquares = 0;
     ForEachTap([&](std::int32_t tap) {
@@ -204,48 +219,66 @@ struct MatchPatch {
     });
     const float each = 1.0F / static_cast<float>((2 * patch[0] + 1) * (2 * patch[1] + 1) * (2 * patch[2] + 1));
     const float ownMean = each * static_cast<float>(ownSum);
-    const float ownPower = each * static_cast<float>(ownSquares);
-    const float ownVariance = ownPower - ownMean * ownMean + varianceFloor;
+    const float ownVariance = each * static_cast<float>(ownSquares) - ownMean * ownMean + varianceFloor;
 
-    Match best{0, std::numeric_limits<float>::max()};
-    for (int z = -search[2]; z <= search[2]; ++z) {
-      for (int y = -search[1]; y <= search[1]; ++y) {
-        for (int first = -search[0]; first <= search[0]; first += kLanes) {
-          const std::int32_t shift = layout.Shift(first, y, z);
-          const std::uint8_t* theirs = atlas.grey + centre + shift;
-          std::array<std::int32_t, kLanes> sums{};
-          std::array<std::int32_t, kLanes> squares{};
-          std::array<std::int32_t, kLanes> products{};
-          ForEachTap([&](std::int32_t tap) {
-            const std::int32_t value = own[tap];
-            for (int lane = 0; lane < kLanes; ++lane) {
-              const std::int32_t other = (theirs + tap)[lane];
-              sums[lane] += other;
-              squares[lane] += other * other;
-              products[lane] += other * value;
-            }
-          });
-          for (int lane = 0; lane < kLanes; ++lane) {
-            const float mean = each * static_cast<float>(sums[lane]);
-            const float power = each * static_cast<float>(squares[lane]);
-            const float product = each * static_cast<float>(products[lane]);
-            const float correlation = (product - mean * ownMean + varianceFloor) /
-                                      std::sqrt(ownVariance * (power - mean * mean + varianceFloor));
-            const Float3 step = ToFloat3(Int3{first + lane, y, z});
-            const float distance = std::max(1 - correlation, 0.0F) + Dot(Scaled(step, step), shiftCost);
-            if (first + lane <= search[0] && distance < best.distance) {
-              best = {shift + lane, distance};
-            }
-          }
+    const int across = 2 * search[0] / kSideBySide + 1;
+    const int down = 2 * search[1] + 1;
+    const auto stepOf = [&](int group, int lane) {
+      return Int3{group % across * kSideBySide + lane - search[0], group / across % down - search[1],
+                  group / across / down - search[2]};
+    };
+    constexpr float kNone = std::numeric_limits<float>::max();
+    float least = kNone;
+    int best = 0;
+    for (int group = team.rank; group < across * down * (2 * search[2] + 1); group += team.size) {
+      Int3 step = stepOf(group, 0);
+      const std::uint8_t* shifted = theirs + layout.Shift(step[0], step[1], step[2]);
+      std::array<std::int32_t, kSideBySide> sums{};
+      std::array<std::int32_t, kSideBySide> squares{};
+      std::array<std::int32_t, kSideBySide> products{};
+      ForEachTap([&](std::int32_t tap) {
+        const std::int32_t value = own[tap];
+        for (int lane = 0; lane < kSideBySide; ++lane) {
+          const std::int32_t other = (shifted + tap)[lane];
+          sums[lane] += other;
+          squares[lane] += other * other;
+          products[lane] += other * value;
+        }
+      });
+      for (int lane = 0; lane < kSideBySide && step[0] <= search[0]; ++lane, ++step[0]) {
+        const float mean = each * static_cast<float>(sums[lane]);
+        const float power = each * static_cast<float>(squares[lane]);
+        const float product = each * static_cast<float>(products[lane]);
+        const float correlation =
+            (product - mean * ownMean + varianceFloor) / std::sqrt(ownVariance * (power - mean * mean + varianceFloor));
+        const float distance = std::max(1 - correlation, 0.0F) + Dot(Scaled(ToFloat3(step), ToFloat3(step)), shiftCost);
+        if (distance < least) {
+          least = distance;
+          best = group * kSideBySide + lane;
         }
       }
     }
-    match = best;
+    const float distance = team.Least(least);
+    best = static_cast<int>(team.Least(least == distance ? static_cast<float>(best) : kNone));
+    const Int3 step = stepOf(best / kSideBySide, best % kSideBySide);
+    return {layout.Shift(step[0], step[1], step[2]), distance};
+  }
+
+  template <class Team>
+  CUDAFILTERS_HD void operator()(const Team& team, std::int64_t node) const {
+    const std::int32_t centre = layout.At(layout.VoxelOf(IndexAt(node, layout.nodes)));
+    for (int atlas = 0; atlas < count; ++atlas) {
+      const bool votes = open[node] != 0 && atlases[atlas].choices[centre] != kAbstains;
+      const Match match = votes ? Search(team, grey + centre, atlases[atlas].grey + centre) : Match{0, -1};
+      if (team.rank == 0) {
+        matches[atlas * Product(layout.nodes) + node] = match;
+      }
+    }
   }
 };
 
-/// The logarithm of an atlas's weight at a node. It is indexed as `MatchPatch` is.
-struct WeighMatch {
+/// A team gives every atlas its share of an open node's vote.
+struct WeighMatches {
   Layout layout;
   Int3 region;  ///< A radius, in nodes.
   float distanceFloor;
@@ -253,56 +286,62 @@ struct WeighMatch {
   float regionPower;
   float errorPower;
   const AtlasView* atlases;
+  int count;
+  const std::uint8_t* open;
   const Match* matches;
   float* weights;
 
-  CUDAFILTERS_HD void operator()(const Index3& index) const {
-    const Index3 node{index[0], index[1], index[2] % layout.nodes[2]};
-    const Match* centre = matches + layout.NodeAt(index);
-    if (centre->distance < 0) {
-      weights[layout.NodeAt(index)] = std::numeric_limits<float>::lowest();
-      return;
-    }
-    const auto first = [&](int axis) { return -std::min<std::int64_t>(region[axis], node[axis]); };
-    const auto last = [&](int axis) {
-      return std::min<std::int64_t>(region[axis], layout.nodes[axis] - 1 - node[axis]);
-    };
-    float sum = 0;
-    float count = 0;
-    for (std::int64_t z = first(2); z <= last(2); ++z) {
-      for (std::int64_t y = first(1); y <= last(1); ++y) {
-        for (std::int64_t x = first(0); x <= last(0); ++x) {
-          const float distance = centre[layout.NodeAt({x, y, z})].distance;
-          sum += std::max(distance, 0.0F);
-          count += distance >= 0 ? 1 : 0;
-        }
+  template <class Team>
+  CUDAFILTERS_HD float MeanDistance(const Team& team, const Int3& node, const Match* ofAtlas) const {
+    const Int3 nodes = ToInt3(layout.nodes);
+    const auto first = [&](int axis) { return std::max(node[axis] - region[axis], 0); };
+    const auto side = [&](int axis) { return std::min(node[axis] + region[axis] + 1, nodes[axis]) - first(axis); };
+    std::array<float, 2> sums{};
+    for (int row = team.rank; row < side(1) * side(2); row += team.size) {
+      const Match* along = ofAtlas + DenseOffset({first(0), first(1) + row % side(1), first(2) + row / side(1)}, nodes);
+      for (int x = 0; x < side(0); ++x) {
+        sums[0] += std::max(along[x].distance, 0.0F);
+        sums[1] += along[x].distance >= 0 ? 1 : 0;
       }
     }
-    constexpr float kLeastError = 1e-9F;
-    const float error = atlases[index[2] / layout.nodes[2]].errors[layout.NodeAt(node)];
-    weights[layout.NodeAt(index)] = -patchPower * std::log(centre->distance + distanceFloor) -
-                                    regionPower * std::log(sum / count + distanceFloor) -
-                                    errorPower * std::log(error > kLeastError ? error : kLeastError);
+    sums = team.Sums(sums);
+    return sums[0] / sums[1];
   }
-};
 
-/// Turns the logarithms at a node into shares.
-struct ShareWeights {
-  std::int64_t nodes;
-  int count;
-  float* weights;
-
-  CUDAFILTERS_HD void operator()(std::int64_t node) const {
-    float most = -1e30F;  // Far above the weight of an atlas that does not reach the node.
-    for (int atlas = 0; atlas < count; ++atlas) {
-      most = std::max(most, weights[atlas * nodes + node]);
+  template <class Team>
+  CUDAFILTERS_HD void operator()(const Team& team, std::int64_t node) const {
+    constexpr float kLeastError = 1e-9F;
+    if (open[node] == 0) {
+      return;
     }
-    float sum = 0;
-    for (int atlas = 0; atlas < count; ++atlas) {
-      sum += weights[atlas * nodes + node] = std::exp(weights[atlas * nodes + node] - most);
+    const Index3 index = IndexAt(node, layout.nodes);
+    Index3 inImage = index;
+    for (int axis = 0; axis < 3; ++axis) {
+      inImage[axis] += layout.corner[axis] / layout.nodeStep[axis];
     }
+    const std::int64_t nodes = Product(layout.nodes);
+    float most = -1e30F;  // Far above the logarithm for an atlas that does not reach the node.
     for (int atlas = 0; atlas < count; ++atlas) {
-      weights[atlas * nodes + node] /= std::max(sum, 1.0F);
+      float logarithm = std::numeric_limits<float>::lowest();
+      if (const float distance = matches[atlas * nodes + node].distance; distance >= 0) {
+        const auto error = static_cast<float>(atlases[atlas].errors.Load(inImage));
+        logarithm = -patchPower * std::log(distance + distanceFloor) -
+                    regionPower * std::log(MeanDistance(team, ToInt3(index), matches + atlas * nodes) + distanceFloor) -
+                    errorPower * std::log(error > kLeastError ? error : kLeastError);
+      }
+      most = std::max(most, logarithm);
+      if (team.rank == 0) {
+        weights[atlas * nodes + node] = logarithm;
+      }
+    }
+    if (team.rank == 0) {
+      float sum = 0;
+      for (int atlas = 0; atlas < count; ++atlas) {
+        sum += weights[atlas * nodes + node] = std::exp(weights[atlas * nodes + node] - most);
+      }
+      for (int atlas = 0; atlas < count; ++atlas) {
+        weights[atlas * nodes + node] /= std::max(sum, 1.0F);
+      }
     }
   }
 };
@@ -314,6 +353,21 @@ struct Opinion {
 
   CUDAFILTERS_HD float ShareOf(Choice choice) const {
     return choices[0] == choice ? shares[0] : (choices[1] == choice ? shares[1] : 0);
+  }
+  /// This with `weight` times `other`, of which the two strongest labels stay.
+  CUDAFILTERS_HD Opinion Plus(const Opinion& other, float weight) const {
+    Opinion sum = *this;
+    for (int side = 0; side < 2; ++side) {
+      const Choice choice = other.choices[side];
+      if (const float share = weight * other.shares[side] + sum.ShareOf(choice); choice == sum.choices[0]) {
+        sum.shares[0] = share;
+      } else if (share > sum.shares[0]) {
+        sum = {{choice, sum.choices[0]}, {share, sum.shares[0]}};
+      } else if (share > sum.shares[1]) {
+        sum = {{sum.choices[0], choice}, {sum.shares[0], share}};
+      }
+    }
+    return sum;
   }
 };
 
@@ -366,26 +420,28 @@ struct Vote {
   const float* weights;
   Opinion* opinions;
 
-  CUDAFILTERS_HD void operator()(const Index3& voxel) const {
-    const std::int32_t at = layout.At(ToInt3(voxel));
+  CUDAFILTERS_HD void operator()(const Index3& index) const {
+    const Int3 voxel = ToInt3(index);
+    const Int3 nodes = ToInt3(layout.nodes);
+    const std::int32_t at = layout.At(voxel);
     const auto first = [&](int axis) {
-      return DivideUp(std::max<std::int64_t>(voxel[axis] - reach[axis], 0), layout.nodeStep[axis]);
+      return (std::max(voxel[axis] - reach[axis], 0) + layout.nodeStep[axis] - 1) / layout.nodeStep[axis];
     };
     const auto last = [&](int axis) {
-      return std::min((voxel[axis] + reach[axis]) / layout.nodeStep[axis], layout.nodes[axis] - 1);
+      return std::min((voxel[axis] + reach[axis]) / layout.nodeStep[axis], nodes[axis] - 1);
     };
-    const auto tent = [&](int axis, std::int64_t node) {
+    const auto tent = [&](int axis, int node) {
       const auto apart = static_cast<float>(node * layout.nodeStep[axis] - voxel[axis]);
       return 1 - std::abs(apart) / static_cast<float>(reach[axis] + 1);
     };
-    const Index3 from{first(0), first(1), first(2)};
-    const Index3 to{last(0), last(1), last(2)};
+    const Int3 from{first(0), first(1), first(2)};
+    const Int3 to{last(0), last(1), last(2)};
     Ballot ballot;
     float settled = 0;
-    for (std::int64_t z = from[2]; z <= to[2]; ++z) {
-      for (std::int64_t y = from[1]; y <= to[1]; ++y) {
-        for (std::int64_t x = from[0]; x <= to[0]; ++x) {
-          const std::int64_t node = layout.NodeAt({x, y, z});
+    for (int z = from[2]; z <= to[2]; ++z) {
+      for (int y = from[1]; y <= to[1]; ++y) {
+        for (int x = from[0]; x <= to[0]; ++x) {
+          const std::int32_t node = DenseOffset({x, y, z}, nodes);
           const float nearness = tent(0, x) * tent(1, y) * tent(2, z);
           if (open[node] == 0) {
             settled += nearness;
@@ -398,7 +454,7 @@ struct Vote {
     if (agreed[at] < kDisputed) {
       ballot.Add(agreed[at], settled + 1e-6F);
     }
-    opinions[DenseOffset(ToInt3(voxel), layout.size)] = agreed[at] == kAbstains ? Opinion{} : ballot.Count();
+    opinions[DenseOffset(voxel, layout.size)] = agreed[at] == kAbstains ? Opinion{} : ballot.Count();
   }
 
   CUDAFILTERS_HD void Poll(std::int64_t node, std::int32_t at, float nearness, Ballot& ballot) const {
@@ -411,88 +467,6 @@ struct Vote {
         ballot.Add(choice, (choice == 0 ? background : 1) * nearness * weights[node]);
       }
     }
-  }
-};
-
-/// Weighs a voxel's two labels by how the image itself looks where each of them is likely. Only the image's values
-/// count here, so neither shading nor an atlas's contrast can mislead it.
-struct Reconsider {
-  Layout layout;
-  Int3 window;  ///< The radius, in taps.
-  Int3 tapStep;
-  Int3 near;  ///< In voxels.
-  float greyScale;
-  float lookPower;
-  float neighbourPower;
-  const std::uint8_t* grey;
-  const Opinion* votes;
-  const Opinion* before;
-  Opinion* after;
-
-  struct Support {
-    std::array<float, 2> all{};
-    std::array<float, 2> alike{};
-  };
-
-  CUDAFILTERS_HD Support Gather(const Int3& voxel, const Opinion& own, const Int3& radius, const Int3& step) const {
-    const auto first = [&](int axis) {
-      return voxel[axis] - std::min(radius[axis], voxel[axis] / step[axis]) * step[axis];
-    };
-    const auto last = [&](int axis) {
-      return std::min(voxel[axis] + radius[axis] * step[axis], layout.size[axis] - 1);
-    };
-    const int value = grey[layout.At(voxel)];
-    Support support;
-    for (int z = first(2); z <= last(2); z += step[2]) {
-      for (int y = first(1); y <= last(1); y += step[1]) {
-        for (int x = first(0); x <= last(0); x += step[0]) {
-          const Opinion other = before[DenseOffset({x, y, z}, layout.size)];
-          const float difference = greyScale * static_cast<float>(grey[layout.At({x, y, z})] - value);
-          const float likeness = 1 / (1 + difference * difference);
-          for (int side = 0; side < 2; ++side) {
-            const float share = other.ShareOf(own.choices[side]);
-            support.all[side] += share;
-            support.alike[side] += share * likeness * likeness;
-          }
-        }
-      }
-    }
-    return support;
-  }
-
-  CUDAFILTERS_HD void operator()(const Index3& index) const {
-    constexpr float kLeast = 1e-3F;
-    const Int3 voxel = ToInt3(index);
-    Opinion own = votes[DenseOffset(voxel, layout.size)];
-    if (own.shares[1] > kLeast) {
-      const Support wide = Gather(voxel, own, window, tapStep);
-      const Support close = Gather(voxel, own, near, {1, 1, 1});
-      const auto score = [&](int side) {
-        return std::log(own.shares[side]) + lookPower * std::log((wide.alike[side] + kLeast) / (wide.all[side] + 1)) +
-               neighbourPower * (close.all[side] / (close.all[0] + close.all[1] + kLeast));
-      };
-      const float lead = score(0) - score(1);
-      const float both = own.shares[0] + own.shares[1];
-      const float share = both / (1 + std::exp(-std::abs(lead)));
-      own = {{own.choices[lead < 0 ? 1 : 0], own.choices[lead < 0 ? 0 : 1]}, {share, both - share}};
-    }
-    after[DenseOffset(voxel, layout.size)] = own;
-  }
-};
-
-struct StoreOpinion {
-  Index3 strides;
-  const Opinion* votes;
-  const Opinion* opinions;
-  const double* labels;
-  MutablePixels fused;
-  MutablePixels confidence;
-
-  CUDAFILTERS_HD void operator()(const Index3& voxel) const {
-    const std::int64_t at = Offset(voxel, strides);
-    const Choice choice = opinions[at].choices[0];
-    fused.Store(voxel, labels[choice]);
-    confidence.Store(voxel, std::min(votes[at].ShareOf(choice), 1.0F));
   }
 };
 
