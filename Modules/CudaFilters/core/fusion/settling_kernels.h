@@ -134,8 +134,8 @@ struct Portrait {
 };
 
 /// Spreading wears away a structure that is thin, or that no edge bounds, such as a lobe. So a label trusts it by its
-/// thickness, which is its volume over its surface, and by how little leaks in. Where no atlas has voted for a label,
-/// it can win only as far as the atlases differ on it.
+/// thickness, which is its volume over its surface, and by how little leaks in beyond what the atlases' dissent
+/// explains. Where no atlas has voted for a label, it can win only as far as they dissent.
 struct Portray {
   static constexpr float kRarest = 0.085F;  ///< The share that every grey is granted.
   static constexpr float kVoteFloor = 0.064F;
@@ -143,6 +143,7 @@ struct Portray {
   static constexpr float kThinnest = 1.5F;  ///< In cells.
   static constexpr float kThickest = 5;
   static constexpr float kMostLeakage = 0.41F;
+  static constexpr float kMostLeakageForDissent = 4.5F;
 
   const Census* censuses;
   Portrait* portraits;
@@ -164,7 +165,8 @@ struct Portray {
     }
     const auto mean = [&](std::int64_t sum) { return static_cast<float>(sum) / (Census::kUnit * won); };
     const float thickness = label == 0 ? kThickest : 1 / std::max(mean(census.surface) + 6 / won, 1 / kThickest);
-    const float sealed = std::min(std::max(2 * (1 - mean(census.leakage) / kMostLeakage), 0.0F), 1.0F);
+    const float most = std::min(kMostLeakageForDissent * mean(census.dissent + 1), float{kMostLeakage});
+    const float sealed = std::min(std::max(2 * (1 - mean(census.leakage) / most), 0.0F), 1.0F);
     portraits[label].spreadPower = kSpreadPower * sealed * std::max(std::log(thickness / kThinnest), 0.0F);
     portraits[label].voteFloor = kVoteFloor * (label == 0 ? 1 : mean(census.dissent));
   }
