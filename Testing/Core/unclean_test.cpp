@@ -153,8 +153,15 @@ TEST_P(UncleanScans, PaddingCostsAThinStackNoSlice) {
   const TestImage moving = Generate(padded, [&](const Index3& voxel, const Vec3& point) {
     return std::abs(point[2]) > 24 ? 0 : head.voxels[Offset(voxel, DenseStrides(padded.size))] + random.Uniform(1, 2);
   });
-  const RegistrationResult result = Run({Head(stack, Contrast::T1).view(), moving.view()});
-  EXPECT_EQ(result.moving.missingVoxels, padded.Voxels() - stack.Voxels());
+  EXPECT_EQ(Run({Head(stack, Contrast::T1).view(), moving.view()}).moving.missingVoxels,
+            padded.Voxels() - stack.Voxels());
+
+  // Without air the faces are cuts, and the tissue that the other scan has beyond them does not make them a lone
+  // outline.
+  settings.transform = TransformModel::Affine;
+  const RegistrationResult filled = Run({head.view(), Crop(moving.view(), {15, 16, 0}, {30, 40, 14})});
+  EXPECT_EQ(filled.moving.blank.kind, Blank::Kind::Cut);
+  EXPECT_EQ(filled.moving.missingVoxels, 30 * 40 * 8);
 }
 
 TEST_P(UncleanScans, NoiseDoesNotPushScansOnOneGridApart) {

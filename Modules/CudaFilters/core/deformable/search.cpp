@@ -26,11 +26,11 @@ class SearchStage final : public Stage {
   SearchStage(const SearchConstants& constants, Metric metric) : constants_(constants), metric_(metric) {}
 
   std::string Name() const override { return "search"; }
-  // The images, their descriptors and two fields; and twice the costs of the blocks.
+  // The images, their descriptors and three fields; and twice the costs of the blocks.
   double Bytes(const Scales& scales, std::size_t /*channels*/) const override {
     const double cell = CellOf(scales, Levels() - 1);
     const Geometry grid = LevelGeometry(scales.region, cell);
-    return static_cast<double>(110 * grid.Voxels() +
+    return static_cast<double>(122 * grid.Voxels() +
                                2 * sizeof(float) * BlocksOf(grid, cell).Voxels() * Displacements::kCount);
   }
   double Work(const Scales& scales) const override { return 100 * scales.VoxelsAt(CellOf(scales, Levels() - 1)); }
@@ -46,10 +46,12 @@ class SearchStage final : public Stage {
     if (estimate.field) {
       copy.field = estimate.FieldOn(executor, estimate.field->grid);
     }
-    const auto progress = std::exchange(problem.progress, [](double /*part*/) {});
+    const auto progress = problem.progress;
+    problem.progress = [&](double part) { progress(0.5 * part); };
     Estimate wary = Search(problem, std::move(copy), true);
-    problem.progress = progress;
+    problem.progress = [&](double part) { progress(0.5 + 0.5 * part); };
     Estimate bold = Search(problem, std::move(estimate), false);
+    problem.progress = progress;
 
     auto [fixed, moving] = problem.channels.front().At(executor, problem.scales, CellOf(problem.scales, Levels() - 1));
     Volume byWary = Warped(executor, moving, wary.linear, wary.FieldOn(executor, fixed.geometry));

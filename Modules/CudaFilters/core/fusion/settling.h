@@ -27,8 +27,8 @@ struct Cells {
 /// In cells, the radius in which `Settle` gathers each label's grey values.
 constexpr double kLook = 8;
 
-/// Lets the image's own values settle what the votes for `labels` labels leave open. Only the image counts here, so
-/// neither shading nor an atlas's contrast can mislead it.
+/// Lets the image's own values settle what the votes for `labels` labels leave open. It reads no atlas's grey values,
+/// so an atlas's contrast cannot mislead it.
 Buffer<Opinion> Settle(const Executor& executor, const Cells& cells, const Layout& box,
                        const Buffer<std::uint8_t>& grey, const Buffer<Opinion>& votes, std::size_t labels);
 

@@ -99,6 +99,7 @@ Content FindContent(const Executor& executor, const Volume& volume, const VoxelS
   constexpr double kMargin = 0.04;
   const double margin = kMargin * Norm(Diagonal(grid.spacing) * (last - first));
   double usableBox = 1;
+  auto usable = static_cast<double>(statistics.usable);
   for (int axis = 0; axis < 3; ++axis) {
     const double voxels = std::max(margin, overview.geometry.spacing[axis]) / grid.spacing[axis];
     const auto low = static_cast<double>(statistics.first[axis]);
@@ -107,11 +108,15 @@ Content FindContent(const Executor& executor, const Volume& volume, const VoxelS
     last[axis] = std::clamp(last[axis] + voxels, low, high);
     centre[axis] = std::clamp(centre[axis], first[axis], last[axis]);
     usableBox *= high - low + 1;
+    usable *= high > low ? grid.spacing[axis] : 1;
   }
   const Affine toPhysical = grid.IndexToPhysical();
-  return {toPhysical * Affine{Diagonal(0.5 * (last - first)), 0.5 * (first + last)}, toPhysical(centre),
-          std::sqrt(std::max(variance, 0.0)), Diagonal(grid.spacing) * (last - first),
-          static_cast<double>(statistics.usable) / usableBox};
+  return {toPhysical * Affine{Diagonal(0.5 * (last - first)), 0.5 * (first + last)},
+          toPhysical(centre),
+          std::sqrt(std::max(variance, 0.0)),
+          Diagonal(grid.spacing) * (last - first),
+          static_cast<double>(statistics.usable) / usableBox,
+          usable};
 }
 
 }  // namespace cudafilters

@@ -11,6 +11,7 @@ struct Content {
   double spread;  ///< Their RMS distance from it.
   Vec3 sides;     ///< The box's lengths; 0 along an axis of one voxel.
   double fill;    ///< The share of the box's voxels that are usable.
+  double usable;  ///< The volume of all usable voxels, or their area if the box is flat.
 
   int Dimension() const { return (sides[0] > 0 ? 1 : 0) + (sides[1] > 0 ? 1 : 0) + (sides[2] > 0 ? 1 : 0); }
   /// The box's volume, or its area if it is flat.

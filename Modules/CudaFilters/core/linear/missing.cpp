@@ -48,8 +48,9 @@ struct Surround {
     const bool drawn = 3 * CountOf(others, others[others.size() / 2]) > static_cast<std::ptrdiff_t>(others.size());
     if (!std::isnan(value) && !drawn && !white && !image.blank().AllMissing()) {
       rays = image.Outline(value);
-      std::copy_if(rays.begin(), rays.end(), std::back_inserter(outline),
-                   [](const OutlinePoint& ray) { return ray.found; });
+      std::copy_if(rays.begin(), rays.end(), std::back_inserter(outline), [&](const OutlinePoint& ray) {
+        return ray.found && !image.blank().IsMissingAt(Widened(ray.index));
+      });
     }
   }
 

@@ -144,7 +144,7 @@ Verdict Judge(const Executor& executor, const Scene& scene, const Candidate& res
   Evidence& evidence = verdict.evidence;
   // The probe has the smaller box, but missing data may leave the target less in its own.
   const double larger = scene.probe.Dimension() == scene.target.Dimension()
-                            ? scene.probe.fill * scene.probe.Size() / (scene.target.fill * scene.target.Size())
+                            ? scene.probe.fill * scene.probe.Size() / scene.target.usable
                             : 1;
   evidence.overlap =
       std::min(std::max(larger, 1.0) * match.points / std::max(static_cast<double>(level.samples.count()), 1.0), 1.0);

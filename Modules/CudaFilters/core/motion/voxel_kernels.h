@@ -56,8 +56,8 @@ struct MarkFinite {
   }
 };
 
-/// Copies a volume, and puts the mean of the nearest finite voxels in place of each other one. A B-spline's prefilter
-/// would otherwise spread one NaN over the whole volume.
+/// Copies a volume, and puts the mean of the nearest finite voxels in place of each other one. Interpolation would
+/// otherwise widen each hole by its reach.
 struct PatchVoxel {
   static constexpr int kReach = 3;
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/resampling/field.h"
 #include "core/resampling/resident_chain.h"
+#include "core/resampling/voxel_edges.h"
 
 namespace cudafilters {
 
@@ -144,27 +144,15 @@ struct MarkFragileCorners {
 
   CUDAFILTERS_HD void operator()(const Index3& voxel) const {
     constexpr auto kChange = static_cast<float>(2 * kMostRounding);
-    const std::int32_t offset = DenseOffset(ToInt3(voxel), field.size);
-    const Float3 here = field.At(offset);
+    const VoxelEdges corner(field, ToInt3(voxel));
     float box = 1;
     float widened = 1;
-    const auto edges = [&](int axis, std::int32_t stride, const Float3& unit) {
-      const Float3 low = unit + (here - field.At(offset - (voxel[axis] > 0 ? stride : 0)));
-      const Float3 high = unit + (field.At(offset + (voxel[axis] + 1 < field.size[axis] ? stride : 0)) - here);
+    for (const auto& [low, high] : corner.edges) {
       const float length = std::sqrt(std::max(Dot(low, low), Dot(high, high)));
       box *= length;
       widened *= length + kChange;
-      return std::array<Float3, 2>{low, high};
-    };
-    const std::array<Float3, 2> xs = edges(0, 1, {1, 0, 0});
-    const std::array<Float3, 2> ys = edges(1, field.size[0], {0, 1, 0});
-    const std::array<Float3, 2> zs = edges(2, field.size[0] * field.size[1], {0, 0, 1});
-    float least = std::numeric_limits<float>::infinity();
-    for (int pair = 0; pair < 4; ++pair) {
-      const Float3 face = Cross(ys[pair % 2], zs[pair / 2]);
-      least = std::min(least, std::min(Dot(xs[0], face), Dot(xs[1], face)));
     }
-    fragile[offset] = least > widened - box ? 0 : 1;
+    fragile[DenseOffset(ToInt3(voxel), field.size)] = corner.LeastJacobian() > widened - box ? 0 : 1;
   }
 };
 

@@ -244,7 +244,7 @@ class EntryMaker {
       entry_["facts"].push_back(Json::array({"Fixed", path}));
       return fixed;
     }
-    throw InputError(Concat("The fixed image '", name, "' was not found, so the saved overlay stands in for it."));
+    throw InputError(Concat("The fixed image '", name, "' was not found, so it is not shown."));
   }
 
   std::optional<TransformChain> ReadDeformation(int dimension) const {

@@ -32,7 +32,7 @@ float CtByte(float value) {
 // Slices on the image's own, evenly spaced, with one at the centre.
 Geometry StackGrid(const ViewingPlane& plane, double pixel, std::int64_t mostSlices) {
   const Geometry& voxels = plane.grid;
-  const std::int64_t stride = (voxels.size[2] + mostSlices - 1) / mostSlices;
+  const std::int64_t stride = DivideUp(voxels.size[2], mostSlices);
   Index3 size{0, 0, (voxels.size[2] - 1) / 2 / stride * 2 + 1};
   Vec3 spacing{{0, 0, static_cast<double>(stride) * voxels.spacing[2]}};
   for (int axis = 0; axis < 2; ++axis) {
@@ -48,7 +48,7 @@ Geometry StackGrid(const ViewingPlane& plane, double pixel, std::int64_t mostSli
 }
 
 Geometry Coarser(const Geometry& grid, std::int64_t factor) {
-  return grid.Resized({(grid.size[0] + factor - 1) / factor, (grid.size[1] + factor - 1) / factor, grid.size[2]});
+  return grid.Resized({DivideUp(grid.size[0], factor), DivideUp(grid.size[1], factor), grid.size[2]});
 }
 
 struct Stack {
@@ -68,10 +68,9 @@ void CutDeformation(Stacks& stacks, const TransformChain& deformation, const Geo
 
   const Geometry nodes = Coarser(grid, 5);
   const Affine place = nodes.IndexToPhysical();
-  const auto [columns, rows, slices] = nodes.size;
   std::vector<Vec3> points;
-  for (std::int64_t i = 0; i < columns * rows * slices; ++i) {
-    points.push_back(place(ToVec3({i % columns, i / columns % rows, i / (columns * rows)})));
+  for (std::int64_t i = 0; i < nodes.Voxels(); ++i) {
+    points.push_back(place(ToVec3(IndexAt(i, nodes.size))));
   }
   const std::vector<Vec3> moved = TransformPoints(deformation, points, context);
   for (const int axis : {0, 1}) {

@@ -1,4 +1,4 @@
-#include "core/memory/cuda/reduce.cuh"
+#include "core/base/cuda/launch.cuh"
 #include "core/resampling/volumes.h"
 
 namespace cudafilters {
