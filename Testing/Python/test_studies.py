@@ -47,7 +47,7 @@ def bent(size: float, draw: Callable[[Any], Any] = blobs) -> cf.Image:
 
 
 def reviewed(page: str) -> str:
-    text = Path(page).read_text()
+    text = Path(page).read_text("utf-8")
     assert '"notes":["' not in text
     return text
 

@@ -108,7 +108,8 @@ std::vector<HalfSpace> FindCuts(const Surround& surround, const Index3& size) {
   constexpr double kBand = 0.8;  // In voxels.
   // A plane has no more points in a band three times as wide. A cylinder has 1.7 times as many.
   constexpr double kMostGrowth = 1.2;
-  constexpr double kLeastShare = 0.025;
+  // A flat image has so few rays that some line up by chance.
+  const double leastShare = std::count(size.begin(), size.end(), 1) > 0 ? 0.04 : 0.025;
   if (!surround.HasOutline()) {
     return {};
   }
@@ -145,14 +146,14 @@ std::vector<HalfSpace> FindCuts(const Surround& surround, const Index3& size) {
                                                })) /
              points;
     };
-    if (share(-2 * kBand, 2 * kBand) < kLeastShare) {
+    if (share(-2 * kBand, 2 * kBand) < leastShare) {
       continue;
     }
     for (const double band : {2 * kBand, 1.5 * kBand, kBand}) {
       plane = Refit(plane, surround.outline, band);
     }
     const double on = share(-kBand, kBand);
-    if (on >= kLeastShare && share(-4 * kBand, kBand) < kMostGrowth * on &&
+    if (on >= leastShare && share(-4 * kBand, kBand) < kMostGrowth * on &&
         share(kBand, 4 * kBand) < (kMostGrowth - 1) * on) {
       cuts.push_back({plane.normal, plane.offset - kBand});
     }
