@@ -236,6 +236,25 @@ TEST_P(RealScans, ABodyWithoutItsAirOverlapsTheScanThatItCameFrom) {
   EXPECT_FALSE(result.verdict.Doubtful()) << Describe(result.verdict);
 }
 
+// No affine map fits this pair everywhere, so its cost has a long plateau.
+TEST_P(RealScans, TheLastBitDoesNotDecideALungsAffineMap) {
+  const TestImage fixed = RealScan("pairs/lung/baseline.nii.gz");
+  const TestImage moving = RealScan("pairs/lung/followup.nii.gz");
+  settings.transform = TransformModel::Affine;
+  const auto carried = [&](const TestImage& image) {
+    return TransformPoints(Register({fixed.view(), image.view()}, settings, {}, context).chain,
+                           RealPair::Points("lung/baseline_landmarks.csv"), context);
+  };
+  const std::vector<Vec3> first = carried(moving);
+  for (int round = 0; round < 2; ++round) {
+    TestImage nudged = moving;
+    for (float& value : nudged.voxels) {
+      value *= random.Uniform(-1, 1) < 0 ? 1 : 1 + std::numeric_limits<float>::epsilon();
+    }
+    EXPECT_LT(Distances(carried(nudged), first).mean, 0.1);
+  }
+}
+
 TEST_P(RealScans, AHeadAlignsUnderEachInsult) {
   const TestImage t1 = RealScan("head/t1.nii.gz", 2.5);
   const TestImage flair = RealScan("head/flair.nii.gz", 2.5);

@@ -108,12 +108,14 @@ std::vector<HalfSpace> FindCuts(const Surround& surround, const Index3& size) {
   constexpr double kBand = 0.8;  // In voxels.
   // A plane has no more points in a band three times as wide. A cylinder has 1.7 times as many.
   constexpr double kMostGrowth = 1.2;
-  // A flat image has so few rays that some line up by chance.
-  const double leastShare = std::count(size.begin(), size.end(), 1) > 0 ? 0.04 : 0.025;
+  constexpr double kLeastShare = 0.025;
+  constexpr double kFewestInLine = 4.5;  // In a flat image, where fewer rays line up by chance.
   if (!surround.HasOutline()) {
     return {};
   }
   const auto points = static_cast<double>(surround.outline.size());
+  const int copies = std::count(size.begin(), size.end(), 1) > 0 ? kRays : 1;
+  const double leastShare = std::max(kLeastShare, kFewestInLine * copies / points);
   std::vector<HalfSpace> cuts;
   for (int guess = 0; guess < 6 * (kRays / kApart) * (kRays / kApart) && cuts.size() < Blank::kMostCuts; ++guess) {
     const Index3 at = IndexAt(guess, {kRays / kApart, kRays / kApart, 6});

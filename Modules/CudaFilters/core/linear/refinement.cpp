@@ -56,6 +56,19 @@ bool AnyActive(const Buffer<Placement>& placements) {
   return std::any_of(all.begin(), all.end(), [](const Placement& placement) { return placement.active; });
 }
 
+// Where no pose fits everywhere, a local measure has plateaus. The optimiser would creep across one, and rounding would
+// decide whether it gets to the next hollow.
+bool IsOnPlateau(const Buffer<double>& costs, int iterations, double unrelatedCost) {
+  constexpr int kSpan = 12;
+  constexpr double kLeastChange = 1e-3;
+  if (iterations <= kSpan) {
+    return false;
+  }
+  const std::vector<double> history = costs.ToVector();
+  const double last = history[iterations - 1];
+  return std::abs(last - history[iterations - 1 - kSpan]) < kLeastChange * std::abs(last - unrelatedCost);
+}
+
 }  // namespace
 
 void Refine(const Executor& executor, const Scene& scene, const Refinement& stage, std::vector<Candidate>& candidates) {
@@ -89,16 +102,20 @@ void Refine(const Executor& executor, const Scene& scene, const Refinement& stag
                                  costs.data()};
 
   // The loop lives on the executor. The host only looks now and then whether it may stop queuing iterations, and the
-  // kernels skip finished poses, so the result does not depend on how often it looks.
+  // kernels skip finished poses.
   // A local measure works through every voxel even then, so on a large level a look costs less than a pass.
   const int iterationsPerLook = inDetail ? 2 : 6;
-  for (int iteration = 1; iteration <= stage.iterations; ++iteration) {
+  bool rests = false;
+  for (int iteration = 1; iteration <= stage.iterations && !rests; ++iteration) {
     executor.ThrowIfCancelled();
     batch->ComputeMatches();
     batch->ComputeGradients();
     ForEachTeam(executor, poses, advance);
-    if (iteration % iterationsPerLook == 0 && !AnyActive(placements)) {
-      break;
+    if (iteration % iterationsPerLook == 0) {
+      if (!AnyActive(placements)) {
+        break;
+      }
+      rests = inDetail && poses == 1 && IsOnPlateau(costs, iteration, unrelatedCost);
     }
   }
 
@@ -106,8 +123,8 @@ void Refine(const Executor& executor, const Scene& scene, const Refinement& stag
   const std::vector<double> history = costs.ToVector();
   const double seconds = stopwatch.Lap();
   for (std::size_t pose = 0; pose < candidates.size(); ++pose) {
-    StageRecord record{stage.model, stage.metric, level.cell * scene.unit, level.samples.count(), poses,
-                       seconds,     {},           states[pose].Converged()};
+    StageRecord record{stage.model, stage.metric, level.cell * scene.unit,          level.samples.count(), poses,
+                       seconds,     {},           states[pose].Converged() || rests};
     for (int iteration = 0; iteration < states[pose].iterations; ++iteration) {
       record.costs.push_back(scene.costUnit * history[pose * stage.iterations + iteration]);
     }
