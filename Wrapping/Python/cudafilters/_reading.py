@@ -64,6 +64,12 @@ def provenance_of(image: Any) -> Provenance:
     return found
 
 
+def pass_on_kind(original: Any, made: Any) -> None:
+    """Components that are no colour in `original` are none in the SimpleITK image that is `made` from it."""
+    if not provenance_of(original).may_hold_colour:
+        setattr(made, _PROVENANCE, Provenance(may_hold_colour=False))
+
+
 def require_readable(path: str, subject: str) -> None:
     try:
         with open(path, "rb"):

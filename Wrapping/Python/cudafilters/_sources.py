@@ -15,7 +15,7 @@ from ._core import InputError
 from ._decoders import printable
 from ._grids import Grid, Image, no_image, unit_grid
 from ._kinds import ITK, PLACED, SIMPLE_ITK, Kind, Parts, kind_of
-from ._reading import provenance_of, read
+from ._reading import pass_on_kind, provenance_of, read
 
 _WANTED = "a SimpleITK, ITK or nibabel image, a NumPy, CuPy or PyTorch array, or a path"
 _LUMINANCE = (0.2125, 0.7154, 0.0721)
@@ -116,6 +116,7 @@ class Source:
         array = self.library.give(self.array, self.dtype) if self.kind is PLACED else self.array
         image = self.kind.join(Parts(array, self.placed(), self.vector), self.original)
         self.kind.mark(image, self.fields())
+        pass_on_kind(self.original, image)
         return image
 
     def on_host(self) -> Source:
@@ -125,6 +126,7 @@ class Source:
         time_axis = self.kind.time_axis(self.original) if self.kind else (1.0, 0.0)
         image = SIMPLE_ITK.make(Parts(self.library.to_host(self.array), self.placed(), self.vector), time_axis)
         SIMPLE_ITK.mark(image, self.fields())
+        pass_on_kind(self.original, image)
         return image
 
 

@@ -82,9 +82,10 @@ def write_simpleitk(image: Any, path: Path) -> None:
     parts, fields = SIMPLE_ITK.split(image, "image"), SIMPLE_ITK.fields(image)
     view = _core.View(parts.array, len(parts.grid.size), parts.vector, parts.grid, "image")
     time = SIMPLE_ITK.time_axis(image) if image.GetDimension() > 3 else None
-    format_name, known_name, grid, written, packs = _core.plan_file(view, time, fields, str(path))
+    colour = take(image, "image").is_colour
+    format_name, known_name, grid, written, packs = _core.plan_file(view, time, fields, colour, str(path))
     if format_name == "Nifti":
-        for plain, packed in _core.write_nifti(view, time, fields, str(path)):
+        for plain, packed in _core.write_nifti(view, time, fields, colour, str(path)):
             _compress(Path(plain), Path(packed))
     else:
         stored = (

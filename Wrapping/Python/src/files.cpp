@@ -130,16 +130,15 @@ formats::Layout LayoutWith(const Fields& fields) {
   return layout;
 }
 
-// The package's images do not say what their components are. Three or four bytes without an intent are a colour.
-formats::Layout LayoutOf(const View& image, const std::optional<TimeAxis>& time, const Fields& fields) {
+formats::Layout LayoutOf(const View& image, const std::optional<TimeAxis>& time, const Fields& fields, bool isColour) {
   formats::Layout layout = LayoutWith(fields);
   layout.components = image.image().pixels.components;
   if (time) {
     layout.series = {{image.series().volumes, time->first, time->second}};
   }
   const double intent = formats::NumberIn(formats::FieldText(fields, "intent_code"), 0);
-  const bool colour = image.image().pixels.type == PixelType::UInt8 && intent == 0 && !layout.segmentation &&
-                      (layout.components == 3 || layout.components == 4);
+  // NIfTI stores a colour only in bytes, and with no intent.
+  const bool colour = isColour && image.image().pixels.type == PixelType::UInt8 && intent == 0;
   layout.kind = layout.components == 1             ? formats::PixelKind::Scalar
                 : colour                           ? formats::PixelKind::Colour
                 : intent == formats::kTensorIntent ? formats::PixelKind::Tensor
@@ -216,9 +215,9 @@ void BindNifti(nb::module_& module) {
   });
   module.def("has_vectors_in_ras", formats::HasVectorsInRas);
   module.def("write_nifti",
-             [](const View& image, const std::optional<TimeAxis>& time, const Fields& fields, const std::string& path) {
+             [](const View& image, const std::optional<TimeAxis>& time, const Fields& fields, bool isColour, const std::string& path) {
                const nb::gil_scoped_release released;
-               return formats::WriteNifti(image.image(), LayoutOf(image, time, fields), path);
+               return formats::WriteNifti(image.image(), LayoutOf(image, time, fields, isColour), path);
              });
 }
 
@@ -232,9 +231,8 @@ void BindFiles(nb::module_& module) {
     const std::optional<formats::DicomFolder> named = formats::AsDicomFolder(path);
     return named ? std::optional(named->folder.string()) : std::nullopt;
   });
-  module.def("plan_file", [](const View& image, const std::optional<TimeAxis>& time, const Fields& fields,
-                             const std::string& path) {
-    const formats::Layout layout = LayoutOf(image, time, fields);
+  module.def("plan_file", [](const View& image, const std::optional<TimeAxis>& time, const Fields& fields, bool isColour, const std::string& path) {
+    const formats::Layout layout = LayoutOf(image, time, fields, isColour);
     formats::RequireFormatHolds(path, image.image(), layout, "dtype");
     const std::string format = formats::FormatOfName(path);
     return std::tuple(format, formats::WithLowerCaseExtension(path),

@@ -27,6 +27,11 @@ CUDAFILTERS_HD std::int64_t Offset(const Index3& index, const Index3& strides) {
   return index[0] * strides[0] + index[1] * strides[1] + index[2] * strides[2];
 }
 
+/// The entry of `axis`, and then the other two in their order.
+inline Index3 WithAxisFirst(const Index3& entries, int axis) {
+  return {entries[axis], entries[axis == 0 ? 1 : 0], entries[axis == 2 ? 1 : 2]};
+}
+
 /// The index of the voxel at `offset` in a dense image.
 CUDAFILTERS_HD Index3 IndexAt(std::int64_t offset, const Index3& size) {
   const std::int64_t row = offset / size[0];

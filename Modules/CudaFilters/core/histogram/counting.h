@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "core/base/extremes.h"
 #include "core/histogram/bin_finder.h"
 #include "core/image/image_view.h"
 
@@ -63,16 +64,6 @@ void AddCounts(const Host& host, const VoxelTile& tile, const SlotLayout& layout
 void AddCounts(const Cuda& cuda, const VoxelTile& tile, const SlotLayout& layout, std::uint64_t* counts);
 
 /// The least and the greatest of some finite values. `low` is above `high` until there is one.
-struct Extremes {
-  double low = std::numeric_limits<double>::infinity();
-  double high = -std::numeric_limits<double>::infinity();
-
-  CUDAFILTERS_HD void Merge(const Extremes& other) {
-    low = other.low < low ? other.low : low;
-    high = other.high > high ? other.high : high;
-  }
-};
-
 /// The extremes of one of the tile's images, inside its mask.
 Extremes FindExtremes(const Host& host, const VoxelTile& tile, int image);
 Extremes FindExtremes(const Cuda& cuda, const VoxelTile& tile, int image);

@@ -33,12 +33,10 @@ Buffer<float> GaussianGradient(const Executor& executor, const Pixels& pixels, c
   Buffer<double> halves(executor, geometry.Voxels());
   const Index3 strides = DenseStrides(geometry.size);
   for (int axis = 0; axis < geometry.dimension; ++axis) {
-    const int across = axis == 0 ? 1 : 0;
-    const auto reorder = [&](const Index3& of) { return Index3{of[axis], of[across], of[3 - axis - across]}; };
     float* const plane = planes.data() + axis * PlaneStride(geometry);
     ForEach(executor, geometry.Voxels() / geometry.size[axis],
-            DifferentiateLine{ValuesOf(pixels), halves.data(), plane, reorder(geometry.size), reorder(pixels.strides),
-                              reorder(strides), DerivativeFor(sigma / spacing[axis], sigma)});
+            DifferentiateLine{ValuesOf(pixels), halves.data(), plane, WithAxisFirst(geometry.size, axis), WithAxisFirst(pixels.strides, axis),
+                              WithAxisFirst(strides, axis), DerivativeFor(sigma / spacing[axis], sigma)});
     float* latest = plane;
     auto* spare = reinterpret_cast<float*>(halves.data());
     for (int other = 0; other < geometry.dimension; ++other) {

@@ -12,17 +12,13 @@ using namespace metrics;
 using Form = MetricDerivative::Form;
 using Kind = ImageMetricSettings::Kind;
 
-constexpr const char* kFixed = "The fixed image";
-constexpr const char* kMoving = "The moving image";
-constexpr const char* kFixedMask = "The fixed mask";
-constexpr const char* kMovingMask = "The moving mask";
-constexpr const char* kSamples = "The sampled point set";
+
 
 void CheckInputs(const MetricInputs& inputs) {
   Validate(inputs.domain, "The virtual domain");
   const int dimension = inputs.domain.dimension;
-  CheckMetricImage(inputs.fixed.view, kFixed, dimension);
-  CheckMetricImage(inputs.moving.view, kMoving, dimension);
+  CheckMetricImage(inputs.fixed.view, kImageRoles[0], dimension);
+  CheckMetricImage(inputs.moving.view, kImageRoles[1], dimension);
   if (inputs.samples) {
     const ImageView& list = inputs.samples->view;
     if (!IsReal(list.pixels) || list.pixels.components != dimension || list.geometry.Voxels() < 1 ||
@@ -110,7 +106,7 @@ struct ImageMetric::State {
   }
 
   IntensityRange RangeOf(const MetricInputs& inputs, bool isFixed) {
-    const std::string role = isFixed ? kFixed : kMoving;
+    const std::string role = kImageRoles[isFixed ? 0 : 1];
     const MetricImage& source = isFixed ? inputs.fixed : inputs.moving;
     Upload& upload = uploads.Of(source, role);
     const bool sampled = isFixed && inputs.samples;
@@ -119,11 +115,11 @@ struct ImageMetric::State {
     signature << (sampled ? 1 : 0) << transform;
     const Points points = sampled ? SamplePoints(inputs, signature) : PointsOf(upload.image.geometry());
     const std::optional<MetricMask>& maskSource = isFixed ? inputs.fixedMask : inputs.movingMask;
-    const Mask mask = sampled ? Mask{} : uploads.Of(maskSource, isFixed ? kFixedMask : kMovingMask, signature);
+    const Mask mask = sampled ? Mask{} : uploads.Of(maskSource, kMaskRoles[isFixed ? 0 : 1], signature);
     if (signature != upload.rangeSignature) {
       const ResidentChain chain(executor, transform);
       const Pixels& pixels = upload.image.pixels();
-      const FindRange::Result found =
+      const Extremes found =
           ReduceVoxels(executor, points.shape,
                        FindRange{Through(chain, points), ValuesOf(pixels), pixels.strides, upload.grid, mask});
       upload.range = {found.low, found.high};
@@ -273,18 +269,18 @@ MetricResult ImageMetric::Evaluate(const MetricInputs& inputs, const ImageMetric
   State& state = *state_;
   state.executor.Progress(0, "metric");
   state.uploads.Begin(inputs);
-  const Upload& fixed = state.uploads.Of(inputs.fixed, kFixed);
+  const Upload& fixed = state.uploads.Of(inputs.fixed, kImageRoles[0]);
   Signature signature;
   signature << fixed.serial;
-  const Mask fixedMask = state.uploads.Of(inputs.fixedMask, kFixedMask, signature);
+  const Mask fixedMask = state.uploads.Of(inputs.fixedMask, kMaskRoles[0], signature);
   const bool snap = settings.kind == Kind::NeighborhoodCorrelation && inputs.samples;
   state.SampleFixed(inputs, fixed, fixedMask, signature, inputs.samples.has_value(), snap, state.main);
   if (snap) {
     state.SampleFixed(inputs, fixed, fixedMask, signature, false, false, state.neighbours);
   }
 
-  Upload& moving = state.uploads.Of(inputs.moving, kMoving);
-  const Mask movingMask = state.uploads.Of(inputs.movingMask, kMovingMask, signature);
+  Upload& moving = state.uploads.Of(inputs.moving, kImageRoles[1]);
+  const Mask movingMask = state.uploads.Of(inputs.movingMask, kMaskRoles[1], signature);
   std::optional<MetricResult> result;
   if (const std::optional<Shortcut> shortcut = ShortcutFor(inputs, moving.grid, derivative.form)) {
     result = state.Try(inputs, settings, derivative, moving, movingMask, shortcut);

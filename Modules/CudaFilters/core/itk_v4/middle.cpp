@@ -8,8 +8,7 @@
 namespace cudafilters::metrics {
 namespace {
 
-constexpr std::array<const char*, 2> kImageRoles{"The fixed image", "The moving image"};
-constexpr std::array<const char*, 2> kMaskRoles{"The fixed mask", "The moving mask"};
+
 
 }  // namespace
 

@@ -57,13 +57,13 @@ struct GateMiddle {
       moving.Merge(other.moving);
     }
 
-    FindRange::Result fixed;
-    FindRange::Result moving;
+    Extremes fixed;
+    Extremes moving;
   };
 
   CUDAFILTERS_HD void operator()(const Index3& voxel, Result& ranges) const {
     const std::int64_t i = Offset(voxel, DenseStrides(size));
-    const auto counts = [&](double value, const std::uint8_t* mask, FindRange::Result& range) {
+    const auto counts = [&](double value, const std::uint8_t* mask, Extremes& range) {
       const bool valid = std::isfinite(value) && (mask == nullptr || mask[i] != 0);
       if (valid) {
         range.Merge({value, value});

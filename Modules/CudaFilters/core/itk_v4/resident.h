@@ -11,6 +11,10 @@
 
 namespace cudafilters::metrics {
 
+// As messages name them.
+constexpr std::array<const char*, 2> kImageRoles{"The fixed image", "The moving image"};
+constexpr std::array<const char*, 2> kMaskRoles{"The fixed mask", "The moving mask"};
+
 inline Values ValuesOf(const Pixels& pixels) {
   return {pixels.data, pixels.type == PixelType::Float32};
 }

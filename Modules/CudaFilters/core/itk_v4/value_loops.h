@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/extremes.h"
 #include "core/itk_v4/lookup.h"
 
 // The loops that find the images' values at the points, and sum them.
@@ -88,15 +89,7 @@ struct StorePoints {
 
 /// The extremes of the finite voxels nearest to listed points, or of an image's own voxels within a mask.
 struct FindRange {
-  struct Result {
-    CUDAFILTERS_HD void Merge(const Result& other) {
-      low = std::min(low, other.low);
-      high = std::max(high, other.high);
-    }
-
-    double low = HUGE_VAL;
-    double high = -HUGE_VAL;
-  };
+  using Result = Extremes;
 
   CUDAFILTERS_HD void operator()(const Index3& cell, Result& result) const {
     if (points.Number(cell) >= points.count) {

@@ -19,8 +19,7 @@ struct Optimizer {
   int iterations = 0;
   int shortSteps = 0;
   bool curved = false;  ///< Whether `inverseHessian` rests on a measured curvature.
-
-  CUDAFILTERS_HD bool Converged() const { return shortSteps >= 2; }
+  bool converged = false;
 };
 
 /// Takes in the metric at each active pose's trial, and places the next trial.
@@ -33,6 +32,8 @@ struct AdvanceOptimizer {
   double longestStep;
   double tolerance;
   int mostIterations;
+  /// Where no pose fits everywhere, a local measure has plateaus. The optimiser would creep across one, and rounding would decide whether it gets to the next hollow.
+  bool restsOnPlateaus;
   const Match* matches;
   GradientReader gradients;
   Optimizer* optimizers;
@@ -76,8 +77,9 @@ struct AdvanceOptimizer {
     }
     team.Sync();
     if (team.rank == 0) {
-      costs[pose * mostIterations + state.iterations++] = state.match.cost;
-      PlaceTrial(state, placements[pose]);
+      double* const history = costs + pose * mostIterations;
+      history[state.iterations++] = state.match.cost;
+      PlaceTrial(state, restsOnPlateaus && IsOnPlateau(history, state.iterations), placements[pose]);
     }
   }
 
@@ -128,7 +130,14 @@ struct AdvanceOptimizer {
     }
   }
 
-  CUDAFILTERS_HD void PlaceTrial(Optimizer& state, Placement& placement) const {
+  CUDAFILTERS_HD bool IsOnPlateau(const double* history, int iterations) const {
+    constexpr int kSpan = 12;
+    constexpr double kLeastChange = 1e-3;
+    const double last = history[iterations - 1];
+    return iterations > kSpan && std::abs(last - history[iterations - 1 - kSpan]) < kLeastChange * std::abs(last - unrelatedCost);
+  }
+
+  CUDAFILTERS_HD void PlaceTrial(Optimizer& state, bool rests, Placement& placement) const {
     Motion step = state.step;
     const double length = std::sqrt(Dot(step, step));
     for (double& entry : step) {
@@ -138,7 +147,8 @@ struct AdvanceOptimizer {
     state.shortSteps = std::min(length, state.radius) < tolerance ? state.shortSteps + 1 : 0;
     state.trial = space.Move(state.pose, step);
     placement = Placement(frameToIndex * state.trial);
-    placement.active = !state.Converged() && state.iterations < mostIterations;
+    state.converged = rests || state.shortSteps >= 2;
+    placement.active = !state.converged && state.iterations < mostIterations;
   }
 };
 

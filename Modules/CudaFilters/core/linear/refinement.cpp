@@ -56,19 +56,6 @@ bool AnyActive(const Buffer<Placement>& placements) {
   return std::any_of(all.begin(), all.end(), [](const Placement& placement) { return placement.active; });
 }
 
-// Where no pose fits everywhere, a local measure has plateaus. The optimiser would creep across one, and rounding would
-// decide whether it gets to the next hollow.
-bool IsOnPlateau(const Buffer<double>& costs, int iterations, double unrelatedCost) {
-  constexpr int kSpan = 12;
-  constexpr double kLeastChange = 1e-3;
-  if (iterations <= kSpan) {
-    return false;
-  }
-  const std::vector<double> history = costs.ToVector();
-  const double last = history[iterations - 1];
-  return std::abs(last - history[iterations - 1 - kSpan]) < kLeastChange * std::abs(last - unrelatedCost);
-}
-
 }  // namespace
 
 void Refine(const Executor& executor, const Scene& scene, const Refinement& stage, std::vector<Candidate>& candidates) {
@@ -88,13 +75,12 @@ void Refine(const Executor& executor, const Scene& scene, const Refinement& stag
   const std::optional<Volume> probe =
       inDetail ? ProbeOutOfStep(executor, level, candidates.front().pose) : std::nullopt;
   const std::unique_ptr<PoseCost> batch = BatchFor(executor, level, placements, stage.metric, probe);
-  const double unrelatedCost = MeasureFor(stage.metric).traits().unrelatedCost;
   const AdvanceOptimizer advance{{stage.model, scene.planar},
                                  level.frameToIndex,
-                                 unrelatedCost,
+MeasureFor(stage.metric).traits().unrelatedCost,
                                  level.cell,
                                  stage.tolerance * level.cell,
-                                 stage.iterations,
+stage.iterations,inDetail,
                                  batch->matches().data(),
                                  batch->gradients(),
                                  optimizers.data(),
@@ -105,17 +91,13 @@ void Refine(const Executor& executor, const Scene& scene, const Refinement& stag
   // kernels skip finished poses.
   // A local measure works through every voxel even then, so on a large level a look costs less than a pass.
   const int iterationsPerLook = inDetail ? 2 : 6;
-  bool rests = false;
-  for (int iteration = 1; iteration <= stage.iterations && !rests; ++iteration) {
+  for (int iteration = 1; iteration <= stage.iterations; ++iteration) {
     executor.ThrowIfCancelled();
     batch->ComputeMatches();
     batch->ComputeGradients();
     ForEachTeam(executor, poses, advance);
-    if (iteration % iterationsPerLook == 0) {
-      if (!AnyActive(placements)) {
-        break;
-      }
-      rests = inDetail && poses == 1 && IsOnPlateau(costs, iteration, unrelatedCost);
+    if (iteration % iterationsPerLook == 0 && !AnyActive(placements)) {
+      break;
     }
   }
 
@@ -124,7 +106,7 @@ void Refine(const Executor& executor, const Scene& scene, const Refinement& stag
   const double seconds = stopwatch.Lap();
   for (std::size_t pose = 0; pose < candidates.size(); ++pose) {
     StageRecord record{stage.model, stage.metric, level.cell * scene.unit,          level.samples.count(), poses,
-                       seconds,     {},           states[pose].Converged() || rests};
+                       seconds,     {},           states[pose].converged};
     for (int iteration = 0; iteration < states[pose].iterations; ++iteration) {
       record.costs.push_back(scene.costUnit * history[pose * stage.iterations + iteration]);
     }

@@ -23,7 +23,8 @@ class Buffer {
   }
   Buffer(const Executor& executor, std::size_t size)
       : Buffer(executor.Dispatch([](const auto& on) { return Owner(on); }), size) {}
-  Buffer(const Executor& executor, const std::vector<T>& values) : Buffer(executor, values.size()) {
+  template <class On>
+  Buffer(const On& ownerOrExecutor, const std::vector<T>& values) : Buffer(ownerOrExecutor, values.size()) {
     CopyFrom(values.data());
   }
   Buffer(Buffer&& other) noexcept { Swap(other); }

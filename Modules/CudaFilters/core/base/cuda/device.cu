@@ -141,7 +141,7 @@ CardRates RatesOfCurrentDevice() {
 
 Cuda OpenCuda(void* stream, int threads) {
   Cuda cuda;
-  Check(cudaGetDevice(&cuda.device), "find the current device");
+  cuda.device = CurrentDevice();
   const cudaDeviceProp& properties = PerDevice<DeviceFacts>(cuda.device).properties;
   cuda.multiprocessors = properties.multiProcessorCount;
   cuda.sharedBytesPerBlock = static_cast<int>(properties.sharedMemPerBlockOptin);

@@ -22,6 +22,19 @@ inline void Check(cudaError_t status, const char* action) {
   }
 }
 
+inline int CurrentDevice() {
+  int device = 0;
+  Check(cudaGetDevice(&device), "find the current device");
+  return device;
+}
+
+/// Lets `kernel` be launched with up to `bytes` of dynamic shared memory, which may be more than the usual 48 KiB.
+template <class... Parameters>
+void ReserveSharedMemory(void (*kernel)(Parameters...), std::size_t bytes) {
+  Check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(bytes)),
+        "reserve shared memory");
+}
+
 /// For queueing work. Ask again after each `Synchronize`, or the executor may end without waiting for that work.
 inline cudaStream_t StreamOf(const Cuda& cuda) {
   cuda.workspace->busy.store(true, std::memory_order_relaxed);

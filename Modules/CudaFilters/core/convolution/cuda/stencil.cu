@@ -203,13 +203,6 @@ void LaunchDirect(const Cuda& cuda, const Source<Real>& in, const Real* weights,
   LaunchTiles(cuda, DirectKernel<Real>, bytes, out, in, weights, taps, quantizer);
 }
 
-template <class Real>
-Buffer<Real> Upload(const Cuda& cuda, const std::vector<Real>& weights) {
-  Buffer<Real> buffer(cuda, weights.size());
-  buffer.CopyFrom(weights.data());
-  return buffer;
-}
-
 // One pass. Along z it is a pass along y with the two axes exchanged.
 template <class Real>
 void LaunchAxis(const Cuda& cuda, Source<Real> in, int axis, const std::vector<double>& taps,
@@ -224,7 +217,7 @@ void LaunchAxis(const Cuda& cuda, Source<Real> in, int axis, const std::vector<d
   const int tapsY = axis == 0 ? 1 : static_cast<int>(taps.size());
   std::vector<Real> values(taps.begin(), taps.end());
   values.push_back(1);  // What a pass along x does along y.
-  const Buffer<Real> weights = Upload(cuda, values);
+  const Buffer<Real> weights(cuda, values);
   if (const std::size_t bytes = TileBytes<Real>(tapsX, tapsY); bytes <= kMostSharedBytes) {
     const int passX = axis == 0 ? tapsX : 0;
     LaunchTiles(cuda, SlicePassesKernel<Real>, bytes, out, in, weights.data(), passX, weights.data() + passX, tapsY,
@@ -244,7 +237,7 @@ void ApplyDirect(const Cuda& cuda, const Source<Real>& in, const Taps& taps, con
       return ApplySmallCube(cuda, in, taps, out);
     }
   }
-  const Buffer<Real> weights = Upload(cuda, std::vector<Real>(taps.weights.begin(), taps.weights.end()));
+  const Buffer<Real> weights(cuda, std::vector<Real>(taps.weights.begin(), taps.weights.end()));
   LaunchDirect(cuda, in, weights.data(), taps.size, {}, out);
 }
 
@@ -256,7 +249,7 @@ void ApplySeparable(const Cuda& cuda, const Source<Real>& source, const AxisTaps
   std::vector<Real> values(taps.weights[0].begin(), taps.weights[0].end());
   values.insert(values.end(), taps.weights[1].begin(), taps.weights[1].end());
   // Uploaded now, since a copy between two kernels leaves the device idle.
-  const Buffer<Real> fusedWeights = fused ? Upload(cuda, values) : Buffer<Real>();
+  const Buffer<Real> fusedWeights = fused ? Buffer<Real>(cuda, values) : Buffer<Real>();
   Source<Real> in = source;
   std::array<Buffer<Real>, 3> passes;
   for (int axis = 2; axis > (fused ? 1 : 0); --axis) {

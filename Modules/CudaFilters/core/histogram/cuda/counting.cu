@@ -177,8 +177,7 @@ int CountInShared(const Cuda& cuda, Source source, int voxels, int slots, Count*
   const bool windowed = windows > 1 || WindowsFor(cuda, width * copies + thresholds.words) > 1;
   const int words = width * copies + (windowed ? 0 : thresholds.words);
   const auto kernel = windowed ? SharedKernel<Source, true> : SharedKernel<Source, false>;
-  Check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, cuda.sharedBytesPerBlock),
-        "reserve shared memory");
+  ReserveSharedMemory(kernel, cuda.sharedBytesPerBlock);
   const int items = voxels / Source::kVoxels;
   Launch(cuda, kernel, dim3(BlocksFor(items, cuda.multiprocessors / windows), windows), kThreads,
          words * sizeof(std::uint32_t), source, items, width, copies, counts);

@@ -98,8 +98,7 @@ void Add(const Cuda& cuda, const MattesBins& bins, const T* moving, std::int64_t
          2 * copies * histogramBytes <= std::min(kPreferredSharedBytes, cuda.sharedBytesPerBlock)) {
     copies *= 2;
   }
-  Check(cudaFuncSetAttribute(MattesKernel<T>, cudaFuncAttributeMaxDynamicSharedMemorySize, cuda.sharedBytesPerBlock),
-        "reserve shared memory");
+  ReserveSharedMemory(MattesKernel<T>, cuda.sharedBytesPerBlock);
   const auto blocks = std::min<std::int64_t>(DivideUp(count, kThreads * kRun), 4 * cuda.multiprocessors);
   Launch(cuda, MattesKernel<T>, static_cast<unsigned>(blocks), kThreads, copies * histogramBytes, bins, moving, count,
          copies, cells);

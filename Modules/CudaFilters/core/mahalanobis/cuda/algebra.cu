@@ -63,8 +63,7 @@ void With(const Cuda& cuda, const Work& work) {
 
 template <class Library>
 std::string LackOf() {
-  int device = 0;
-  Check(cudaGetDevice(&device), "find the current device");
+  const int device = CurrentDevice();
   try {
     PerDevice<Session<Library>>(device);
     return "";

@@ -78,8 +78,7 @@ __global__ void __launch_bounds__(kThreads, 2) WhitenKernel(const __grid_constan
 }  // namespace
 
 void Whiten(const Cuda& cuda, const WhiteningJob& job) {
-  Check(cudaFuncSetAttribute(WhitenKernel, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Shared)),
-        "reserve shared memory");
+  ReserveSharedMemory(WhitenKernel, sizeof(Shared));
   Launch(cuda, WhitenKernel, static_cast<unsigned>(DivideUp(job.samples.count, kRows)), kThreads, sizeof(Shared), job);
 }
 

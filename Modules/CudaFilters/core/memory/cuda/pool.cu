@@ -30,12 +30,6 @@ struct Pool {
 // The driver's allocation and release take as long as a small kernel, so a workspace keeps buffers up to this size.
 constexpr std::size_t kLargestKept = 256 << 10;
 
-int CurrentDevice() {
-  int device = 0;
-  Check(cudaGetDevice(&device), "find the current device");
-  return device;
-}
-
 Pool& CurrentPool() {
   return PerDevice<Pool>(CurrentDevice());
 }

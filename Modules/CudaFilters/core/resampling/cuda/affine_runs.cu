@@ -236,8 +236,7 @@ bool TryStaged(const Cuda& cuda, const AffineJob& job, int mostBytes, int* gaps)
     return false;
   }
   const auto kernel = StagedKernel<Axis, kLength>;
-  Check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(limit)),
-        "reserve shared memory");
+  ReserveSharedMemory(kernel, limit);
   LaunchOver<3, kLength>(cuda, job.size, kernel, box.Bytes(), AffineRuns<Axis, 3, kLength>(job, 2), box, gaps);
   return true;
 }

@@ -276,8 +276,7 @@ void MultiplyDense(const Cuda& cuda, const DenseProduct& product, bool tensorCor
     return Launch(cuda, PopcKernel, PrepareGrid(cuda, product, kPopcTile, kPopcTile), kThreads, 0, product);
   }
   const int stages = std::min(3, cuda.sharedBytesPerBlock / kStageBytes);
-  Check(cudaFuncSetAttribute(TensorKernel, cudaFuncAttributeMaxDynamicSharedMemorySize, stages * kStageBytes),
-        "reserve shared memory");
+  ReserveSharedMemory(TensorKernel, stages * kStageBytes);
   Launch(cuda, TensorKernel, PrepareGrid(cuda, product, kTensorRows, kTensorColumns), kThreads, stages * kStageBytes,
          product, stages);
 }
