@@ -32,7 +32,7 @@ TEST_P(Deformable, BothModelsWorkWithinAndAcrossContrasts) {
     const WarpedSubject subject = Slice(alike);
     for (const TransformModel model : {TransformModel::Deformable, TransformModel::BSpline}) {
       settings.transform = model;
-      const RegistrationResult result = ExpectRecovered(subject, subject.pair());
+      const RegistrationResult result = ExpectRecovered(subject, subject.pair(), 0.7);
       EXPECT_EQ(result.settings.metric, alike ? Metric::LocalCorrelation : Metric::GradientFields);
       EXPECT_EQ(result.chain.steps().front().kind,
                 model == TransformModel::BSpline ? TransformStep::Kind::BSpline : TransformStep::Kind::Displacement);
@@ -58,31 +58,55 @@ TEST_P(Deformable, AnExplicitMetricIsObeyedAndThePlanSaysSo) {
   EXPECT_THAT(result.plan.back().metrics, testing::ElementsAre(Metric::LocalCorrelation));
 }
 
-// The inner part of a texture slides along its wall by more than any of its details is wide.
-TEST_P(Deformable, FollowsAnOrganThatSlidesFar) {
-  constexpr double kSlide = 30;
-  std::vector<std::pair<Vec3, double>> waves;
-  for (int wave = 0; wave < 40; ++wave) {
-    const Vec3 frequency = random.Uniform(0.1, 0.5) * random.Direction(2);
-    waves.emplace_back(frequency, random.Uniform(0, 2 * kPi));
+// A texture whose inner part, within `halfWidth` of its axis, can slide along its wall.
+class SlidingTexture {
+ public:
+  SlidingTexture(Random& random, double halfWidth) : halfWidth_(halfWidth) {
+    for (int wave = 0; wave < 40; ++wave) {
+      const Vec3 direction = random.Direction(2);
+      const Vec3 frequency = random.Uniform(0.1, 0.5) * direction;
+      waves_.emplace_back(frequency, random.Uniform(0, 2 * kPi));
+    }
   }
-  const auto scan = [&](double slide) {
-    return Generate(SliceGrid(), [&](auto, const Vec3& point) {
-      const Vec3 at{{point[0], point[1] - (std::abs(point[0]) < 45 ? slide : 0), 0}};
+
+  TestImage Scan(const Geometry& grid, double slide) const {
+    return Generate(grid, [&](auto, const Vec3& point) {
+      const Vec3 at{{point[0], point[1] - (std::abs(point[0]) < halfWidth_ ? slide : 0), 0}};
       double value = 0;
-      for (const auto& [frequency, phase] : waves) {
+      for (const auto& [frequency, phase] : waves_) {
         value += std::sin(Dot(frequency, at) + phase);
       }
       return value;
     });
-  };
+  }
+
+ private:
+  double halfWidth_;
+  std::vector<std::pair<Vec3, double>> waves_;
+};
+
+TEST_P(Deformable, FollowsAnOrganThatSlidesFar) {
+  constexpr double kSlide = 30;  // More than any detail is wide.
+  const SlidingTexture texture(random, 45);
   settings.linear = LinearStage::None;
-  const RegistrationResult result = Run({scan(0).view(), scan(kSlide).view()});
+  const RegistrationResult result =
+      Run({texture.Scan(SliceGrid(), 0).view(), texture.Scan(SliceGrid(), kSlide).view()});
   const std::vector<Vec3> found =
       TransformPoints(result.chain, {{{0, 0, 0}}, {{-10, -30, 0}}, {{65, 0, 0}}, {{-90, 40, 0}}});
   EXPECT_LT(Distances(found, {{{0, kSlide, 0}}, {{-10, kSlide - 30, 0}}, {{65, 0, 0}}, {{-90, 40, 0}}}).largest, 1);
   EXPECT_EQ(Norm(result.transform.offset), 0);
   EXPECT_EQ(result.deformation->foldedShare, 0);
+}
+
+TEST_P(Deformable, AThinWallStaysBehindWhenTheLinearMapFollowsTheOrgan) {
+  constexpr double kSlide = 45;
+  const SlidingTexture texture(random, 90);
+  const RegistrationResult result =
+      Run({texture.Scan(SliceGrid(), 0).view(), texture.Scan(SliceGrid(), kSlide).view()});
+  EXPECT_NEAR(result.transform.offset[1], kSlide, 1);
+  // So thin a wall lies wholly in the tail of the ramp that a slide becomes.
+  const std::vector<Vec3> found = TransformPoints(result.chain, {{{0, 0, 0}}, {{118, 0, 0}}, {{-118, -40, 0}}});
+  EXPECT_LT(Distances(found, {{{0, kSlide, 0}}, {{118, 0, 0}}, {{-118, -40, 0}}}).largest, 0.1 * kSlide);
 }
 
 TEST_P(Deformable, CanFollowARigidMap) {

@@ -134,16 +134,40 @@ TEST_P(UncleanScans, APlaneThatCutsAHeadIsFoundThoughItsAirIsBlankToo) {
   EXPECT_NEAR(result.fixed.missingVoxels, beyond + slice, slice);
 }
 
-TEST_P(UncleanScans, AFaceIsNotCrushedIntoTheCornerThatDefacingLeaves) {
+TEST_P(UncleanScans, AFaceIsNotCrushedIntoTheGapThatDefacingLeaves) {
   settings.transform = TransformModel::Deformable;
   const TestImage whole = Head(CoarseGrid(), Contrast::T1);
-  const TestImage defaced = Generate(CoarseGrid(), [&](const Index3& voxel, const Vec3& point) {
-    return point[1] < -30 && point[2] < 0 ? 0 : whole.voxels[Offset(voxel, DenseStrides(CoarseGrid().size))];
-  });
   const std::vector<Vec3> points = BrightPoints(whole.view(), 7);
-  const RegistrationResult result = Run({defaced.view(), whole.view()});
-  EXPECT_EQ(result.fixed.blank.kind, Blank::Kind::Cut);
-  EXPECT_LT(Distances(TransformPoints(result.chain, points), points).percentile95, CoarseGrid().spacing[0]);
+  for (const bool curved : {false, true}) {
+    const TestImage defaced = Generate(CoarseGrid(), [&](const Index3& voxel, const Vec3& point) {
+      const bool gone = curved ? Norm(point - Vec3{{0, -85, -45}}) < 62 : point[1] < -30 && point[2] < 0;
+      return gone ? 0 : whole.voxels[Offset(voxel, DenseStrides(CoarseGrid().size))];
+    });
+    const RegistrationResult result = Run({defaced.view(), whole.view()});
+    EXPECT_EQ(result.fixed.blank.kind, Blank::Kind::Cut) << curved;
+    EXPECT_EQ(result.moving.missingVoxels, 0);
+    EXPECT_LT(Distances(TransformPoints(result.chain, points), points).percentile95, CoarseGrid().spacing[0]) << curved;
+  }
+}
+
+// The rims would match best if nothing had moved.
+TEST_P(UncleanScans, TwoScansWithOneCircularFieldOfViewAreAlignedByWhatIsInIt) {
+  const Affine truth = random.Pose(5, 14);
+  // A whole circle off the middle of the grid, and an arc about the middle that cuts the side of a head.
+  for (const bool whole : {true, false}) {
+    const Vec3 centre = whole ? Vec3{{8, -5, 0}} : Vec3{};
+    const double radius = whole ? 45 : 85;
+    const Affine aside{{}, {{whole ? 0.0 : 50.0, 0, 0}}};
+    const auto scan = [&](const Affine& pose) {
+      const TestImage head = Head(CoarseGrid(), Contrast::T1, pose * aside);
+      return Generate(CoarseGrid(), [&](const Index3& voxel, const Vec3& point) {
+        const bool seen = std::hypot(point[0] - centre[0], point[1] - centre[1]) < radius;
+        return seen ? head.voxels[Offset(voxel, DenseStrides(CoarseGrid().size))] : 0;
+      });
+    };
+    const RegistrationResult result = ExpectAligned({scan({}).view(), scan(truth).view()}, truth);
+    EXPECT_EQ(result.fixed.blank.kind, Blank::Kind::Cut) << radius;
+  }
 }
 
 TEST_P(UncleanScans, PaddingCostsAThinStackNoSlice) {

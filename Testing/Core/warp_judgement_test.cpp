@@ -69,6 +69,30 @@ TEST_P(WarpJudgement, GoesOnFromAWarpOnlyWithAModelThatDeforms) {
   EXPECT_THAT([&] { Run(subject.pair()); }, RefusesWith("not linear"));
 }
 
+TEST_P(WarpJudgement, TheBoundRisesWhereAWarpIsWrongAndWhereAnImageHasNoData) {
+  const Vec3 wrong{{-35, 0, 0}};
+  const Vec3 hidden{{35, 30, 0}};
+  const Vec3 right{{30, -40, 0}};
+  const Geometry grid = SliceGrid();
+  std::vector<double> shifts;
+  for (std::int64_t voxel = 0; voxel < grid.Voxels(); ++voxel) {
+    const Vec3 point = grid.IndexToPhysical()(ToVec3(IndexAt(voxel, grid.size)));
+    shifts.insert(shifts.end(), {5 * std::exp(-Dot(point - wrong, point - wrong) / 500), 0});
+  }
+  const TestImage holed = Generate(grid, [&](const Index3& voxel, const Vec3& point) {
+    return Norm(point - hidden) < 18 ? kNaN : subject.fixed.voxels[Offset(voxel, DenseStrides(grid.size))];
+  });
+  settings.iterations = 0;
+  settings.errorMap = true;
+  StartFrom(TransformChain::Displacement({{shifts.data(), PixelType::Float64, DenseStrides(grid.size, 2), 2}, grid}),
+            settings);
+  const std::vector<double> bounds =
+      CarriedErrors(Run({holed.view(), subject.fixed.view()}), {wrong + Vec3{{5, 0, 0}}, hidden, right}, context);
+  EXPECT_GT(bounds[0], 5);
+  EXPECT_GT(bounds[1], 1.5 * bounds[2]);
+  EXPECT_LT(bounds[2], 2);
+}
+
 TEST_P(WarpJudgement, TheBoundHoldsMostErrorsAndIsTighterForABetterResult) {
   EXPECT_THAT([&] { CarriedErrors(Run(subject.pair()), {}); }, RefusesWith("no error map"));
   settings.errorMap = true;

@@ -6,12 +6,14 @@
 namespace cudafilters {
 
 /// The weights with which signs of error add up to a distance that holds 9 in 10 errors. The *trip* is how far from its
-/// start a point ends, after the result and then an independent registration in the other direction.
+/// start a point ends, after the result and then an independent registration in the other direction. The *drift* is how
+/// far it moves if the registration goes on from the result, less stiffly.
 struct BoundConstants {
-  double nearTrip;  ///< Its mean within about 2 voxels,
+  double nearTrip;  ///< Its mean within about a voxel,
   double wideTrip;  ///< and within about 12.
+  double drift;     ///< Its mean within about 2 voxels.
   double floor;     ///< In voxels.
-  double mismatch;  ///< In voxels, where no edge has a match or an image has no data.
+  double mismatch;  ///< In voxels, where no edge has a match. Where an image has no data it counts four times.
   double distrust;  ///< Two runs that were held stiff agree whether right or not, so the sum is divided by their trust
                     ///< to this power.
 
@@ -19,6 +21,7 @@ struct BoundConstants {
   void VisitAll(const Visit& visit) {
     visit("near_trip", nearTrip);
     visit("wide_trip", wideTrip);
+    visit("drift", drift);
     visit("floor", floor);
     visit("mismatch", mismatch);
     visit("distrust", distrust);
@@ -30,22 +33,31 @@ struct ErrorBound {
   double mean;  ///< Over the tissue that both images show.
 };
 
-/// The bound on `grid` for `forward`, an estimate for `problem`. `backward` is one for the images in swapped roles,
-/// made with `trust`.
-ErrorBound BoundError(const Problem& problem, const Estimate& forward, const Estimate& backward, double trust,
-                      const Geometry& grid, const BoundConstants& constants);
+/// The runs that a result is compared with.
+struct Witnesses {
+  Estimate backward;   ///< For the images in swapped roles,
+  double trust;        ///< with this trust.
+  Estimate further{};  ///< The result after going on less stiffly. A linear result has none.
+};
+
+/// The bound on `grid` for `forward`, an estimate for `problem`.
+ErrorBound BoundError(const Problem& problem, const Estimate& forward, const Witnesses& witnesses, const Geometry& grid,
+                      const BoundConstants& constants);
 
 struct MeasureErrorSigns {
   const float* fixed;
   const float* warped;
   FieldView forward;
+  FieldView further;
   Placement there;  ///< From the voxels of one field to those of the other.
   FieldView backward;
   Placement back;
   Float3 spacing;
   Float3 ratios;  ///< The finest spacing in voxels of each axis.
   float* trips;
-  float* matches;  ///< The squared cosine between the two gradients, which fades to 0 where they are faint or missing.
+  float* drifts;
+  float* matches;  ///< The squared cosine between the two gradients, which fades to 0 where they are faint. It is -1
+                   ///< where an image has no data.
 
   CUDAFILTERS_HD void operator()(const Index3& index) const {
     constexpr float kFaint = 0.003F;
@@ -54,24 +66,29 @@ struct MeasureErrorSigns {
     const std::int32_t offset = DenseOffset(voxel, size);
     const Float3 far = there(ToFloat3(voxel) + forward.At(offset));
     trips[offset] = Length(Scaled(back(far + backward.Interpolate(far).value) - ToFloat3(voxel), spacing));
+    drifts[offset] = Length(Scaled(further.At(offset) - forward.At(offset), spacing));
     const Float3 f = Scaled(GradientAt(fixed, voxel, size), ratios);
     const Float3 w = Scaled(GradientAt(warped, voxel, size), ratios);
-    matches[offset] = Dot(f, w) * Dot(f, w) / ((Dot(f, f) + kFaint * kFaint) * (Dot(w, w) + kFaint * kFaint));
+    matches[offset] = std::isnan(fixed[offset] + warped[offset])
+                          ? -1
+                          : Dot(f, w) * Dot(f, w) / ((Dot(f, f) + kFaint * kFaint) * (Dot(w, w) + kFaint * kFaint));
   }
 };
 
 struct AddUpErrorSigns {
   Extended nearTrips;
   Extended wideTrips;
+  Extended drifts;
   Extended matches;
-  std::array<float, 4> weights;  ///< Those of `BoundConstants`, for physical units.
+  std::array<float, 5> weights;  ///< Those of `BoundConstants`, for physical units.
   Int3 size;
   float* bounds;
 
   CUDAFILTERS_HD void operator()(const Index3& voxel) const {
     const float mismatch = 1 - matches(voxel);
-    bounds[DenseOffset(ToInt3(voxel), size)] =
-        weights[0] * nearTrips(voxel) + weights[1] * wideTrips(voxel) + weights[2] + weights[3] * mismatch * mismatch;
+    bounds[DenseOffset(ToInt3(voxel), size)] = weights[0] * nearTrips(voxel) + weights[1] * wideTrips(voxel) +
+                                               weights[2] * drifts(voxel) + weights[3] +
+                                               weights[4] * mismatch * mismatch;
   }
 };
 

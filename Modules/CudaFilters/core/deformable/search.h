@@ -16,9 +16,6 @@ struct SearchConstants {
   double softness = 0.04;     ///< Displacements within this of the least cost are averaged.
   double variance = 0.8;      ///< Of the smoothing of the choice, in square blocks.
   double leastAgreement = 0;  ///< After two levels, it goes on only while the first channel agrees this well.
-  /// Where tissue meets missing data, a search of everything has to agree by this much more than one of what both
-  /// images show. From 1 on it is not tried.
-  double leastGain = 0.003;
 
   template <class Visit>
   void VisitAll(const Visit& visit) {
@@ -32,17 +29,33 @@ struct SearchConstants {
     visit("softness", softness);
     visit("variance", variance);
     visit("least_agreement", leastAgreement);
-    visit("least_gain", leastGain);
   }
 };
 
-/// The voxel size of a level.
-double SearchCell(const SearchConstants& constants, const Scales& scales, double level);
+/// Leaves in both images only what both show.
+void ShareHoles(const Executor& executor, Volume& fixed, Volume& warped);
 
 /// Tries every displacement of a few voxels for each small block, on ever finer grids and in both directions, and takes
 /// the choice that minimises the blocks' costs plus the total variation of the field (after Heinrich et al. 2013).
 /// Total variation charges a jump no more than a ramp, so organs may slide. The grids follow the size of the region and
 /// not its voxels, which bounds the memory; together they reach a third of the way across it.
-std::unique_ptr<Stage> MakeSearch(const SearchConstants& constants, Metric metric);
+class Search {
+ public:
+  Search(const SearchConstants& constants, Metric metric) : constants_(constants), metric_(metric) {}
+
+  int Levels() const { return static_cast<int>(constants_.levels); }
+  /// The voxel size of a level.
+  double Cell(const Scales& scales, int level) const;
+  double FinestCell(const Scales& scales) const { return Cell(scales, Levels() - 1); }
+  /// The most memory that it takes beside the pyramids.
+  double Bytes(const Scales& scales) const;
+
+  /// If it `sharesHoles`, it looks only at what both images show.
+  Estimate Run(Problem& problem, Estimate estimate, bool sharesHoles) const;
+
+ private:
+  SearchConstants constants_;
+  Metric metric_;
+};
 
 }  // namespace cudafilters

@@ -5,18 +5,16 @@
 
 namespace cudafilters {
 
-SecondLook TakeSecondLook(Problem& problem, const Estimate& estimate, const SearchConstants& constants, Metric metric,
-                          const Vec3& voxels) {
+SecondLook TakeSecondLook(Problem& problem, const Estimate& estimate, const Search& search, const Vec3& voxels) {
   const Executor& executor = problem.executor;
   const Geometry coarsest =
-      problem.channels.front().At(executor, problem.scales, SearchCell(constants, problem.scales, 0)).first.geometry;
+      problem.channels.front().At(executor, problem.scales, search.Cell(problem.scales, 0)).first.geometry;
   const Estimate rival =
-      MakeSearch(constants, metric)->Improve(problem, {estimate.linear, estimate.FieldOn(executor, coarsest)});
+      search.Run(problem, {estimate.linear, estimate.FieldOn(executor, coarsest)}, problem.endsInTissue);
   const Field& second = rival.field.value();
   const Geometry& grid = second.grid;
   const Field first = estimate.FieldOn(executor, grid);
-  const auto [fixed, moving] = problem.channels.front().At(executor, problem.scales,
-                                                           SearchCell(constants, problem.scales, constants.levels - 1));
+  const auto [fixed, moving] = problem.channels.front().At(executor, problem.scales, search.FinestCell(problem.scales));
   const Volume warped = Warped(executor, moving, estimate.linear, first);
   const SumGap::Result gap =
       ReduceVoxels(executor, grid.size,
@@ -26,9 +24,8 @@ SecondLook TakeSecondLook(Problem& problem, const Estimate& estimate, const Sear
   look.agreement = StructuralAgreement(executor, {fixed, warped});
   look.rivalAgreement = StructuralAgreement(executor, {fixed, Warped(executor, moving, estimate.linear, second)});
   look.coarseAgreement = look.agreement;
-  if (constants.levels > 2) {
-    const auto [own, other] =
-        problem.channels.front().At(executor, problem.scales, SearchCell(constants, problem.scales, 1));
+  if (search.Levels() > 2) {
+    const auto [own, other] = problem.channels.front().At(executor, problem.scales, search.Cell(problem.scales, 1));
     look.coarseAgreement = StructuralAgreement(
         executor, {own, Warped(executor, other, estimate.linear, estimate.FieldOn(executor, own.geometry))});
   }

@@ -7,8 +7,7 @@ namespace cudafilters {
 
 /// Lets a search go on from a finished warp, and measures where that leads. A warp that is right gains nothing by it.
 /// `voxels` is the fixed image's spacing.
-SecondLook TakeSecondLook(Problem& problem, const Estimate& estimate, const SearchConstants& constants, Metric metric,
-                          const Vec3& voxels);
+SecondLook TakeSecondLook(Problem& problem, const Estimate& estimate, const Search& search, const Vec3& voxels);
 
 /// Sums the distance between two fields over the tissue that both images show.
 struct SumGap {

@@ -155,14 +155,14 @@ class TrendStage final : public Stage {
 
   std::string Name() const override { return "trend"; }
   double Bytes(const Scales& scales, std::size_t channels) const override {
-    return SplineBytes(Voxels(scales), channels);
+    return SplineBytes(Voxels(scales, true), channels);
   }
-  double Work(const Scales& scales) const override { return spline_.iterations * Voxels(scales); }
+  double Work(const Scales& scales) const override { return spline_.iterations * Voxels(scales, false); }
 
   Estimate Improve(Problem& problem, Estimate estimate) const override {
     const Executor& executor = problem.executor;
     const double spacing = Spacing(problem.scales);
-    const std::size_t last = LastLevel(problem.scales);
+    const std::size_t last = LastLevel(problem.scales, problem.freedom < constants_.leastFreedom);
     const Field controls = FitSpline(problem, spline_, estimate, problem.scales.region, spacing, last + 1);
     const Geometry& grid = problem.channels.front().fixed[last].geometry;
     SeparableMap evaluate(executor, controls.grid, grid, CubicBSpline, false);
@@ -182,8 +182,12 @@ class TrendStage final : public Stage {
   double Spacing(const Scales& scales) const {
     return std::max(scales.CellAt(constants_.knots), constants_.leastSpacing * scales.cells.back());
   }
-  std::size_t LastLevel(const Scales& scales) const { return scales.LevelAt(Spacing(scales) / constants_.voxels); }
-  double Voxels(const Scales& scales) const { return scales.VoxelsAt(scales.cells[LastLevel(scales)]); }
+  std::size_t LastLevel(const Scales& scales, bool fine) const {
+    return scales.LevelAt(Spacing(scales) / ((fine ? 2 : 1) * constants_.voxels));
+  }
+  double Voxels(const Scales& scales, bool fine) const {
+    return scales.VoxelsAt(scales.cells[LastLevel(scales, fine)]);
+  }
 
   TrendConstants constants_;
   SplineConstants spline_;

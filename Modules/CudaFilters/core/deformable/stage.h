@@ -36,6 +36,7 @@ struct Problem {
   double trust = 1;                      ///< Below 1, they are trusted less at every scale.
   double evenness = 0;                   ///< Up to 1, the more the flow evens out changes of volume.
   bool endsInTissue = false;             ///< Whether missing voxels may hide an edge from one image.
+  Affine start{};                        ///< The map from which the linear stage set out.
   std::vector<ChannelPyramid> channels{};
   std::vector<StageRecord> records{};
 

@@ -12,7 +12,7 @@ using namespace metrics;
 using Form = MetricDerivative::Form;
 using Kind = ImageMetricSettings::Kind;
 
-
+constexpr const char* kSamples = "The sampled point set";
 
 void CheckInputs(const MetricInputs& inputs) {
   Validate(inputs.domain, "The virtual domain");

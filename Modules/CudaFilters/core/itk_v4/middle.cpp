@@ -6,11 +6,6 @@
 #include "core/itk_v4/middle_loops.h"
 
 namespace cudafilters::metrics {
-namespace {
-
-
-
-}  // namespace
 
 MiddlePair::MiddlePair(const Executor& executor, const SynPair& pair)
     : executor_(executor), type_(pair.images[0].view.pixels.type) {

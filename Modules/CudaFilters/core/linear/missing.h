@@ -9,7 +9,7 @@ namespace cudafilters {
 // pull on nothing. These functions tell which, and leave out what is missing.
 
 /// From each image alone. Its blank is padding if much of it borders on air, for then the image has a background of its
-/// own. Otherwise it is missing beyond any plane that cuts the anatomy, because no body has such a face.
+/// own. Otherwise it is missing beyond any plane or cylinder that cuts the anatomy, because no body has such a face.
 void LeaveOutPadding(MaskedImage& image);
 void LeaveOutPadding(ResidentPair& pair);
 
@@ -30,7 +30,10 @@ struct LoneOutline {
 /// does about a stripped brain. Under a pose that is only `rough`, this finds a suspect.
 std::optional<LoneOutline> FindLoneOutline(const ResidentPair& pair, const Affine& linear, bool rough = false);
 
-/// Leaves out what that finds, if anything.
+/// Once `linear` aligns the two, this leaves out the blank about any bites of one image, and says whether it found one.
+bool LeaveOutBites(ResidentPair& pair, const Affine& linear);
+
+/// Leaves out what these two find, if anything.
 void LeaveOutLoneOutline(ResidentPair& pair, const Affine& linear);
 
 /// Whether tissue, and not only air, borders on the voxels that an image lacks: its padding, its NaNs and those outside

@@ -102,6 +102,10 @@ class Conductor {
     if (plan.deforms || plan.model > TransformModel::Rigid) {
       RestoreSharedOutline(pair, linear.transform);
       DropLoneOutline(pair, plan, linear);
+      if (LeaveOutBites(pair, linear.transform) && plan.iterations > 0 && !guided) {
+        plan.hints = {linear.transform, linear.unstretched};
+        linear = Realign(pair, plan);
+      }
     }
     for (const auto& [image, summary] :
          {std::pair(&pair.fixed, &result_.fixed), std::pair(&pair.moving, &result_.moving)}) {

@@ -14,6 +14,7 @@ void EngineConstants::Set(const std::string& name, double value) {
   };
   setIn("linear", linear);
   setIn("search", search);
+  setIn("contest", contest);
   setIn("weighing", weighing);
   setIn("trend", trend);
   setIn("flow", flow);

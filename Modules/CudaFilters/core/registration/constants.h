@@ -1,9 +1,9 @@
 #pragma once
 
+#include "core/deformable/contest.h"
 #include "core/deformable/error_bound.h"
 #include "core/deformable/flow.h"
 #include "core/deformable/landmarks.h"
-#include "core/deformable/search.h"
 #include "core/deformable/spline.h"
 #include "core/linear/constants.h"
 
@@ -50,7 +50,6 @@ inline SearchConstants SecondLookConstants() {
   constants.easing = 1;
   constants.softness = 0.2;
   constants.variance = 0.7;
-  constants.leastGain = 1;
   return constants;
 }
 
@@ -58,15 +57,16 @@ inline SearchConstants SecondLookConstants() {
 struct EngineConstants {
   LinearConstants linear;
   SearchConstants search;
+  ContestConstants contest;
   WeighingConstants weighing;
   TrendConstants trend;
   FlowConstants flow;
   SplineConstants spline;
   GuideConstants guide;
   SearchConstants look = SecondLookConstants();
-  BoundConstants bound{1.7, 0.8, 0.2, 2.8, 2};
+  BoundConstants bound{1.5, 0, 1.5, 0.5, 0.5, 1};
   /// A deformation is far nearer to the truth than a linear map, so there the trip is the error, and not a sign of it.
-  BoundConstants linearBound{1, 0.5, 0.1, 0, 1.6};
+  BoundConstants linearBound{1, 0.5, 0, 0.1, 0, 1.6};
 
   /// Sets the constant called `name`, as in "flow.step". Throws `InputError` if there is none.
   void Set(const std::string& name, double value);

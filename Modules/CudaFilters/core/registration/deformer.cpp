@@ -104,6 +104,7 @@ Problem Deformer::Prepare(const ResidentPair& first, const DeformationPlan& plan
   const double effort = static_cast<double>(settings.iterations) / RegistrationSettings{}.iterations;
   Problem problem{executor_, plan.scales, settings.transform, effort, [](double /*part*/) {}};
   problem.endsInTissue = EndsInTissue(first.fixed) || EndsInTissue(first.moving);
+  problem.start = backwards ? Inverse(result_.settings.initial) : result_.settings.initial;
   const auto add = [&](const ResidentPair& pair, const Channel& channel, Metric metric, double weight) {
     const std::array cts{IsCt(channel.fixed, context_), IsCt(channel.moving, context_)};
     problem.channels.emplace_back(executor_, pair, plan.scales, linear, metric, weight, cts, backwards);
@@ -165,7 +166,8 @@ SecondLook Deformer::LookAgain() {
   if (plan_.lookScales) {
     own.emplace(Prepare(pair_, {*plan_.lookScales, plan_.lookMetric}, result_.settings, estimate_.linear, false));
   }
-  return TakeSecondLook(own ? *own : problem_, estimate_, plan_.look, plan_.lookMetric, images_.fixed.geometry.spacing);
+  return TakeSecondLook(own ? *own : problem_, estimate_, {plan_.look, plan_.lookMetric},
+                        images_.fixed.geometry.spacing);
 }
 
 TransformChain Deformer::MakeTransforms() {
@@ -193,29 +195,49 @@ TransformChain Deformer::MakeTransforms() {
   return wanted.stores ? delivery.resident.Then(estimate_.linear) : result_.chain;
 }
 
-void Deformer::MapError(const Progress& progress) {
-  // It takes the defaults, so that it shares no unsuitable choice with the result. Only its memory follows theirs.
+// The runs of an error map take the defaults, so that they share no unsuitable choice with the result. Only their
+// memory follows its own.
+RegistrationSettings Deformer::WitnessSettings() const {
   RegistrationSettings settings;
   settings.transform = TransformModel::Deformable;
   settings.smoothness = std::clamp(result_.settings.smoothness, 1.0, 2.0);
+  return settings;
+}
+
+Witnesses Deformer::RunBackwards(const Progress& progress) const {
   ImagePair swapped{images_.moving, images_.fixed};
   for (const Landmark& landmark : images_.landmarks) {
     swapped.landmarks.push_back({landmark.moving, landmark.fixed});
   }
   const Affine back = Inverse(linear_.transform);
-  const DeformationPlan plan = PlanDeformation(swapped, settings, Reachable(linear_), back, constants_);
-  Estimate backward{back};
-  double trust = 1;
-  {
-    Problem problem = Prepare(pair_, plan, settings, back, true);
-    std::vector<PlanStep> steps;
-    backward = RunStages(plan, problem, std::move(backward), progress, steps);
-    trust = problem.trust;
-  }
+  const DeformationPlan plan = PlanDeformation(swapped, WitnessSettings(), Reachable(linear_), back, constants_);
+  Problem problem = Prepare(pair_, plan, WitnessSettings(), back, true);
+  std::vector<PlanStep> steps;
+  Estimate backward = RunStages(plan, problem, {back}, progress, steps);
+  return {std::move(backward), problem.trust};
+}
 
+Estimate Deformer::GoFurther(const Progress& progress) const {
+  EngineConstants looser = constants_;
+  for (double* stiffness : {&looser.search.penalty, &looser.flow.fieldVariance, &looser.flow.evening}) {
+    *stiffness /= 2;
+  }
+  const DeformationPlan plan = PlanDeformation(images_, WitnessSettings(), linear_.region, estimate_.linear, looser);
+  Problem problem = Prepare(pair_, plan, WitnessSettings(), estimate_.linear, false);
+  Estimate start{estimate_.linear, estimate_.FieldOn(executor_, problem.channels.front().fixed.back().geometry)};
+  std::vector<PlanStep> steps;
+  return RunStages(plan, problem, std::move(start), progress, steps);
+}
+
+void Deformer::MapError(const Progress& progress) {
+  const bool deformed = estimate_.field.has_value();
+  Witnesses witnesses = RunBackwards([&](double part) { progress(deformed ? part / 2 : part); });
+  if (deformed) {
+    witnesses.further = GoFurther([&](double part) { progress((1 + part) / 2); });
+  }
   const Geometry& grid = images_.fixed.geometry;
-  const ErrorBound bound = BoundError(problem_, estimate_, backward, trust, grid,
-                                      estimate_.field ? constants_.bound : constants_.linearBound);
+  const ErrorBound bound =
+      BoundError(problem_, estimate_, witnesses, grid, deformed ? constants_.bound : constants_.linearBound);
   const auto voxels = std::make_shared<std::vector<float>>(bound.map.voxels.ToVector());
   result_.errorMap = {ViewOf(voxels->data(), grid), voxels, bound.mean};
 }

@@ -26,6 +26,9 @@ class Deformer {
                   const Affine& linear, bool backwards) const;
   SecondLook LookAgain();
   TransformChain MakeTransforms();
+  RegistrationSettings WitnessSettings() const;
+  Witnesses RunBackwards(const Progress& progress) const;
+  Estimate GoFurther(const Progress& progress) const;
 
   const Executor& executor_;
   const Context& context_;

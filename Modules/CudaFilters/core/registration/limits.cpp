@@ -74,7 +74,7 @@ std::size_t DeformationBytes(const ImagePair& images, const RegistrationSettings
       std::min(voxels, MeasureFor(settings.metric).traits().searches ? plan.mostVoxels : kMostDescribedVoxels);
   const double work =
       std::max({prepare, stages, stages * described / voxels + kToDescribe * described * (channels + 1)});
-  // The run in the other direction has pyramids of its own, and the first one's fields stay.
+  // Each run of an error map has pyramids of its own, and the earlier ones' fields stay.
   const double again = settings.errorMap ? pyramids + 2 * kOfField * voxels : 0;
   return static_cast<std::size_t>(inputs + std::max(judge, pyramids + work + again));
 }

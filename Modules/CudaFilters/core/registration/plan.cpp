@@ -132,7 +132,7 @@ DeformationPlan PlanDeformation(const ImagePair& images, const RegistrationSetti
   const bool large = static_cast<double>(LevelGeometry(fixed, cell).Voxels()) > constants.flow.mostVoxels;
   plan.mostVoxels = constants.flow.mostVoxels / (large ? 4 : 1);
   plan.look.levels += IsPlane(region) ? 2 : 0;  // A plane of as many voxels is far more of them across.
-  const double lookCell = SearchCell(plan.look, {region, voxel}, plan.look.levels - 1);
+  const double lookCell = Search(plan.look, plan.lookMetric).FinestCell({region, voxel});
   if (cell > lookCell || !traits.local) {
     plan.lookScales.emplace(region, lookCell);
   }
@@ -148,7 +148,7 @@ DeformationPlan PlanDeformation(const ImagePair& images, const RegistrationSetti
   if (traits.searches && settings.iterations > 0) {
     SearchConstants search = stiffened(constants.search, smoothness);
     search.leastAgreement = IsPlane(region) ? constants.weighing.leastInPlane : search.leastAgreement;
-    plan.stages.push_back(MakeSearch(search, metric));
+    plan.stages.push_back(MakeSearchContest({search, metric}, constants.contest));
     pullOntoLandmarks(constants.guide.lastReach);
   }
   if (settings.metric == Metric::Auto) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/affine_entries.h"
 #include "core/histogram/parzen.h"
 
 // A measure of poses takes two passes over the samples. The first gathers a histogram or moments, from which follow the
@@ -92,13 +93,7 @@ struct GradientReader {
   /// The derivative of a pose's cost by each entry of its `Placement`.
   template <class Team>
   CUDAFILTERS_HD Affine operator()(const Team& team, std::int64_t pose) const {
-    const std::array<double, kAffineEntries> sums = TotalOf<kAffineEntries>(team, partials, parts, pose);
-    Affine gradient;
-    for (int row = 0; row < 3; ++row) {
-      gradient.linear[row] = {{sums[4 * row], sums[4 * row + 1], sums[4 * row + 2]}};
-      gradient.offset[row] = sums[4 * row + 3];
-    }
-    return gradient;
+    return AffineOf(TotalOf<kAffineEntries>(team, partials, parts, pose));
   }
 };
 

@@ -113,6 +113,10 @@ class DescribedImages final : public FieldForce, public DisplacementCost {
 
   SumAgreement::Result Sums() const { return ReduceVoxels(executor_, size_, SumAgreement{Pair()}); }
 
+  void WriteMatches(Volume& matches) const {
+    ForEach(executor_, Product(size_), MatchVoxel{Pair(), matches.voxels.data()});
+  }
+
   void AddTo(const ForceSink& sink, Field& /*scratch*/) override {
     Update();
     ForEachVoxel(executor_, size_, AddDescriptorForce{Pair(), sink});
@@ -166,6 +170,14 @@ class SelfSimilarityMeasure final : public SimilarityMeasure {
 
 std::shared_ptr<const SimilarityMeasure> MakeSelfSimilarity() {
   return std::make_shared<SelfSimilarityMeasure>();
+}
+
+Volume StructuralMatches(const Executor& executor, const WarpedPair& pair) {
+  DescribedImages described(executor, pair);
+  described.Update();
+  Volume matches(executor, pair.fixed.geometry);
+  described.WriteMatches(matches);
+  return matches;
 }
 
 double StructuralAgreement(const Executor& executor, const WarpedPair& pair) {

@@ -10,6 +10,9 @@ namespace cudafilters {
 /// or missing region neither gains nor loses.
 std::shared_ptr<const SimilarityMeasure> MakeSelfSimilarity();
 
+/// The dot product of the two images' descriptors at each voxel, or NaN where one is left out.
+Volume StructuralMatches(const Executor& executor, const WarpedPair& pair);
+
 /// The correlation of the two images' descriptors, less that at a few voxels' distance. It is near 0 if their details
 /// are unrelated.
 double StructuralAgreement(const Executor& executor, const WarpedPair& pair);

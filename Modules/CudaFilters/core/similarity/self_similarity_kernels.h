@@ -198,6 +198,18 @@ struct SumAgreement {
   }
 };
 
+struct MatchVoxel {
+  DescribedPair pair;
+  float* matches;
+
+  CUDAFILTERS_HD void operator()(std::int64_t offset) const {
+    const Descriptor fixed = pair.fixed[offset];
+    const Descriptor warped = pair.warped[offset];
+    matches[offset] =
+        fixed.Valid() * warped.Valid() != 0 ? static_cast<float>(Dot(fixed, warped)) / Descriptor::kUnit : kNaN;
+  }
+};
+
 /// Warps the target onto the probe's grid once for each pose. The copies are stacked along z, each with a slice of NaN
 /// after it, so that one pass describes them all.
 struct WarpStack {

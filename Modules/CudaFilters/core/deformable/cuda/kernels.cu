@@ -1,4 +1,5 @@
 #include "core/convolution/cuda/fused_filter.cuh"
+#include "core/deformable/contest.h"
 #include "core/deformable/error_bound.h"
 #include "core/deformable/flow_kernels.h"
 #include "core/deformable/folds.h"
@@ -29,6 +30,8 @@ template void ForEachTeam(const Cuda&, std::int64_t, const ChooseDisplacement&);
 template void ForEachVoxel(const Cuda&, const Index3&, const MeetHalfway&);
 template void FilterFused(const Cuda&, const Int3&, const HalfKernels<2>&, const SmoothField&);
 template void ForEachVoxel(const Cuda&, const Index3&, const ComposeFields&);
+template void ForEach(const Cuda&, std::int64_t, const SubtractVoxel&);
+template void ForEachVoxel(const Cuda&, const Index3&, const TakeOver&);
 template void ForEachVoxel(const Cuda&, const Index3&, const KeepLargeDepartures&);
 template void ForEachVoxel(const Cuda&, const Index3&, const BrightenVoxel&);
 template void FilterFused(const Cuda&, const Int3&, const HalfKernels<3>&, const MeasureStrain&);

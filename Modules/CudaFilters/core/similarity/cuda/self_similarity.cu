@@ -9,6 +9,7 @@ template void ForEachTeam(const Cuda&, std::int64_t, const DescribeRow&);
 template void ForEachVoxel(const Cuda&, const Index3&, const AddDescriptorForce&);
 template void ForEachVoxel(const Cuda&, const Index3&, const WarpStack&);
 template void ForEachVoxel(const Cuda&, const Index3&, const CostBlock&);
+template void ForEach(const Cuda&, std::int64_t, const MatchVoxel&);
 template void ForEachTeam(const Cuda&, std::int64_t, const CompareStack&);
 template void ForEachTeam(const Cuda&, std::int64_t, const SummarizeStack&);
 template SumAgreement::Result ReduceVoxels(const Cuda&, const Index3&, const SumAgreement&);
