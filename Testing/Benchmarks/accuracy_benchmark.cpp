@@ -103,10 +103,7 @@ void BenchmarkRounding(Table& table) {
   for (const RealPair& pair : RealPair::All()) {
     const io::Image fixed = RealPair::Read(pair.fixed);
     const TestImage moving = RealScan("pairs/" + pair.moving);
-    TestImage nudged = moving;
-    for (float& value : nudged.voxels) {
-      value *= random.Uniform(-1, 1) < 0 ? 1 : 1 + std::numeric_limits<float>::epsilon();
-    }
+    const TestImage nudged = WithLastBitsChanged(moving, random);
     for (const TransformModel model : {TransformModel::Affine, TransformModel::Deformable}) {
       const auto score = [&](const TestImage& image) {
         return pair.Score(RunEngine({fixed.view(), image.view()}, {model}).chain);

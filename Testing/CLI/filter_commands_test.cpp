@@ -6,6 +6,7 @@
 #include "Testing/CLI/stock_files.h"
 #include "io/image_reader.h"
 #include "io/image_writer.h"
+#include "io/pictures.h"
 #include "io/transform_file.h"
 
 namespace cudafilters::filter_commands_test {

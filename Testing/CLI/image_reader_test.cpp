@@ -8,6 +8,7 @@
 #include "Testing/CLI/stock_files.h"
 #include "io/deflate.h"
 #include "io/images_ahead.h"
+#include "io/pictures.h"
 #include "io/point_file.h"
 #include "io/transform_file.h"
 

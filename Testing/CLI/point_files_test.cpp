@@ -67,7 +67,11 @@ TEST_F(PointFiles, AHeaderGivesOrderAndFrameHoweverItIsSpelled) {
         "x_ras,y_ras,z_ras\n-1,-2,3\n-4,-5,6\n", "X (RAS);Y (RAS);Z (RAS)\n-1;-2;3\n-4;-5;6\n",
         "pos_s,pos_a,pos_r\n3,-2,-1\n6,-5,-4\n", "Right,Anterior,Superior\n-1,-2,3\n-4,-5,6\n",
         "Superior,Left,Posterior\n3,1,2\n6,4,5\n", "# r a s\n# A remark\n-1,-2,3\n-4,-5,6\n",
-        "# CoordinateSystem = RAS\nx,y,z\n-1,-2,3\n-4,-5,6\n", "A 1,0 2,0 3,0\nB 4,0 5,0 6,0\n"}) {
+        "# CoordinateSystem = RAS\nx,y,z\n-1,-2,3\n-4,-5,6\n", "A 1,0 2,0 3,0\nB 4,0 5,0 6,0\n",
+        "rasX,rasY,rasZ\n-1,-2,3\n-4,-5,6\n", "MNI_x,MNI_y,MNI_z\n-1,-2,3\n-4,-5,6\n",
+        "# RAS coordinates\nx,y,z\n-1,-2,3\n-4,-5,6\n", "# In LPS, from RAS coordinates\nx,y,z\n1,2,3\n4,5,6\n",
+        "CentroidZ,CentroidY,CentroidX\n3,2,1\n6,5,4\n", "i,j,k,x,y,z\n0,0,0,1,2,3\n9,9,9,4,5,6\n",
+        "label,l,p,s,defined\nA,1,2,3,1\nB,0,0,0,0\nC,4,5,6,1\n"}) {
     const PointList set = Read("a.csv", text);
     EXPECT_EQ(RowsOf(set.points), (Rows{{1, 2, 3}, {4, 5, 6}})) << text;
     EXPECT_EQ(RowsOf(Read("c.csv", Shifted(set, "b.csv")).points), (Rows{{2, 4, 6}, {5, 7, 9}})) << text;
@@ -84,6 +88,9 @@ TEST_F(PointFiles, BadColumnsAreRefusedByLine) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", "holds no points"},
       {"x,y,z\n", "holds no points"},
+      {"i,j,k\n1,2,3\n", "holds voxel indices"},
+      {"x_vox,y_vox,z_vox\n1,2,3\n", "holds voxel indices"},
+      {"index,axis-0,axis-1,axis-2\n0,1,2,3\n", "holds voxel indices"},
       {"1,2,3\n\n4,5\n7,8,9\n", "has 2 values on line 3 but 3 on others"},
       {"1,2\n4,5,6\n7,8,9\n", "has 2 values on line 1"},
       {"x,y,z\n1,2,3\n4,5,6,7\n", "has 4 values on line 3 but 3 in its header"},

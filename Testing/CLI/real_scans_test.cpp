@@ -165,9 +165,7 @@ TEST_P(RealScans, TheLastBitDoesNotChangeTheErrorOnStainedSections) {
   settings.transform = TransformModel::Deformable;
   const auto error = [&] { return pair.Score(Register({fixed.view(), moving.view()}, settings, {}, context).chain); };
   const double first = error();
-  for (float& value : moving.voxels) {
-    value *= random.Uniform(-1, 1) < 0 ? 1 : 1 + std::numeric_limits<float>::epsilon();
-  }
+  moving = WithLastBitsChanged(moving, random);
   EXPECT_NEAR(error(), first, 0.1);
 }
 
@@ -247,11 +245,7 @@ TEST_P(RealScans, TheLastBitDoesNotDecideALungsAffineMap) {
   };
   const std::vector<Vec3> first = carried(moving);
   for (int round = 0; round < 2; ++round) {
-    TestImage nudged = moving;
-    for (float& value : nudged.voxels) {
-      value *= random.Uniform(-1, 1) < 0 ? 1 : 1 + std::numeric_limits<float>::epsilon();
-    }
-    EXPECT_LT(Distances(carried(nudged), first).mean, 0.1);
+    EXPECT_LT(Distances(carried(WithLastBitsChanged(moving, random)), first).mean, 0.1);
   }
 }
 

@@ -5,6 +5,7 @@
 #include "Testing/CLI/files_fixture.h"
 #include "Testing/CLI/stock_files.h"
 #include "io/output_folder.h"
+#include "io/transform_file.h"
 
 namespace cudafilters::result_folders_test {
 namespace {
@@ -42,6 +43,12 @@ TEST_P(ResultFolders, ARerunRemovesTheEarlierFilesAndNoneOfTheUsers) {
   PublishResult({"a", "b"}, "22", {folder / "out/input"});
   EXPECT_EQ(Present(), (Names{"a", "b", "edited", "input", "linked", "notes.txt", "report.json"}));
   EXPECT_EQ(Report()["outputs"], nlohmann::json::parse(R"([{"name": "a", "bytes": 2}, {"name": "b", "bytes": 2}])"));
+}
+
+TEST_P(ResultFolders, AResultThatSharesNoFileWithTheEarlierOneRemovesNone) {
+  PublishResult({"corrected.nii.gz", "motion.tsv"}, "1");
+  PublishResult({"transform.h5"}, "2");
+  EXPECT_EQ(Present(), (Names{"corrected.nii.gz", "motion.tsv", "report.json", "transform.h5"}));
 }
 
 TEST_P(ResultFolders, OnlyOurOwnReportRemovesFilesAndOnlyBesideIt) {
@@ -106,6 +113,26 @@ TEST_P(ResultFolders, OneCommandsResultReplacesAnothers) {
   EXPECT_EQ(Report()["outputs"].size(), 7);
   Succeed({"align", points, points, "--paired", "-o", folder / "out"});
   EXPECT_EQ(Present(), (Names{"aligned.csv", "inverse.h5", "overlay.png", "report.json", "transform.h5"}));
+}
+
+TEST_P(ResultFolders, CarriedLabelsAreNeverLost) {
+  const Geometry grid = CentredGrid({20, 20, 20}, {{8, 8, 8}});
+  const std::string image = folder / "head.nii";
+  StockWrite(Head(grid, Contrast::T1), image);
+  const std::string start = folder / "start.tfm";
+  io::WriteTransform(Affine{{}, {{3, 3, 3}}}, {}, 3, start);
+  const auto carry = [&](const Geometry& where) {
+    StockWrite(Generate(where, [](const Index3& at, auto) { return at[0] == at[1] && at[2] == 9 ? 1 : 0; }),
+               folder / "line.nii");
+    return Run({"register", image, image, "--initial", start, "--iterations", "0", "--labels", folder / "line.nii",
+                "-o", folder / "out"});
+  };
+  carry(grid);
+  EXPECT_EQ(StockRead(folder / "out/warped_line.nii.gz").voxels, StockRead(folder / "line.nii").voxels);
+  Geometry bare;
+  bare.size = grid.size;
+  ExpectRefusal(carry(bare), 2, "has no origin, spacing or direction");
+  ExpectRefusal(carry(Moved(grid, {{}, {{500, 0, 0}}})), 2, "lies outside the moving image");
 }
 
 TEST_P(ResultFolders, WhatEachReleaseWroteStillGivesItsWarpedImage) {

@@ -102,6 +102,13 @@ TEST_P(SetsCommands, OverlapLabels) {
   EXPECT_THAT(Overlap(a, b, {"--background"}), HasSubstr("\n0,0,1,1,1\n"));
 }
 
+TEST_P(SetsCommands, AMissedOrSpuriousStructureHasARow) {
+  const std::string manual = Segmentation("a.nrrd", 1, "", "1 2 3 0");
+  EXPECT_EQ(Overlap(manual, Segmentation("b.nrrd", 1, "", "1 0 3 4")), "1,1,1,1,1\n3,3,1,1,1\n2,2,0,0,0\n4,4,0,0,0\n");
+  EXPECT_THAT(Overlap(manual, Segmentation("c.nrrd", 1, "", "1 3 3 0")), HasSubstr("\n2,2,0,0,0\n"));
+  EXPECT_EQ(Overlap(manual, Segmentation("d.nrrd", 1, "", "7 0 9 0")), "1,7,1,1,1\n3,9,1,1,1\n2,2,0,0,0\n");
+}
+
 TEST_P(SetsCommands, OverlapLayersAndKeepNamesAsText) {
   const auto segment = [](int number, const std::string& name, int layer, int label) {
     const std::string key = Concat("Segment", number, "_");

@@ -209,6 +209,42 @@ TEST_P(Alignment, DoubtsASphereAndUnrelatedSets) {
   EXPECT_TRUE(Run(scatter(), scatter(), 2).verdict.Doubtful());
 }
 
+TEST_P(Alignment, DoubtsPointsThatLeaveThePoseOpen) {
+  const Points surface = Pebble(random, 900);
+  EXPECT_THAT(Describe(Run(surface, Pebble(random, 7)).verdict), HasSubstr("only 7 points"));
+
+  settings.paired = true;
+  for (const double width : {1.0, 30.0}) {
+    Points fixed;
+    Points moving;
+    for (int landmark = 0; landmark < 6; ++landmark) {
+      fixed.push_back(Vec3{{25.0 * landmark, 0, 0}} + width * random.Direction());
+      moving.push_back(fixed.back() + random.Direction());
+    }
+    const AlignmentVerdict verdict = Run(fixed, moving).verdict;
+    EXPECT_EQ(verdict.Doubtful(), width == 1) << Describe(verdict);
+  }
+}
+
+// The turn about a line of points, against its scatter over many draws of the noise.
+TEST_P(Alignment, ThePlayIsTheStandardErrorOfTheLeastCertainTurn) {
+  constexpr int kTrials = 200;
+  const Points fixed{{{0, 8, 0}}, {{50, -8, 0}}, {{100, -8, 0}}, {{150, 8, 0}}, {{75, 0, 8}}, {{75, 0, -8}}};
+  settings.paired = true;
+  double turns = 0;
+  double plays = 0;
+  for (int trial = 0; trial < kTrials; ++trial) {
+    Points moving = fixed;
+    for (Vec3& point : moving) {
+      point = point + random.Direction();
+    }
+    const AlignmentResult found = Run(fixed, moving);
+    turns += std::pow(found.linear.linear[2][1], 2);
+    plays += std::pow(found.verdict.evidence.play, 2);
+  }
+  EXPECT_NEAR(std::sqrt(plays / turns), 1, 0.15);
+}
+
 TEST_P(Alignment, DuplicatesAFlatSetAndAWildOutlierDoNoHarm) {
   settings.search = false;
   const Points flat = Pebble(random, 200, 2);

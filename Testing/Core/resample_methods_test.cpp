@@ -319,13 +319,33 @@ TEST_P(ResampleMethods, TheDefaultIsLabelOnlyForTheValuesOfALabelMap) {
   };
   const auto block = [](const Index3& at) { return (7 * (at[0] / 5) + 3 * (at[1] / 6) + 11 * (at[2] / 4)) % 40; };
   EXPECT_EQ(choice(block), Interpolation::Label);
-  EXPECT_EQ(choice([](const Index3& at) { return at == Index3{3, 7, 11} ? 1 : 0; }), Interpolation::Label);
+  EXPECT_EQ(choice([](const Index3& at) { return at == Index3{3, 7, 11} ? 1 : 0; }), Interpolation::Nearest);
+  EXPECT_EQ(choice([](const Index3& at) { return at[0] == 3 && at[2] == 5 ? 1 : 0; }), Interpolation::Nearest);
+  EXPECT_EQ(choice([](const Index3& at) { return at[0] == 3 ? 1 : 0; }), Interpolation::Label);
+  // One organ, and several seeds.
+  EXPECT_EQ(choice([](const Index3& at) { return at[0] < 9                      ? 1
+                                                 : at[1] == at[0] && at[2] == 4 ? at[0]
+                                                                                : 0; }),
+            Interpolation::Nearest);
   EXPECT_EQ(choice([&](const Index3& at) { return at[0] < 5 ? NAN : 1.0 * block(at); }), Interpolation::Nearest);
   EXPECT_EQ(choice([&](const Index3& at) { return block(at) + std::floor(random.Uniform(0, 4)); }),
             Interpolation::Linear);
   EXPECT_EQ(choice([&](const Index3& at) { return block(at) + 0.5; }), Interpolation::Linear);
   EXPECT_EQ(choice([&](const Index3& at) { return block(at) - 1000; }), Interpolation::Linear);
   EXPECT_EQ(choice([](const Index3& at) { return (at[0] + at[1]) / 4; }), Interpolation::Linear);
+}
+
+TEST_P(ResampleMethods, FlatColoursAreNotBlendedButAPhotographIs) {
+  const Geometry grid = CentredGrid({40, 30, 1}, {{1, 1, 1}}, 2);
+  for (const double noise : {0.0, 9.0}) {
+    std::vector<std::uint8_t> rgb;
+    for (std::int64_t i = 0; i < 3 * grid.Voxels(); ++i) {
+      rgb.push_back(static_cast<std::uint8_t>((i / 3 % 40 / 10 == i % 3 ? 128 : 0) + random.Uniform(0, noise)));
+    }
+    const ImageView picture{{rgb.data(), PixelType::UInt8, DenseStrides(grid.size, 3), 3}, grid};
+    EXPECT_EQ(DefaultInterpolation({picture}, false, context).interpolation,
+              noise > 0 ? Interpolation::Linear : Interpolation::Nearest);
+  }
 }
 
 TEST_P(ResampleMethods, TheRequiredInputIsEnough) {

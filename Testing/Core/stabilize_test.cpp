@@ -60,6 +60,16 @@ TEST_P(MotionCorrection, ShadingThatChangesThroughTheSeriesMovesNothing) {
   EXPECT_EQ(result.volumes[0].source, PoseSource::Structure);
 }
 
+TEST_P(MotionCorrection, OneMaskOverAllVolumesHoldsNothingBack) {
+  AddSmallMotions(3);
+  series.AddHead(random.Pose(2, 3));
+  const TestImage mask = Generate(series.geometry, [](auto, const Vec3& point) { return Norm(point) < 62 ? 1 : 0; });
+  for (std::size_t i = 0; i < series.voxels.size(); ++i) {
+    series.voxels[i] *= mask.voxels[i % mask.voxels.size()];
+  }
+  ExpectEveryPose(Run());
+}
+
 TEST_P(MotionCorrection, FindsSmallMotionsAndAJumpThroughDriftSpikesAndNaN) {
   AddSmallMotions(5);
   series.AddHead(random.Pose(10, 10));

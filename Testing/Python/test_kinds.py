@@ -206,6 +206,9 @@ def test_three_volumes_are_not_mixed_as_a_colour(tmp_path: Path, dtype: str, kin
         else:
             with pytest.raises(cf.InputError, match="holds 3 volumes or components"):
                 cf.histogram(image, bins=4)
+            for kept in (image, cf.resample(image, sitk.Image(8, 9, 7, sitk.sitkUInt8))):
+                cf.write_image(kept, tmp_path / "a.nii")
+                assert nibabel.load(tmp_path / "a.nii").get_data_dtype() == dtype
 
 
 def test_layers_are_not_taken_for_colours_nor_colours_for_layers(tmp_path: Path) -> None:

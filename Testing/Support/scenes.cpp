@@ -37,6 +37,13 @@ Geometry Random::Grid(const Index3& size, double spacing, int dimension) {
   return grid;
 }
 
+TestImage WithLastBitsChanged(TestImage image, Random& random) {
+  for (float& value : image.voxels) {
+    value *= random.Uniform(-1, 1) < 0 ? 1 : 1 + std::numeric_limits<float>::epsilon();
+  }
+  return image;
+}
+
 Geometry Moved(Geometry geometry, const Affine& motion) {
   geometry.origin = motion(geometry.origin);
   geometry.direction = motion.linear * geometry.direction;

@@ -46,6 +46,9 @@ class Random {
   std::mt19937 engine_;
 };
 
+/// The image with the last bit of half of its voxels changed.
+TestImage WithLastBitsChanged(TestImage image, Random& random);
+
 /// The geometry with only its header edited, so that every voxel has moved by the rigid `motion`.
 Geometry Moved(Geometry geometry, const Affine& motion);
 

@@ -25,10 +25,9 @@ void WriteOverlapTable(const LabelOverlap& overlap, const io::Image& first, cons
                        const std::filesystem::path& path, const Context& context) {
   PairTable table(path, "label", {"volume_a_mm3", "volume_b_mm3", "mean_surface_distance_mm", "hausdorff95_mm"});
   const ComparisonSettings settings{{first.layout.segments, second.layout.segments}, background};
-  for (const auto& [pair, names, volumes, distance] :
+  for (const auto& [labels, shared, dice, jaccard, names, volumes, distance] :
        CompareRegions(overlap, first.view(), second.view(), settings, context)) {
-    table.Add(names[0], names[1], pair.voxels, overlap.ScoreOf(pair, SetMeasure::Dice),
-              overlap.ScoreOf(pair, SetMeasure::Jaccard),
+    table.Add(names[0], names[1], shared, dice, jaccard,
               {volumes[0], volumes[1], distance ? std::optional(distance->mean) : std::nullopt,
                distance ? std::optional(distance->hausdorff95) : std::nullopt});
   }

@@ -1,6 +1,7 @@
 #include "cli/register_inputs.h"
 
 #include "core/formats/fields.h"
+#include "core/sets/label_checks.h"
 #include "io/point_file.h"
 #include "io/point_pairs.h"
 
@@ -57,6 +58,7 @@ RegisterInputs::RegisterInputs(const RegisterOptions& options, io::ImagesAhead p
   for (const std::string& path : options.labels) {
     labels.push_back(io::ReadWholeImage(path, "The label map"));
     requireDimension(labels.back().geometry.dimension, "The label map '" + path + "'");
+    RequireLabelsOn(moving.view(), "the moving image", labels.back().view(), 0, {});
   }
   for (const std::string& path : options.points) {
     points.push_back(readPoints(path));

@@ -9,6 +9,7 @@
 #include "core/pictures/overlay.h"
 #include "core/registration/report.h"
 #include "core/report/outputs.h"
+#include "core/resampling/default_interpolation.h"
 #include "core/resampling/transform_points.h"
 #include "io/image_writer.h"
 #include "io/pictures.h"
@@ -51,8 +52,9 @@ io::Image CarryLabels(const io::Image& labels, const Geometry& grid, const Trans
                       const Context& context) {
   io::Image carried(grid, labels.type(), formats::Moved(labels.layout, labels.geometry, grid, chain));
   carried.layout.segmentation = true;
+  const Interpolation interpolation = DefaultInterpolation({labels.view()}, true, context).interpolation;
   for (std::int64_t volume = 0; volume < labels.layout.Volumes(); ++volume) {
-    Resample(labels.view(volume), carried.mutableView(volume), {chain, Interpolation::Label}, context);
+    Resample(labels.view(volume), carried.mutableView(volume), {chain, interpolation}, context);
   }
   return carried;
 }

@@ -25,6 +25,12 @@ std::vector<std::size_t> FindColumns(const Cells& plain, const std::string& patt
   return columns;
 }
 
+// "CentroidX" is "Centroid_X".
+std::string WithAxisApart(const std::string& heading) {
+  static const std::regex kJoined("([a-z])([XYZ])(?![A-Za-z])");
+  return std::regex_replace(std::string(Trimmed(heading).substr(0, kLongestHeading)), kJoined, "$1_$2");
+}
+
 }  // namespace
 
 bool Matches(const std::string& cell, const std::regex& pattern) {
@@ -37,7 +43,7 @@ std::optional<double> LengthOfWord(const std::string& word) {
 
 std::string PlainHeading(const std::string& heading) {
   static const std::regex kEnding(R"( *(\(.*\)|\[.*\])$|[ _/]+([^ _/()\[\]]+)$)");
-  const std::string text = LowerCase(std::string(Trimmed(heading).substr(0, kLongestHeading)));
+  const std::string text = LowerCase(WithAxisApart(heading));
   std::smatch ending;
   const bool hasUnit = std::regex_search(text, ending, kEnding) && (ending[1].matched || LengthOfWord(ending[2]));
   return hasUnit ? ending.prefix() : text;
@@ -59,8 +65,9 @@ std::optional<double> LengthOfHeading(const std::string& heading) {
 }
 
 Axes FindAxes(const Cells& header, const Cells& comments) {
-  static const std::regex kSaysRas("(.*[^a-z])?ras([^a-z].*)?");
-  static const std::regex kStatesRas(R"(\s*#.*(coordinate.?system|space) *[=:] *ras\b.*)");
+  static const std::regex kSaysRas("(.*[^a-z])?(ras|mni|talairach)([^a-z].*)?");
+  static const std::regex kStatesRas(
+      R"(\s*#(.*(coordinate.?system|space) *[=:] *(ras|mni)|(?!.*\blps\b).*\b(in (ras|mni)|(ras|mni)\+? (coord\w*|space|frame)))\b.*)");
   const auto statesRas = [](const std::string& comment) { return Matches(comment, kStatesRas); };
   const Frame stated = std::any_of(comments.begin(), comments.end(), statesRas) ? Frame::Ras : Frame::Lps;
   const char* const position = "(pos|position|points?|coord|coordinates?)[ _.]?@|@[-_ .]?(pos|coord).*";
@@ -72,10 +79,15 @@ Axes FindAxes(const Cells& header, const Cells& comments) {
                                        std::pair(word, kXyz), std::pair(word, kLps), std::pair(word, kRas)}) {
     const std::vector<std::size_t> columns = FindColumns(plain, pattern, names);
     if (columns.size() >= (names == kXyz ? 2U : 3U) && columns != normals) {
-      return {columns, names == kRas || Matches(header[columns[0]], kSaysRas) ? Frame::Ras : stated};
+      return {columns, names == kRas || Matches(WithAxisApart(header[columns[0]]), kSaysRas) ? Frame::Ras : stated};
     }
   }
   return {{}, stated};
+}
+
+bool CountsVoxels(const std::string& heading) {
+  static const std::regex kIndex(R"([ijk]|(axis|centroid)-\d|(.*[^a-z])?vox(els?)?([^a-z].*)?)");
+  return Matches(WithAxisApart(heading), kIndex);
 }
 
 std::vector<std::size_t> FindNormals(const Cells& header) {

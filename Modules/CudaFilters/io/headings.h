@@ -33,6 +33,10 @@ struct Axes {
 /// The columns whose headings name the coordinates of a point. They, or the comments above them, give the frame.
 Axes FindAxes(const Cells& header, const Cells& comments = {});
 
+/// Whether it heads an index into an image, as `i` and `x_vox` do, or `axis-0` from napari and `centroid-0` from
+/// scikit-image.
+bool CountsVoxels(const std::string& heading);
+
 /// The three that name those of its normal, or none.
 std::vector<std::size_t> FindNormals(const Cells& header);
 

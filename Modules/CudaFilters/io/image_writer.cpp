@@ -6,7 +6,6 @@
 #include "core/formats/reading.h"
 #include "core/formats/stored_voxels.h"
 #include "core/formats/writing.h"
-#include "io/deflate.h"
 #include "io/image_reader.h"
 #include "io/itk_io.h"
 #include "io/output_folder.h"
@@ -104,30 +103,6 @@ void WriteImage(const Image& image, const fs::path& path) {
 }
 
 // ITK's writer takes several times as long, and holds up every other writer meanwhile.
-void WritePng(const std::vector<std::uint8_t>& rgb, std::int64_t width, const fs::path& path) {
-  const auto bigEndian = [](std::uint64_t word) {
-    return std::string{static_cast<char>(word >> 24U), static_cast<char>(word >> 16U), static_cast<char>(word >> 8U),
-                       static_cast<char>(word)};
-  };
-  const auto chunk = [&](const char* kind, std::string_view contents) {
-    const std::string body = std::string(kind).append(contents);
-    return bigEndian(contents.size()) + body + bigEndian(Crc32(body));
-  };
-  constexpr char kLessLeftPixel = 1;  // The filter that opens each row.
-  const std::size_t pitch = 3 * width;
-  const std::size_t height = rgb.size() / pitch;
-  std::string rows(height * (1 + pitch), kLessLeftPixel);
-  for (std::size_t y = 0; y < height; ++y) {
-    const std::uint8_t* const from = &rgb[y * pitch];
-    char* const to = &rows[y * (1 + pitch) + 1];
-    std::copy_n(from, 3, to);
-    std::transform(from + 3, from + pitch, from, to + 3, std::minus<>());
-  }
-  const std::string eightBitRgb("\x08\x02\0\0\0", 5);
-  formats::WriteBytes(path, {"\x89PNG\r\n\x1A\n", chunk("IHDR", bigEndian(width) + bigEndian(height) + eightBitRgb),
-                             chunk("IDAT", Deflate(rows, Framing::Zlib)), chunk("IEND", "")});
-}
-
 void WriteText(const std::string& text, const fs::path& path) {
   formats::WriteBytes(path, {text});
 }

@@ -9,6 +9,7 @@
 #include "core/base/names.h"
 #include "core/formats/dicom_folder.h"
 #include "core/formats/diffusion.h"
+#include "core/formats/nifti_file.h"
 #include "core/formats/stored_voxels.h"
 #include "core/report/publishing.h"
 #include "io/itk_io.h"
@@ -30,9 +31,7 @@ bool IsPartOf(const fs::path& output, const fs::path& input) {
   const std::vector<std::string> gradients = formats::GradientFilesOf(input);
   parts.insert(parts.end(), gradients.begin(), gradients.end());
   if (const std::string kind = FullExtension(input); kind.rfind(".hdr", 0) == 0 || kind.rfind(".img", 0) == 0) {
-    for (const char* extension : {".hdr", ".img", ".img.gz", ".HDR", ".IMG", ".IMG.GZ"}) {
-      parts.emplace_back(input.string().substr(0, input.string().size() - kind.size()) + extension);
-    }
+    parts.insert(parts.end(), {formats::PartOfPair(input, ".hdr"), formats::PartOfPair(input, ".img")});
   }
   return std::any_of(parts.begin(), parts.end(),
                      [&](const fs::path& part) { return fs::equivalent(output, part, error); });

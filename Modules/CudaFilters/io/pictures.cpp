@@ -6,7 +6,7 @@
 #include <cstdio>
 
 #include "core/base/error.h"
-#include "io/image_writer.h"
+#include "core/formats/files.h"
 #include "itk_jpeg.h"
 #include "itk_png.h"
 #include "itksys/Base64.h"
@@ -63,9 +63,10 @@ class Typesetter {
   FT_Face face_ = nullptr;  // The library owns it.
 };
 
-std::vector<std::uint8_t> PngOf(const review::Raster& raster) {
+std::vector<std::uint8_t> PngOf(const review::Raster& raster, png_uint_32 flags = 0) {
   png_image image{};
   image.version = PNG_IMAGE_VERSION;
+  image.flags = flags;
   image.width = static_cast<png_uint_32>(raster.width);
   image.height = static_cast<png_uint_32>(raster.height);
   image.format = raster.channels == 1 ? PNG_FORMAT_GRAY : PNG_FORMAT_RGB;
@@ -110,12 +111,18 @@ std::vector<std::uint8_t> JpegOf(const review::Raster& raster) {
 
 }  // namespace
 
+void WritePng(std::vector<std::uint8_t> rgb, std::int64_t width, const std::filesystem::path& path) {
+  const std::int64_t height = static_cast<std::int64_t>(rgb.size()) / (3 * width);
+  const std::vector<std::uint8_t> png = PngOf({width, height, 3, std::move(rgb)}, PNG_IMAGE_FLAG_FAST);
+  formats::WriteBytes(path, {{reinterpret_cast<const char*>(png.data()), png.size()}});
+}
+
 void WritePicture(Picture picture, const std::filesystem::path& path) {
   const Typesetter typesetter;
   for (const Lettering& line : picture.texts) {
     typesetter.Set(line, picture);
   }
-  WritePng(picture.rgb, picture.width, path);
+  WritePng(std::move(picture.rgb), picture.width, path);
 }
 
 std::string DataUrl(const review::Raster& raster, bool exact) {

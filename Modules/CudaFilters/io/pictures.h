@@ -8,6 +8,9 @@
 
 namespace cudafilters::io {
 
+/// Writes 8-bit red, green and blue, row by row from the top.
+void WritePng(std::vector<std::uint8_t> rgb, std::int64_t width, const std::filesystem::path& path);
+
 /// Sets the picture's texts, and writes it as a PNG.
 void WritePicture(Picture picture, const std::filesystem::path& path);
 

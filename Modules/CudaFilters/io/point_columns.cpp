@@ -46,6 +46,31 @@ void FindColumns(ColumnFile& file) {
   file.normal = FindNormals(table.header);
   file.position = axes.columns.empty() ? GuessAxes(table) : axes.columns;
   file.frame = axes.frame;
+  const auto countsVoxels = [&](std::size_t column) { return CountsVoxels(table.header[column]); };
+  if (!table.header.empty() && std::all_of(file.position.begin(), file.position.end(), countsVoxels)) {
+    throw InputError(Concat(table.subject, " holds voxel indices, by its heading '", table.header[file.position[0]],
+                            "'; give physical points, under the headings x, y and z."));
+  }
+}
+
+// Slicer's table of control points marks those that have no position yet.
+void LeaveOutUnplaced(const TextTable& table, PointList& set) {
+  const Cells plain = PlainHeadings(table.header);
+  const auto flags = std::find(plain.begin(), plain.end(), "defined");
+  for (std::size_t row = table.rows.size(); flags != plain.end() && row-- > 0;) {
+    if (table.CellsOf(table.rows[row])[flags - plain.begin()] == "0") {
+      const auto at = static_cast<std::ptrdiff_t>(row);
+      const auto drop = [&](auto& list) {
+        if (!list.empty()) {
+          list.erase(list.begin() + at);
+        }
+      };
+      drop(set.points);
+      drop(set.normals);
+      drop(set.labels);
+      set.unplaced.insert(set.unplaced.begin(), at);
+    }
+  }
 }
 
 std::vector<Vec3> ReadVectors(const ColumnFile& file, const Columns& columns) {
@@ -80,14 +105,18 @@ std::string Rewrite(const PointList& set, const ColumnFile& file, const std::str
   if (!table.header.empty()) {
     text += (table.headerIsComment ? "# " : "") + dialect.Join(carry(table.header));
   }
+  std::size_t point = 0;
   for (std::size_t row = 0; row < table.rows.size(); ++row) {
     Cells cells = carry(table.CellsOf(table.rows[row]));
-    for (std::size_t axis = 0; axis < file.position.size(); ++axis) {
-      cells[file.position[axis]] =
-          dialect.Spell(Flipped(set.points[row], file.frame).entries[axis] / file.units.entries[axis]);
-    }
-    for (std::size_t axis = 0; axis < file.normal.size(); ++axis) {
-      cells[file.normal[axis]] = dialect.Spell(Flipped(set.normals[row], file.frame).entries[axis]);
+    if (!std::binary_search(set.unplaced.begin(), set.unplaced.end(), static_cast<std::int64_t>(row))) {
+      for (std::size_t axis = 0; axis < file.position.size(); ++axis) {
+        cells[file.position[axis]] =
+            dialect.Spell(Flipped(set.points[point], file.frame).entries[axis] / file.units.entries[axis]);
+      }
+      for (std::size_t axis = 0; axis < file.normal.size(); ++axis) {
+        cells[file.normal[axis]] = dialect.Spell(Flipped(set.normals[point], file.frame).entries[axis]);
+      }
+      ++point;
     }
     text += dialect.Join(cells);
   }
@@ -115,6 +144,7 @@ PointList ReadColumns(const std::string& path, const std::string& subject) {
   set.unit = file.units[0];
   set.normals = ReadVectors(file, file.normal);
   set.labels = file.table.Labels();
+  LeaveOutUnplaced(file.table, set);
   set.rest = std::make_shared<const ColumnFile>(std::move(file));
   return set;
 }

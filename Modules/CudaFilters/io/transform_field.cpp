@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "core/formats/field_kinds.h"
+#include "core/formats/nifti_file.h"
 #include "core/resampling/transform_points.h"
 #include "io/image_reader.h"
 #include "io/itk_io.h"
@@ -14,11 +15,7 @@ namespace cudafilters::io {
 namespace {
 
 std::string OpeningOfHeader(std::string path) {
-  if (const std::string extension = FullExtension(path); extension.rfind(".img", 0) == 0) {
-    const std::size_t at = path.size() - extension.size();
-    path.replace(at, std::string::npos, path[at + 1] == 'I' ? ".HDR" : ".hdr");
-    path += std::filesystem::exists(path) ? "" : ".gz";
-  }
+  path = FullExtension(path).rfind(".img", 0) == 0 ? formats::PartOfPair(path, ".hdr") : path;
   std::string opening(formats::kFieldHeaderBytes, '\0');
   gzFile file = gzopen(path.c_str(), "rb");  // It passes an uncompressed file through.
   opening.resize(std::max(gzread(file, opening.data(), formats::kFieldHeaderBytes), 0));

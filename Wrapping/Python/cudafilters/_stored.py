@@ -53,9 +53,8 @@ def steps_of_image(image: Any, argument: str) -> list[Step]:
 
 
 def _opening_of_header(path: str) -> bytes:
-    if pair := re.fullmatch(r"(.*)\.(img|IMG)(\.gz|\.GZ)?", path):
-        path = pair[1] + (".hdr" if pair[2].islower() else ".HDR")
-        path += "" if os.path.exists(path) else ".gz"
+    if path.lower().endswith((".img", ".img.gz")):
+        path = _core.part_of_pair(path, ".hdr")
     with gzip.open(path) if path.lower().endswith(".gz") else open(path, "rb") as file:
         return file.read(_core.FIELD_HEADER_BYTES)
 

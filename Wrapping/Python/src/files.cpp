@@ -213,12 +213,13 @@ void BindNifti(nb::module_& module) {
     formats::SetForms(header, ToGeometry(grid), fields);
     return std::pair(static_cast<int>(header.sformCode), static_cast<int>(header.qformCode));
   });
+  module.def("part_of_pair", formats::PartOfPair);
   module.def("has_vectors_in_ras", formats::HasVectorsInRas);
-  module.def("write_nifti",
-             [](const View& image, const std::optional<TimeAxis>& time, const Fields& fields, bool isColour, const std::string& path) {
-               const nb::gil_scoped_release released;
-               return formats::WriteNifti(image.image(), LayoutOf(image, time, fields, isColour), path);
-             });
+  module.def("write_nifti", [](const View& image, const std::optional<TimeAxis>& time, const Fields& fields,
+                               bool isColour, const std::string& path) {
+    const nb::gil_scoped_release released;
+    return formats::WriteNifti(image.image(), LayoutOf(image, time, fields, isColour), path);
+  });
 }
 
 }  // namespace
@@ -231,7 +232,8 @@ void BindFiles(nb::module_& module) {
     const std::optional<formats::DicomFolder> named = formats::AsDicomFolder(path);
     return named ? std::optional(named->folder.string()) : std::nullopt;
   });
-  module.def("plan_file", [](const View& image, const std::optional<TimeAxis>& time, const Fields& fields, bool isColour, const std::string& path) {
+  module.def("plan_file", [](const View& image, const std::optional<TimeAxis>& time, const Fields& fields,
+                             bool isColour, const std::string& path) {
     const formats::Layout layout = LayoutOf(image, time, fields, isColour);
     formats::RequireFormatHolds(path, image.image(), layout, "dtype");
     const std::string format = formats::FormatOfName(path);

@@ -145,10 +145,8 @@ nb::tuple OverlapLabels(const Call& call, const View& first, const View& second,
   });
   const std::array<int, 2> layers{first.image().pixels.components, second.image().pixels.components};
   nb::list rows;
-  for (const auto& [pair, names, volumes, distance] : table) {
-    rows.append(nb::make_tuple(overlap.first[pair.first].label, overlap.second[pair.second].label, pair.voxels,
-                               overlap.ScoreOf(pair, SetMeasure::Dice), overlap.ScoreOf(pair, SetMeasure::Jaccard),
-                               names[0], names[1], volumes[0], volumes[1],
+  for (const auto& [labels, shared, dice, jaccard, names, volumes, distance] : table) {
+    rows.append(nb::make_tuple(labels[0], labels[1], shared, dice, jaccard, names[0], names[1], volumes[0], volumes[1],
                                distance ? std::optional(distance->mean) : std::nullopt,
                                distance ? std::optional(distance->hausdorff95) : std::nullopt));
   }

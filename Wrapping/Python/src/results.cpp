@@ -1,6 +1,7 @@
 #include <nanobind/stl/filesystem.h>
 
 #include "binding.h"
+#include "core/pictures/panels.h"
 #include "core/report/outputs.h"
 #include "core/report/publishing.h"
 
@@ -24,6 +25,7 @@ void BindResults(nb::module_& module) {
   module.attr("TRANSFORM") = outputs::kTransform;
   module.attr("INVERSE") = outputs::kInverse;
   module.attr("OVERLAY") = outputs::kOverlay;
+  module.attr("OVERLAY_ROWS_AFTER") = nb::make_tuple(kPanelPitch + kCaptionHeight, 2 * kPanelPitch);
   module.attr("WARPED") = outputs::kWarped;
   module.attr("ERROR_MAP") = outputs::kErrorMap;
   module.attr("ALIGNED_STEM") = outputs::kAlignedStem;

@@ -11,6 +11,9 @@ namespace cudafilters::formats {
 /// Whether the extension is .nii, .hdr or .img, compressed or not.
 bool HasNiftiName(const std::string& path);
 
+/// The file of a pair that has this extension, ".hdr" or ".img", in either case and compressed or not. Or nothing.
+std::string PartOfPair(const std::string& path, const std::string& extension);
+
 /// Whether it is a .nii file, or one of a pair whose .hdr opens as NIfTI or Analyze does.
 bool IsNifti(const std::string& path, const Decoders& decoders);
 

@@ -9,23 +9,6 @@
 namespace cudafilters::formats {
 namespace {
 
-// The file of a pair with this extension, or nothing.
-std::string PartOfPair(const std::string& path, const std::string& extension) {
-  if (StartsWith(FullExtension(path), extension)) {
-    return path;
-  }
-  std::vector<std::string> endings{extension, extension + ".gz", UpperCase(extension), UpperCase(extension + ".gz")};
-  if (Contains(FullExtension(path), ".gz")) {
-    std::reverse(endings.begin(), endings.end());
-  }
-  for (const std::string& ending : endings) {
-    if (std::filesystem::is_regular_file(WithExtension(path, ending))) {
-      return WithExtension(path, ending);
-    }
-  }
-  return {};
-}
-
 // What a header says of its image.
 struct NiftiContents {
   NiftiContents(const NiftiHeader& header, const std::string& path, const std::string& subject) {
@@ -145,6 +128,22 @@ Image Arranged(Image stored, const NiftiHeader& header, const NiftiContents& con
 }
 
 }  // namespace
+
+std::string PartOfPair(const std::string& path, const std::string& extension) {
+  if (StartsWith(FullExtension(path), extension)) {
+    return path;
+  }
+  std::vector<std::string> endings{extension, extension + ".gz", UpperCase(extension), UpperCase(extension + ".gz")};
+  if (Contains(FullExtension(path), ".gz")) {
+    std::reverse(endings.begin(), endings.end());
+  }
+  for (const std::string& ending : endings) {
+    if (std::filesystem::is_regular_file(WithExtension(path, ending))) {
+      return WithExtension(path, ending);
+    }
+  }
+  return {};
+}
 
 bool HasNiftiName(const std::string& path) {
   return Contains(" .nii .nii.gz .hdr .hdr.gz .img .img.gz ", " " + FullExtension(path) + " ");

@@ -8,6 +8,7 @@
 #include "core/image/host_image.h"
 #include "core/report/json.h"
 #include "core/report/pace.h"
+#include "core/sets/label_checks.h"
 #include "core/sets/surfaces.h"
 
 namespace cudafilters {
@@ -24,22 +25,7 @@ void ValidateAtlas(const ImageView& image, const Atlas& atlas, const Context& co
   }
   RequireLabelMap(atlas.labels, !atlas.segments.empty(), "give each atlas's image first and its labels second",
                   context);
-  if (IsSameGrid(atlas.image.geometry, atlas.labels.geometry)) {
-    return;
-  }
-  const HostImage labels(atlas.labels, context);
-  const Geometry& grid = atlas.labels.geometry;
-  const Affine toImage = atlas.image.geometry.PhysicalToIndex() * grid.IndexToPhysical();
-  std::int64_t balance = 0;
-  for (std::int64_t offset = 0; offset < grid.Voxels(); ++offset) {
-    if (const Index3 voxel = IndexAt(offset, grid.size); labels.view().pixels.Load(voxel) != 0) {
-      balance += IsInside(toImage(ToVec3(voxel)), atlas.image.geometry.size) ? 1 : -1;
-    }
-  }
-  if (balance < 0) {
-    throw InputError(Concat(Describe("The label map", atlas.labels), " lies mostly outside ",
-                            Describe("its atlas", atlas.image), "; give labels in that image's space."));
-  }
+  RequireLabelsOn(atlas.image, "its atlas", atlas.labels, 0.5, context);
 }
 
 std::vector<FusedLabel> Tally(const MutableImageView& labels, const MutableImageView& confidence,

@@ -32,9 +32,10 @@ VolumeView FirstOf(const Volume& stack, const Geometry& grid) {
 
 }  // namespace
 
-Aligner::Aligner(const Executor& executor, const ImageView& reference)
+Aligner::Aligner(const Executor& executor, const ImageView& reference, const FixedMask& mask)
     : executor_(executor),
-      pyramid_(reference.geometry),
+      mask_(mask),
+      pyramid_(reference.geometry, mask.voxels()),
       frameToPhysical_{NearestRotation(reference.geometry.direction), reference.geometry.Centre()} {
   const std::vector<Volume> stacks = pyramid_.Build(executor, {reference});
   const std::vector<Volume> coverage = pyramid_.Coverage(executor, reference);

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "core/motion/fit_kernels.h"
+#include "core/motion/fixed_mask.h"
 #include "core/motion/series_pyramid.h"
 
 namespace cudafilters::motion {
@@ -10,8 +11,9 @@ namespace cudafilters::motion {
 /// Aligns volumes by least squares to a reference of their own grid and contrast, all of them side by side.
 class Aligner {
  public:
-  Aligner(const Executor& executor, const ImageView& reference);
+  Aligner(const Executor& executor, const ImageView& reference, const FixedMask& mask);
 
+  const FixedMask& mask() const { return mask_; }
   /// False if the reference has nothing to align to.
   bool usable() const { return levels_.size() == pyramid_.levels().size(); }
   /// What `Align` takes of the back end's memory.
@@ -31,6 +33,7 @@ class Aligner {
   void Iterate(std::size_t level, const Volume& stack, std::vector<Fit>& fits) const;
 
   const Executor& executor_;
+  const FixedMask& mask_;
   SeriesPyramid pyramid_;
   Affine frameToPhysical_;
   std::vector<Level> levels_;

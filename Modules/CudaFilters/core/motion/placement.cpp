@@ -60,7 +60,7 @@ VolumePlacement Placer::Place(const ImageView& volume, const Fit& fit) const {
   }
   RegistrationResult found;
   try {
-    found = Register({reference_, volume}, {}, {}, context_);
+    found = Register({reference_, volume, aligner_.mask().view(), aligner_.mask().view()}, {}, {}, context_);
   } catch (const InputError&) {
     return {{}, PoseSource::None, 0, {fit.varies ? "it shows too little to align" : "it is blank"}};
   }

@@ -15,9 +15,8 @@ constexpr double kBlurInCells = 0.9;
 constexpr std::int64_t kLeastCellsAlongLongest = 16;
 constexpr std::int64_t kLeastSizeToHalve = 16;
 
-Window WindowOf(std::vector<double> values) {
-  values.erase(std::remove_if(values.begin(), values.end(), [](double v) { return !std::isfinite(v); }), values.end());
-  std::sort(values.begin(), values.end());
+// Of sorted values.
+Window WindowOf(const std::vector<double>& values) {
   if (values.empty() || values.front() == values.back()) {
     return {values.empty() ? 0 : values.front(), 1, 1e9F};  // The draws may have missed a small object.
   }
@@ -25,25 +24,21 @@ Window WindowOf(std::vector<double> values) {
   return {range.low, 1 / range.Width(), 1};
 }
 
-Volume Stack(const Executor& executor, const SeriesView& series) {
+Volume Stack(const Executor& executor, const SeriesView& series, const std::uint8_t* mask) {
   const Index3& size = series.first.geometry.size;
   const ResidentSeries resident(executor, series, "The series");
   const Buffer<Pixels> volumes(executor, resident.volumes);
 
-  Buffer<double> drawn(executor, series.volumes * DrawVoxels::kPerVolume);
-  ForEach(executor, series.volumes * DrawVoxels::kPerVolume, DrawVoxels{volumes.data(), size, drawn.data()});
-  const std::vector<double> values = drawn.ToVector();
+  const std::vector<std::vector<double>> drawn = DrawFromEach(executor, volumes, size);
   std::vector<Window> windows(series.volumes);
-  ParallelFor(executor.host(), series.volumes, [&](std::int64_t volume) {
-    const auto begin = values.begin() + volume * DrawVoxels::kPerVolume;
-    windows[volume] = WindowOf({begin, begin + DrawVoxels::kPerVolume});
-  });
+  std::transform(drawn.begin(), drawn.end(), windows.begin(), WindowOf);
 
   const Buffer<Window> residentWindows(executor, windows);
   Geometry stacked;
   stacked.size = {size[0], size[1], size[2] * series.volumes};
   Volume stack(executor, stacked);
-  ForEachVoxel(executor, stacked.size, StackVoxel{volumes.data(), residentWindows.data(), size, stack.voxels.data()});
+  ForEachVoxel(executor, stacked.size,
+               StackVoxel{volumes.data(), mask, residentWindows.data(), size, stack.voxels.data()});
   return stack;
 }
 
@@ -89,7 +84,23 @@ Volume SmoothAxis(const Executor& executor, const Volume& input, std::int64_t vo
 
 }  // namespace
 
-SeriesPyramid::SeriesPyramid(const Geometry& grid) {
+std::vector<std::vector<double>> DrawFromEach(const Executor& executor, const Buffer<Pixels>& volumes,
+                                              const Index3& size) {
+  const auto count = static_cast<std::int64_t>(volumes.size());
+  Buffer<double> drawn(executor, count * DrawVoxels::kPerVolume);
+  ForEach(executor, count * DrawVoxels::kPerVolume, DrawVoxels{volumes.data(), size, drawn.data()});
+  const std::vector<double> all = drawn.ToVector();
+  std::vector<std::vector<double>> each(count);
+  ParallelFor(executor.host(), count, [&](std::int64_t volume) {
+    const auto begin = all.begin() + volume * DrawVoxels::kPerVolume;
+    std::copy_if(begin, begin + DrawVoxels::kPerVolume, std::back_inserter(each[volume]),
+                 [](double value) { return std::isfinite(value); });
+    std::sort(each[volume].begin(), each[volume].end());
+  });
+  return each;
+}
+
+SeriesPyramid::SeriesPyramid(const Geometry& grid, const std::uint8_t* mask) : mask_(mask) {
   Geometry finer = grid;
   Vec3 blur;
   for (double cell = FinestSpacing(grid); levels_.empty() || LongestSide(grid) > 0.99 * kLeastCellsAlongLongest * cell;
@@ -115,14 +126,14 @@ SeriesPyramid::SeriesPyramid(const Geometry& grid) {
 }
 
 std::vector<Volume> SeriesPyramid::Build(const Executor& executor, const SeriesView& series) const {
-  return Smooth(executor, Stack(executor, series), series.volumes);
+  return Smooth(executor, Stack(executor, series, mask_), series.volumes);
 }
 
 std::vector<Volume> SeriesPyramid::Coverage(const Executor& executor, const ImageView& image) const {
   const ResidentImage resident(executor, image, "The series");
   const Index3& size = image.geometry.size;
   Volume marks(executor, image.geometry);
-  ForEachVoxel(executor, size, MarkFinite{resident.pixels(), DenseStrides(size), marks.voxels.data()});
+  ForEachVoxel(executor, size, MarkUsable{resident.pixels(), mask_, DenseStrides(size), marks.voxels.data()});
   return Smooth(executor, std::move(marks), 1);
 }
 

@@ -69,11 +69,11 @@ void ValidateInputs(const SeriesView& series, const StabilizeSettings& settings,
   }
 }
 
-Aligner ChooseReference(const Executor& executor, const SeriesView& series, const std::optional<std::int64_t>& wanted,
-                        std::int64_t& chosen) {
+Aligner ChooseReference(const Executor& executor, const SeriesView& series, const FixedMask& mask,
+                        const std::optional<std::int64_t>& wanted, std::int64_t& chosen) {
   for (std::int64_t attempt = 0; attempt < (wanted ? 1 : series.volumes); ++attempt) {
     chosen = wanted.value_or(series.volumes / 2 + (attempt % 2 == 0 ? attempt / 2 : -(attempt + 1) / 2));
-    if (Aligner aligner(executor, series[chosen]); aligner.usable()) {
+    if (Aligner aligner(executor, series[chosen], mask); aligner.usable()) {
       return aligner;
     }
     executor.ThrowIfCancelled();
@@ -209,8 +209,9 @@ StabilizeResult Stabilize(const SeriesView& series, const StabilizeSettings& set
   if (settings.referenceImage) {
     const MaskedImage refusedIfBlank(executor, *settings.referenceImage, {}, "reference");
   }
+  const motion::FixedMask mask(executor, series);
   const motion::Aligner aligner =
-      motion::ChooseReference(executor, series, settings.referenceVolume, result.referenceVolume);
+      motion::ChooseReference(executor, series, mask, settings.referenceVolume, result.referenceVolume);
   timer.Finish("reference");
   const std::vector<motion::Fit> fits = motion::FitAll(executor, aligner, series);
   timer.Finish("align");

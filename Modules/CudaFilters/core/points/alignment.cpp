@@ -92,6 +92,10 @@ class Aligner {
     result_.residual = scene.unit() * Inliers(squares, kInfinity).residual;
     result_.inlierDistance = scene.unit() * distance;
     result_.fixed.inlierShare = result_.moving.inlierShare = Inliers(squares, distance).share;
+    if (!deformation) {
+      result_.verdict.evidence.play = PlayOf((scene.fixedProbes() ? moving_ : fixed_).points, result_.residual,
+                                             settings_.transform, result_.dimension);
+    }
     Conclude(scene, pose, deformation);
     RecordPairs(scene.fixedProbes());
   }

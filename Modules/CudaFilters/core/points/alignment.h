@@ -55,6 +55,7 @@ struct AlignmentEvidence {
   double rivalDistance = 0;
   double distortion = 1;
   double leastJacobian = 1;
+  double play = 0;
 };
 
 using AlignmentVerdict = BasicVerdict<AlignmentEvidence>;

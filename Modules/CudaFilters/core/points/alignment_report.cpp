@@ -19,7 +19,8 @@ Json ToJson(const AlignmentVerdict& verdict) {
                                               {"rival_ratio", evidence.rivalRatio},
                                               {"rival_distance", evidence.rivalDistance},
                                               {"distortion", evidence.distortion},
-                                              {"least_jacobian", evidence.leastJacobian}});
+                                              {"least_jacobian", evidence.leastJacobian},
+                                              {"play", evidence.play}});
 }
 
 // Points come in any unit, so no name here ends in one.

@@ -114,6 +114,11 @@ void RemoveResult(const fs::path& folder, const IsInput& stays) {
   }
 }
 
+bool Has(const fs::path& folder, const std::function<bool(const fs::path&)>& isWanted) {
+  const std::vector<fs::path> files = FoundIn(folder);
+  return std::any_of(files.begin(), files.end(), isWanted);
+}
+
 // A name need not be UTF-8.
 std::string TextOf(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace);
@@ -138,8 +143,11 @@ void PublishFiles(const fs::path& staging) {
 void PublishResult(const fs::path& staging, const IsInput& isInput) {
   ListInReport(staging);
   MoveIntoPlace(staging, [&] {
+    const auto isReplaced = [&](const fs::path& file) { return fs::exists(staging / file.filename()); };
+    const bool superseded = Has(staging.parent_path(),
+                                [&](const fs::path& file) { return file.filename() != kReport && isReplaced(file); });
     RemoveResult(staging.parent_path(), [&](const fs::path& file) {
-      return isInput(file) || (file.filename() != kReport && fs::exists(staging / file.filename()));
+      return isInput(file) || (file.filename() != kReport && (!superseded || isReplaced(file)));
     });
   });
 }
@@ -157,7 +165,9 @@ std::string AsMember(const std::string& report, const std::string& name) {
 }
 
 void WithdrawGroup(const fs::path& folder, const std::vector<std::string>& kept, const IsInput& isInput) {
-  WithdrawResult(folder, isInput);
+  if (Has(folder, [](const fs::path& file) { return file.filename() == kTemplate; })) {
+    WithdrawResult(folder, isInput);
+  }
   std::error_code ignored;
   for (const fs::path& inner : std::vector<fs::path>(fs::directory_iterator(folder, ignored), {})) {
     if (std::count(kept.begin(), kept.end(), inner.filename().string()) == 0 && IsMember(inner)) {

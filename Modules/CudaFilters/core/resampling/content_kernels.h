@@ -1,10 +1,26 @@
 #pragma once
 
+#include <bitset>
+
 #include "core/image/image_view.h"
 
 // Looks at the values of an image that is to be resampled.
 
 namespace cudafilters::resampling {
+
+/// A set of labels, modulo 127.
+struct LabelBits {
+  CUDAFILTERS_HD void Add(double label) {
+    const auto bit = static_cast<std::uint64_t>(std::min(std::abs(label + 1), 1.8e19)) % 127;
+    words[bit / 64] |= std::uint64_t{1} << bit % 64;
+  }
+  CUDAFILTERS_HD void Merge(const LabelBits& other) { words = {words[0] | other.words[0], words[1] | other.words[1]}; }
+  std::int64_t Count() const {
+    return static_cast<std::int64_t>(std::bitset<64>(words[0]).count() + std::bitset<64>(words[1]).count());
+  }
+
+  std::array<std::uint64_t, 2> words{};
+};
 
 /// Counts how the values change from voxel to voxel, along x and y, in every `rowStep`th row.
 struct CountEdges {
@@ -15,17 +31,15 @@ struct CountEdges {
       edges += other.edges;
       slopes += other.slopes;
       jumps += other.jumps;
-      for (int word = 0; word < 2; ++word) {
-        seen[word] |= other.seen[word];
-      }
+      seen.Merge(other.seen);
     }
 
-    std::int64_t others = 0;              ///< Values that no label has.
-    std::int64_t holes = 0;               ///< NaN.
-    std::int64_t edges = 0;               ///< Pairs of neighbours that differ.
-    std::int64_t slopes = 0;              ///< Those that go on as the pair before them went.
-    std::int64_t jumps = 0;               ///< Those that differ by more than 1, beside three equal voxels.
-    std::array<std::uint64_t, 2> seen{};  ///< A bit for each value, modulo 127.
+    std::int64_t others = 0;  ///< Values that no label has.
+    std::int64_t holes = 0;   ///< NaN.
+    std::int64_t edges = 0;   ///< Pairs of neighbours that differ.
+    std::int64_t slopes = 0;  ///< Those that go on as the pair before them went.
+    std::int64_t jumps = 0;   ///< Those that differ by more than 1, beside three equal voxels.
+    LabelBits seen;
   };
 
   CUDAFILTERS_HD double LabelAt(Index3 voxel, int axis, std::int64_t step) const {
@@ -44,8 +58,7 @@ struct CountEdges {
       ++(std::isnan(value) ? counts.holes : counts.others);
       return;
     }
-    const std::uint64_t bit = static_cast<std::uint64_t>(label + 1) % 127;
-    counts.seen[bit / 64] |= std::uint64_t{1} << bit % 64;
+    counts.seen.Add(label);
     for (int axis = 0; axis < 2; ++axis) {
       if (const double next = LabelAt(voxel, axis, 1); next != label) {
         const double before = LabelAt(voxel, axis, -1);
@@ -61,6 +74,48 @@ struct CountEdges {
   Pixels pixels;
   Index3 size;
   std::int64_t rowStep;
+};
+
+/// Counts the labelled voxels, and the *solid* ones, which have a like neighbour along two axes or more.
+struct CountSolid {
+  struct Result {
+    CUDAFILTERS_HD void Merge(const Result& other) {
+      voxels += other.voxels;
+      solidVoxels += other.solidVoxels;
+      labels.Merge(other.labels);
+      solidLabels.Merge(other.solidLabels);
+    }
+
+    std::int64_t voxels = 0;
+    std::int64_t solidVoxels = 0;
+    LabelBits labels;
+    LabelBits solidLabels;
+  };
+
+  CUDAFILTERS_HD void operator()(const Index3& voxel, Result& counts) const {
+    const double label = pixels.Load(voxel);
+    if (label == 0 || !std::isfinite(label)) {
+      return;
+    }
+    int axes = 0;
+    for (int axis = 0; axis < 3 && axes < 2; ++axis) {
+      const auto isLike = [&](std::int64_t step) {
+        Index3 other = voxel;
+        other[axis] += step;
+        return other[axis] >= 0 && other[axis] < size[axis] && pixels.Load(other) == label;
+      };
+      axes += isLike(-1) || isLike(1) ? 1 : 0;
+    }
+    ++counts.voxels;
+    counts.labels.Add(label);
+    if (axes == 2) {
+      ++counts.solidVoxels;
+      counts.solidLabels.Add(label);
+    }
+  }
+
+  Pixels pixels;
+  Index3 size;
 };
 
 /// Whether any voxel is not finite.

@@ -1,7 +1,5 @@
 #include "core/resampling/default_interpolation.h"
 
-#include <bitset>
-
 #include "core/base/launch.h"
 #include "core/base/names.h"
 #include "core/image/resident_image.h"
@@ -20,15 +18,42 @@ EdgeCounts EdgesOf(const Executor& executor, const ImageView& image, std::int64_
   return ReduceVoxels(executor, {size[0], rows / step, 1}, resampling::CountEdges{resident.pixels(), size, step});
 }
 
-std::int64_t DistinctValues(const EdgeCounts& counts) {
-  return static_cast<std::int64_t>(std::bitset<64>(counts.seen[0]).count() + std::bitset<64>(counts.seen[1]).count());
-}
-
 bool ChangesAsLabelsDo(const EdgeCounts& counts) {
   constexpr int kFewValues = 8;
   const auto share = [&](std::int64_t part) { return static_cast<double>(part) / static_cast<double>(counts.edges); };
   return counts.others == 0 && counts.edges > 0 && share(counts.slopes) < 0.4 &&
-         (DistinctValues(counts) <= kFewValues || share(counts.jumps) >= 0.3);
+         (counts.seen.Count() <= kFewValues || share(counts.jumps) >= 0.3);
+}
+
+// Nothing unless the values are labels.
+std::optional<EdgeCounts> EdgesOfLabels(const Executor& executor, const std::vector<ImageView>& volumes) {
+  // A few rows settle it for most scans. A small structure is found only by looking at all of them.
+  constexpr std::int64_t kFewRows = 64;
+  constexpr std::int64_t kEnoughEdges = 1000;
+  if (const EdgeCounts few = EdgesOf(executor, volumes[volumes.size() / 2], kFewRows);
+      few.others > 0 || (few.edges > kEnoughEdges && few.seen.Count() > 32 && 10 * few.jumps < few.edges)) {
+    return {};
+  }
+  EdgeCounts all;
+  for (std::size_t volume = 0; volume < volumes.size() && all.others == 0; ++volume) {
+    executor.ThrowIfCancelled();
+    all.Merge(EdgesOf(executor, volumes[volume], INT64_MAX));
+  }
+  constexpr int kLeastVoxelsForEachValue = 16;
+  const bool labels =
+      ChangesAsLabelsDo(all) && volumes.front().geometry.Voxels() >= kLeastVoxelsForEachValue * all.seen.Count();
+  return labels ? std::optional(all) : std::nullopt;
+}
+
+bool AreThin(const Executor& executor, const std::vector<ImageView>& volumes) {
+  resampling::CountSolid::Result all;
+  for (const ImageView& volume : volumes) {
+    executor.ThrowIfCancelled();
+    const ResidentImage resident(executor, volume, "The input image");
+    all.Merge(
+        ReduceVoxels(executor, volume.geometry.size, resampling::CountSolid{resident.pixels(), volume.geometry.size}));
+  }
+  return 2 * all.solidVoxels < all.voxels || 2 * all.solidLabels.Count() < all.labels.Count();
 }
 
 }  // namespace
@@ -43,30 +68,28 @@ std::string InterpolationChoice::Sentence(const std::string& subject, const std:
 InterpolationChoice DefaultInterpolation(const std::vector<ImageView>& volumes, bool segmentation,
                                          const Context& context) {
   const ImageView& first = volumes.front();
-  const InterpolationChoice byHeader{segmentation ? Interpolation::Label : Interpolation::Linear, false};
-  if (segmentation || first.hounsfield || first.pixels.components != 1) {
-    return byHeader;
+  const int components = first.pixels.components;
+  const bool colour = first.pixels.type == PixelType::UInt8 && (components == 3 || components == 4);
+  if (!segmentation && (first.hounsfield || (components != 1 && !colour))) {
+    return {Interpolation::Linear, false};
   }
   Context where = context;
   where.backend = first.location == Location::Host ? Backend::Host : context.backend;
   const Executor executor(where);
-  // A few rows settle it for most scans. A small structure is found only by looking at all of them.
-  constexpr std::int64_t kFewRows = 64;
-  constexpr std::int64_t kEnoughEdges = 1000;
-  if (const EdgeCounts few = EdgesOf(executor, volumes[volumes.size() / 2], kFewRows);
-      few.others > 0 || (few.edges > kEnoughEdges && DistinctValues(few) > 32 && 10 * few.jumps < few.edges)) {
-    return byHeader;
+  std::vector<ImageView> layers;
+  for (ImageView volume : volumes) {
+    volume.pixels.components = 1;
+    for (int component = 0; component < components; ++component) {
+      layers.push_back(volume);
+      volume.pixels.data = static_cast<const std::byte*>(volume.pixels.data) + SizeOf(volume.pixels.type);
+    }
   }
-  EdgeCounts all;
-  for (std::size_t volume = 0; volume < volumes.size() && all.others == 0; ++volume) {
-    executor.ThrowIfCancelled();
-    all.Merge(EdgesOf(executor, volumes[volume], INT64_MAX));
+  const std::optional<EdgeCounts> edges = segmentation ? EdgeCounts{} : EdgesOfLabels(executor, layers);
+  if (!edges) {
+    return {Interpolation::Linear, false};
   }
-  constexpr int kLeastVoxelsForEachValue = 16;
-  if (!ChangesAsLabelsDo(all) || first.geometry.Voxels() < kLeastVoxelsForEachValue * DistinctValues(all)) {
-    return byHeader;
-  }
-  return {all.holes > 0 ? Interpolation::Nearest : Interpolation::Label, true};
+  const bool nearest = edges->holes > 0 || (colour && !segmentation) || AreThin(executor, layers);
+  return {nearest ? Interpolation::Nearest : Interpolation::Label, !segmentation};
 }
 
 }  // namespace cudafilters

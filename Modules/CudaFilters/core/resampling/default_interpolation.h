@@ -16,7 +16,8 @@ struct InterpolationChoice {
 ///
 /// Labels are whole numbers from -1 up, of any pixel type, that are constant over regions. With up to eight values it
 /// is enough that they form no slopes. With more, they have to meet in jumps, which neither the noise of a scan nor the
-/// steps of a smooth image do. Labels amid NaN get `Nearest`, since they would grow into it.
+/// steps of a smooth image do. Labels get `Nearest` amid NaN, into which they would grow; as colours, whose channels
+/// would vote apart; and if most are points or lines, which the background would outvote.
 InterpolationChoice DefaultInterpolation(const std::vector<ImageView>& volumes, bool segmentation,
                                          const Context& context = {});
 

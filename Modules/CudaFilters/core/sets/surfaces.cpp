@@ -1,11 +1,14 @@
 #include "core/sets/surfaces.h"
 
+#include <map>
+#include <set>
+
 #include <numeric>
 
 #include "core/base/launch.h"
 #include "core/image/host_image.h"
 #include "core/points/nearest_points.h"
-#include "core/resampling/default_interpolation.h"
+#include "core/sets/label_checks.h"
 
 namespace cudafilters {
 namespace {
@@ -88,24 +91,41 @@ SurfaceDistance DistanceBetween(std::vector<Vec3> first, std::vector<Vec3> secon
   return result;
 }
 
+void AddMissedRegions(const LabelOverlap& overlap, const std::array<std::vector<std::string>, 2>& names, double voxel,
+                      std::vector<RegionComparison>& rows) {
+  std::array<std::map<std::string, LabelRegion>, 2> regions;
+  std::array<std::set<std::string>, 2> listed;
+  for (int side = 0; side < 2; ++side) {
+    for (std::size_t place = 0; place < names[side].size(); ++place) {
+      if (const LabelRegion& region = (side == 0 ? overlap.first : overlap.second)[place]; region.label != 0) {
+        regions[side].emplace(names[side][place], region);
+      }
+    }
+    for (const RegionComparison& row : rows) {
+      if (row.labels[1 - side] != 0) {
+        listed[side].insert(row.names[side]);
+      }
+    }
+  }
+  const std::size_t twins = std::count_if(regions[0].begin(), regions[0].end(),
+                                          [&](const auto& own) { return regions[1].count(own.first) > 0; });
+  const bool namedAlike = 2 * twins > std::min(regions[0].size(), regions[1].size());
+  for (int side = 0; side < 2; ++side) {
+    for (const std::string& name : names[side]) {
+      const auto own = regions[side].find(name);
+      if (own != regions[side].end() && regions[1 - side].count(name) == 0 &&
+          (namedAlike || listed[side].count(name) == 0)) {
+        rows.push_back({{own->second.label, own->second.label}, 0, 0, 0, {name, name}, {}, {}});
+        rows.back().volumes[side] = voxel * static_cast<double>(own->second.voxels);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 double VoxelVolume(const Geometry& grid) {
   return std::abs(Determinant(grid.IndexToPhysical().linear));
-}
-
-void RequireLabelMap(const ImageView& map, bool segmentation, const std::string& cure, const Context& context) {
-  constexpr std::size_t kFewestValuesOfAScan = 64;
-  if (DefaultInterpolation({map}, segmentation, context).interpolation != Interpolation::Linear) {
-    return;
-  }
-  try {
-    if (ComputeLabelOverlap(map, map, context).first.size() < kFewestValuesOfAScan) {
-      return;
-    }
-  } catch (const InputError&) {  // Its values are not whole.
-  }
-  throw InputError(Concat(Describe("The image", map), " is not a label map or a mask; ", cure, "."));
 }
 
 std::vector<Vec3> SurfacePoints(const ImageView& map, bool segmentation, std::optional<std::int64_t> label,
@@ -188,12 +208,14 @@ std::vector<RegionComparison> CompareRegions(const LabelOverlap& overlap, const 
       continue;
     }
     RegionComparison& row = rows.emplace_back();
-    row.pair = pair;
+    row.labels = {overlap.first[pair.first].label, overlap.second[pair.second].label};
+    row.shared = pair.voxels;
+    row.dice = overlap.ScoreOf(pair, SetMeasure::Dice);
+    row.jaccard = overlap.ScoreOf(pair, SetMeasure::Jaccard);
     row.names = {names[0][pair.first], names[1][pair.second]};
     row.volumes = {voxel * static_cast<double>(overlap.first[pair.first].voxels),
                    voxel * static_cast<double>(overlap.second[pair.second].voxels)};
-    const bool bestMatch =
-        overlap.ScoreOf(pair, SetMeasure::Dice) >= std::max(best[0][pair.first], best[1][pair.second]);
+    const bool bestMatch = row.dice >= std::max(best[0][pair.first], best[1][pair.second]);
     if (settings.distances && (bestMatch || row.names[0] == row.names[1]) && !surfaces[0][pair.first].empty() &&
         !surfaces[1][pair.second].empty()) {
       if (context.cancelled && context.cancelled()) {
@@ -202,6 +224,7 @@ std::vector<RegionComparison> CompareRegions(const LabelOverlap& overlap, const 
       row.distance = DistanceBetween(surfaces[0][pair.first], surfaces[1][pair.second], first.geometry, quiet);
     }
   }
+  AddMissedRegions(overlap, names, voxel, rows);
   return rows;
 }
 

@@ -11,9 +11,6 @@ namespace cudafilters {
 /// An area for a 2D grid.
 double VoxelVolume(const Geometry& grid);
 
-/// Throws `InputError`, which ends with `cure`, if the values look like a scan's. A `segmentation` is declared as one.
-void RequireLabelMap(const ImageView& map, bool segmentation, const std::string& cure, const Context& context);
-
 /// The centres of the faces between the voxels that have `label`, or by default any but 0, and the others. The map's
 /// own faces are none of them, since anatomy goes on beyond a field of view. `role` opens error messages.
 std::vector<Vec3> SurfacePoints(const ImageView& map, bool segmentation, std::optional<std::int64_t> label,
@@ -27,7 +24,10 @@ struct SurfaceDistance {
 
 /// A row of the table of overlaps.
 struct RegionComparison {
-  RegionPair pair;
+  std::array<std::int64_t, 2> labels;
+  std::uint64_t shared;  ///< In voxels.
+  double dice;
+  double jaccard;
   std::array<std::string, 2> names;
   std::array<double, 2> volumes;
   std::optional<SurfaceDistance> distance;
@@ -39,8 +39,9 @@ struct ComparisonSettings {
   bool distances = true;
 };
 
-/// A row for each two regions that share a voxel or a name. Distances are measured between counterparts: regions of
-/// one name, and those that are each other's best match by Dice.
+/// A row for each two regions that share a voxel or a name. A name that one map lacks gets a row with itself, unless
+/// the maps name their regions differently and it has a row already. Distances are measured between counterparts:
+/// regions of one name, and those that are each other's best match by Dice.
 std::vector<RegionComparison> CompareRegions(const LabelOverlap& overlap, const ImageView& first,
                                              const ImageView& second, const ComparisonSettings& settings,
                                              const Context& context = {});

@@ -13,15 +13,13 @@ from .._review import Files
 from .pairs import Outcome, Pair
 from .records import ENTRY, THUMBNAIL
 
-# The rows of overlay.png that show the images after the registration.
-_AFTER_TOP, _AFTER_BOTTOM = 412, 772
 _SHRINK = 2
 _USUAL_PAIRS = 100  # An entry outlasts the list that it was made for.
 
 
 def write_previews(result: Registration, fixed: Any, folder: Path) -> None:
     """Adds the thumbnail and the page's entry to a saved result."""
-    after = Image.fromarray(result.picture[_AFTER_TOP:_AFTER_BOTTOM])
+    after = Image.fromarray(result.picture[slice(*_core.OVERLAY_ROWS_AFTER)])
     # Subsampled colour would wash out edges that are one pixel wide.
     after.reduce(_SHRINK).save(folder / THUMBNAIL, quality=85, subsampling=0)
     known = {

@@ -18,6 +18,7 @@ template MeasureFaces::Result ReduceVoxels(const Cuda&, const Index3&, const Mea
 template InvertVoxel::Result ReduceVoxels(const Cuda&, const Index3&, const InvertVoxel&);
 
 template resampling::CountEdges::Result ReduceVoxels(const Cuda&, const Index3&, const resampling::CountEdges&);
+template resampling::CountSolid::Result ReduceVoxels(const Cuda&, const Index3&, const resampling::CountSolid&);
 template resampling::FindHoles::Result ReduceVoxels(const Cuda&, const Index3&, const resampling::FindHoles&);
 template void ForEachVoxel(const Cuda&, const Index3&, const resampling::PatchHole&);
 template void ForEachVoxel(const Cuda&, const Index3&, const resampling::RestoreHole&);
