@@ -99,8 +99,10 @@ TEST_P(PointCommands, MahalanobisMeasuresTheVoxelsOfASeries) {
   std::memcpy(series.data(), values.data(), series.size());
   io::WriteImage(series, folder / "series.nii");
   StockWrite({grid, {1, 1, 1, 1, 1, 0}}, folder / "mask.nii");
+  StockWrite({grid, {1, 1, 1, 1, 1, NAN}}, folder / "nan.nrrd");
   const float r = std::sqrt(2.F);
-  for (const Words& reference : {Words{cross}, Words{folder / "series.nii", "--mask", folder / "mask.nii"}}) {
+  for (const Words& reference : {Words{cross}, Words{folder / "series.nii", "--mask", folder / "nan.nrrd"},
+                                 Words{folder / "series.nii", "--mask", folder / "mask.nii"}}) {
     Words words{"mahalanobis", folder / "series.nii", "-o", folder / "distances.nii.gz"};
     words.insert(words.end(), reference.begin(), reference.end());
     Succeed(words);

@@ -61,17 +61,30 @@ TEST_F(PointFiles, ColumnsReadAsPeopleSaveThem) {
 }
 
 TEST_F(PointFiles, AHeaderGivesOrderAndFrameHoweverItIsSpelled) {
-  for (const std::string text :
-       {"\"r\" \"a\" \"s\"\n\"1\" -1 -2 3\n\"2\" -4 -5 6\n", "\"z\",\"y\",\"x\"\n\"1\",3,2,1\n\"2\",6,5,4\n",
-        "label, r, a, s\nPoint 7, -1, -2, 3\nPoint 3, -4, -5, 6\n", "Point 7\t1\t2\t3\nPoint 3\t4\t5\t6\n",
-        "x_ras,y_ras,z_ras\n-1,-2,3\n-4,-5,6\n", "X (RAS);Y (RAS);Z (RAS)\n-1;-2;3\n-4;-5;6\n",
-        "pos_s,pos_a,pos_r\n3,-2,-1\n6,-5,-4\n", "Right,Anterior,Superior\n-1,-2,3\n-4,-5,6\n",
-        "Superior,Left,Posterior\n3,1,2\n6,4,5\n", "# r a s\n# A remark\n-1,-2,3\n-4,-5,6\n",
-        "# CoordinateSystem = RAS\nx,y,z\n-1,-2,3\n-4,-5,6\n", "A 1,0 2,0 3,0\nB 4,0 5,0 6,0\n",
-        "rasX,rasY,rasZ\n-1,-2,3\n-4,-5,6\n", "MNI_x,MNI_y,MNI_z\n-1,-2,3\n-4,-5,6\n",
-        "# RAS coordinates\nx,y,z\n-1,-2,3\n-4,-5,6\n", "# In LPS, from RAS coordinates\nx,y,z\n1,2,3\n4,5,6\n",
-        "CentroidZ,CentroidY,CentroidX\n3,2,1\n6,5,4\n", "i,j,k,x,y,z\n0,0,0,1,2,3\n9,9,9,4,5,6\n",
-        "label,l,p,s,defined\nA,1,2,3,1\nB,0,0,0,0\nC,4,5,6,1\n"}) {
+  for (const std::string text : {"\"r\" \"a\" \"s\"\n\"1\" -1 -2 3\n\"2\" -4 -5 6\n",
+                                 "\"z\",\"y\",\"x\"\n\"1\",3,2,1\n\"2\",6,5,4\n",
+                                 "label, r, a, s\nPoint 7, -1, -2, 3\nPoint 3, -4, -5, 6\n",
+                                 "Point 7\t1\t2\t3\nPoint 3\t4\t5\t6\n",
+                                 "x_ras,y_ras,z_ras\n-1,-2,3\n-4,-5,6\n",
+                                 "X (RAS);Y (RAS);Z (RAS)\n-1;-2;3\n-4;-5;6\n",
+                                 "pos_s,pos_a,pos_r\n3,-2,-1\n6,-5,-4\n",
+                                 "Right,Anterior,Superior\n-1,-2,3\n-4,-5,6\n",
+                                 "Superior,Left,Posterior\n3,1,2\n6,4,5\n",
+                                 "# r a s\n# A remark\n-1,-2,3\n-4,-5,6\n",
+                                 "# CoordinateSystem = RAS\nx,y,z\n-1,-2,3\n-4,-5,6\n",
+                                 "A 1,0 2,0 3,0\nB 4,0 5,0 6,0\n",
+                                 "rasX,rasY,rasZ\n-1,-2,3\n-4,-5,6\n",
+                                 "MNI_x,MNI_y,MNI_z\n-1,-2,3\n-4,-5,6\n",
+                                 "# RAS coordinates\nx,y,z\n-1,-2,3\n-4,-5,6\n",
+                                 "# In LPS, from RAS coordinates\nx,y,z\n1,2,3\n4,5,6\n",
+                                 "CentroidZ,CentroidY,CentroidX\n3,2,1\n6,5,4\n",
+                                 "PatientID,u,v,w\n701,1,2,3\n305,4,5,6\n",
+                                 "subject,u,v,w\n7,1,2,3\n3,4,5,6\n",
+                                 "# CoordinateSystem = LPS\n# Landmarks in MNI space\nx,y,z\n1,2,3\n4,5,6\n",
+                                 "mni_x_lps,mni_y_lps,mni_z_lps\n1,2,3\n4,5,6\n",
+                                 "# In MNI152 space\nx,y,z\n-1,-2,3\n-4,-5,6\n",
+                                 "i,j,k,x,y,z\n0,0,0,1,2,3\n9,9,9,4,5,6\n",
+                                 "label,l,p,s,defined\nA,1,2,3,1\nB,0,0,0,0\nC,4,5,6,1\n"}) {
     const PointList set = Read("a.csv", text);
     EXPECT_EQ(RowsOf(set.points), (Rows{{1, 2, 3}, {4, 5, 6}})) << text;
     EXPECT_EQ(RowsOf(Read("c.csv", Shifted(set, "b.csv")).points), (Rows{{2, 4, 6}, {5, 7, 9}})) << text;

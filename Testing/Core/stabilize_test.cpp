@@ -70,6 +70,17 @@ TEST_P(MotionCorrection, OneMaskOverAllVolumesHoldsNothingBack) {
   ExpectEveryPose(Run());
 }
 
+TEST_P(MotionCorrection, AStillPhantomWithNothingInsideKeepsItsOutline) {
+  for (int volume = 0; volume < 4; ++volume) {
+    series.AddHead({});
+    const TestImage phantom = Generate(series.geometry, [&](auto, const Vec3& point) {
+      return Norm(Diagonal({{1, 1.3, 1.6}}) * point) < 75 ? (100 + random.Uniform(-5, 5)) * (1 + point[0] / 300) : 0;
+    });
+    std::copy(phantom.voxels.begin(), phantom.voxels.end(), series.volume(volume));
+  }
+  ExpectEveryPose(Run());
+}
+
 TEST_P(MotionCorrection, FindsSmallMotionsAndAJumpThroughDriftSpikesAndNaN) {
   AddSmallMotions(5);
   series.AddHead(random.Pose(10, 10));

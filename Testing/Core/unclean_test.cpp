@@ -150,6 +150,23 @@ TEST_P(UncleanScans, AFaceIsNotCrushedIntoTheGapThatDefacingLeaves) {
   }
 }
 
+TEST_P(UncleanScans, ARoundOrShrunkenShapeIsNoCut) {
+  const auto shape = [&](const Vec3& centre, double lobe) {
+    return Generate(SliceGrid(), [&](auto, const Vec3& point) {
+      const Vec3 at = point - centre;
+      const bool inside = Norm(at) < 65 || (at[0] > 0 && std::hypot(at[0] / lobe, at[1] / 40) < 1);
+      return inside ? (100 + random.Uniform(-7, 7)) * (1 + at[0] / 300) : 0;
+    });
+  };
+  const RegistrationResult moved = Run({shape({}, 1).view(), shape({{6, -5, 0}}, 1).view()});
+  EXPECT_LT(Norm(moved.transform(Vec3{}) - Vec3{{6, -5, 0}}), 0.5);
+  settings.transform = TransformModel::Deformable;
+  settings.search = false;
+  const RegistrationResult shrunken = Run({shape({}, 105).view(), shape({}, 72).view()});
+  EXPECT_EQ(shrunken.moving.blank.kind, Blank::Kind::Background);
+  EXPECT_NEAR(TransformPoints(shrunken.chain, {{{105, 0, 0}}}).front()[0], 72, 3);
+}
+
 // The rims would match best if nothing had moved.
 TEST_P(UncleanScans, TwoScansWithOneCircularFieldOfViewAreAlignedByWhatIsInIt) {
   const Affine truth = random.Pose(5, 14);

@@ -96,6 +96,13 @@ def test_histogram(library: Library, shape: tuple[int, ...]) -> None:
     assert (result.below, result.masked_out) == ((array[mask] < 10).sum(), (~mask).sum())
 
 
+def test_nan_is_outside_a_mask(library: Library) -> None:
+    array, inside = noise(SHAPE, float), noise(SHAPE, seed=1) > 60
+    mask = library.put(np.where(inside, 1, np.nan))
+    counts, _ = cf.histogram(library.put(array), bins=5, mask=mask)
+    np.testing.assert_array_equal(library.get(counts), np.histogram(array[inside], 5)[0])
+
+
 def test_joint_histogram_and_mutual_information(library: Library) -> None:
     first = noise(SHAPE, float)
     second = first + noise(SHAPE, float, 1)
@@ -148,7 +155,7 @@ def test_intersect(library: Library) -> None:
 def test_overlap(library: Library) -> None:
     first, second = noise(SHAPE, np.int64) // 30, noise(SHAPE, np.uint8, 1) // 40
     result = cf.overlap(library.put(first), library.put(second))
-    assert [pair[:2] for pair in result] == [(a, b) for a in (1, 2, 3) for b in (1, 2)]
+    assert [pair[:2] for pair in result] == [(a, b) for a in (1, 2, 3) for b in (1, 2)] + [(3, 3)]
     for pair in result:
         a, b = first == pair.label_a, second == pair.label_b
         assert pair[2:5] == pytest.approx(

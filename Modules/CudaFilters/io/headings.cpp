@@ -31,6 +31,27 @@ std::string WithAxisApart(const std::string& heading) {
   return std::regex_replace(std::string(Trimmed(heading).substr(0, kLongestHeading)), kJoined, "$1_$2");
 }
 
+Cells AxisHeadings(Cells header) {
+  std::transform(header.begin(), header.end(), header.begin(), WithAxisApart);
+  return PlainHeadings(std::move(header));
+}
+
+// By the heading of a coordinate, and the comments. What only hints at RAS yields to any mention of LPS.
+Frame FrameOf(const std::string& heading, Cells comments) {
+  static const std::regex kStatesRas(
+      R"(\s*#.*(coordinate.?system|space) *[=:] *ras\b.*|([^#]*[^a-z#])?ras([^a-z].*)?)");
+  static const std::regex kHintsAtRas(
+      R"((.*[^a-z])?(in (ras|mni)|(ras\+?|mni\d*|talairach) (coord\w*|space|frame))([^a-z].*)?|)"
+      R"(\s*#.*space *[=:] *mni.*|([^#]*[^a-z#])?(mni|talairach)([^a-z].*)?)");
+  static const std::regex kMentionsLps("(.*[^a-z])?lps([^a-z].*)?");
+  comments.push_back(heading);
+  const auto any = [&](const std::regex& pattern) {
+    return std::any_of(comments.begin(), comments.end(),
+                       [&](const std::string& text) { return Matches(text, pattern); });
+  };
+  return any(kStatesRas) || (any(kHintsAtRas) && !any(kMentionsLps)) ? Frame::Ras : Frame::Lps;
+}
+
 }  // namespace
 
 bool Matches(const std::string& cell, const std::regex& pattern) {
@@ -43,7 +64,7 @@ std::optional<double> LengthOfWord(const std::string& word) {
 
 std::string PlainHeading(const std::string& heading) {
   static const std::regex kEnding(R"( *(\(.*\)|\[.*\])$|[ _/]+([^ _/()\[\]]+)$)");
-  const std::string text = LowerCase(WithAxisApart(heading));
+  const std::string text = LowerCase(std::string(Trimmed(heading).substr(0, kLongestHeading)));
   std::smatch ending;
   const bool hasUnit = std::regex_search(text, ending, kEnding) && (ending[1].matched || LengthOfWord(ending[2]));
   return hasUnit ? ending.prefix() : text;
@@ -65,24 +86,21 @@ std::optional<double> LengthOfHeading(const std::string& heading) {
 }
 
 Axes FindAxes(const Cells& header, const Cells& comments) {
-  static const std::regex kSaysRas("(.*[^a-z])?(ras|mni|talairach)([^a-z].*)?");
-  static const std::regex kStatesRas(
-      R"(\s*#(.*(coordinate.?system|space) *[=:] *(ras|mni)|(?!.*\blps\b).*\b(in (ras|mni)|(ras|mni)\+? (coord\w*|space|frame)))\b.*)");
-  const auto statesRas = [](const std::string& comment) { return Matches(comment, kStatesRas); };
-  const Frame stated = std::any_of(comments.begin(), comments.end(), statesRas) ? Frame::Ras : Frame::Lps;
   const char* const position = "(pos|position|points?|coord|coordinates?)[ _.]?@|@[-_ .]?(pos|coord).*";
   const char* const word = "(.*[ _.])?@([ _.].*)?";
-  const Cells plain = PlainHeadings(header);
+  const Cells plain = AxisHeadings(header);
   const std::vector<std::size_t> normals = FindNormals(header);
   for (const auto& [pattern, names] : {std::pair("@", kXyz), std::pair("@", kLps), std::pair("@", kRas),
                                        std::pair(position, kXyz), std::pair("points[:_]@", AxisNames{"0", "1", "2"}),
                                        std::pair(word, kXyz), std::pair(word, kLps), std::pair(word, kRas)}) {
     const std::vector<std::size_t> columns = FindColumns(plain, pattern, names);
     if (columns.size() >= (names == kXyz ? 2U : 3U) && columns != normals) {
-      return {columns, names == kRas || Matches(WithAxisApart(header[columns[0]]), kSaysRas) ? Frame::Ras : stated};
+      return {columns, names == kRas   ? Frame::Ras
+                       : names == kLps ? Frame::Lps
+                                       : FrameOf(WithAxisApart(header[columns[0]]), comments)};
     }
   }
-  return {{}, stated};
+  return {{}, FrameOf("", comments)};
 }
 
 bool CountsVoxels(const std::string& heading) {
@@ -91,7 +109,7 @@ bool CountsVoxels(const std::string& heading) {
 }
 
 std::vector<std::size_t> FindNormals(const Cells& header) {
-  std::vector<std::size_t> columns = FindColumns(PlainHeadings(header), "(n|normals?)[ _.]?@", kXyz);
+  std::vector<std::size_t> columns = FindColumns(AxisHeadings(header), "(n|normals?)[ _.]?@", kXyz);
   columns.resize(columns.size() == 3 ? 3 : 0);
   return columns;
 }

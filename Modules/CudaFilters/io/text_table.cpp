@@ -24,7 +24,9 @@ bool IsUnitsRow(const Cells& cells) {
 }
 
 bool NamesRows(const std::string& heading) {
-  static const std::regex kName("(.*[ _])?(id|label|name)|((point|row)[ _])?index|no\\.?|#|point|landmark|unnamed: 0");
+  static const std::regex kName(
+      "(.*[ _])?(id|label|name)|(subject|patient|participant)(id|[ _]?(no\\.?|number))?|"
+      "((point|row)[ _])?index|no\\.?|#|point|landmark|unnamed: 0");
   return Matches(heading, kName);
 }
 

@@ -19,7 +19,9 @@ struct VoxelTile {
   std::array<Pixels, 2> values{};
   Pixels mask{};  ///< Its data is null if there is none.
 
-  CUDAFILTERS_HD bool MaskedOut(const Index3& index) const { return mask.data != nullptr && mask.Load(index) == 0; }
+  CUDAFILTERS_HD bool MaskedOut(const Index3& index) const {
+    return mask.data != nullptr && !IsInMask(mask.Load(index));
+  }
 
   /// The tile as a single row, if nothing in it has gaps.
   VoxelTile Flattened() const {

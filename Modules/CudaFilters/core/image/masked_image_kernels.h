@@ -34,7 +34,7 @@ struct MaskedPixels {
       return true;
     }
     const Vec3 index = toMaskIndex(ToVec3(voxel));
-    return IsInside(index, maskSize) && std::abs(mask.Load(NearestVoxel(index, maskSize))) > 0;
+    return IsInside(index, maskSize) && IsInMask(mask.Load(NearestVoxel(index, maskSize)));
   }
 
   /// Not finite if the voxel is not usable.

@@ -86,4 +86,9 @@ inline bool Holds(PixelType type, double value) {
   });
 }
 
+/// Whether a mask's value lets a voxel count. Masks are stored with 0 outside, or with NaN.
+CUDAFILTERS_HD bool IsInMask(double value) {
+  return std::abs(value) > 0;
+}
+
 }  // namespace cudafilters

@@ -102,6 +102,59 @@ struct Excess {
   double shared = 0;         // The number of draws in that.
 };
 
+struct Circle {
+  Rim rim;
+  Vec3 offset;  // From the middle of the grid. This and the radius are in physical units.
+  double radius;
+  double voxel;
+};
+
+// One on which much of the outline lies, with none beyond it.
+std::optional<Circle> FindCircle(const Surround& surround, const Geometry& grid) {
+  constexpr double kBand = 1.5;  // In voxels.
+  // A body that only touches the circle has 1.7 times as many points, or more, in a band three times as wide.
+  constexpr double kMostGrowth = 1.25;
+  const bool flat = std::count(grid.size.begin(), grid.size.end(), 1) > 0;
+  const double leastShare = flat ? 0.3 : 0.1;
+  const Vec3 middle = 0.5 * (ToVec3(grid.size) - Vec3{{1, 1, 1}});
+  for (int axis = 2; axis >= 0 && surround.HasOutline(); --axis) {
+    Vec3 across = grid.spacing;
+    across[axis] = 0;
+    std::vector<Vec3> points;
+    std::array<Extremes, 3> box;
+    for (const OutlinePoint& point : surround.outline) {
+      if (point.face / 2 != axis) {
+        const Vec3& index = points.emplace_back(Widened(point.index));
+        for (int each = 0; each < 3; ++each) {
+          box[each].Merge({index[each], index[each]});
+        }
+      }
+    }
+    if (points.size() < Surround::kFewestOutlinePoints || (flat && grid.size[axis] > 1)) {
+      continue;
+    }
+    const double band = kBand * std::max({across[0], across[1], across[2]});
+    // Arcs of a circle are known by the middle of the grid, and a whole one anywhere by its own.
+    for (const Vec3& centre :
+         {middle, 0.5 * Vec3{{box[0].low + box[0].high, box[1].low + box[1].high, box[2].low + box[2].high}}}) {
+      std::vector<double> radii(points.size());
+      std::transform(points.begin(), points.end(), radii.begin(),
+                     [&](const Vec3& point) { return Norm(Diagonal(across) * (point - centre)); });
+      const double radius = *std::max_element(radii.begin(), radii.end());
+      const auto share = [&](double depth) {
+        return static_cast<double>(
+                   std::count_if(radii.begin(), radii.end(), [&](double own) { return own > radius - depth; })) /
+               static_cast<double>(radii.size());
+      };
+      if (radius > 6 * band && share(band) >= leastShare && share(3 * band) < kMostGrowth * share(band)) {
+        return Circle{
+            {centre, (1 / (radius - band)) * across}, Diagonal(across) * (centre - middle), radius, band / kBand};
+      }
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 // Each guess comes from three nearby rays.
@@ -165,48 +218,17 @@ std::vector<HalfSpace> FindFlatCuts(const Surround& surround, const Index3& size
   return cuts;
 }
 
-std::optional<Rim> FindRim(const Surround& surround, const Geometry& grid) {
-  constexpr double kBand = 1.5;  // In voxels.
-  // A body that only touches the circle has 1.7 times as many points, or more, in a band three times as wide.
-  constexpr double kMostGrowth = 1.25;
-  const bool flat = std::count(grid.size.begin(), grid.size.end(), 1) > 0;
-  const double leastShare = flat ? 0.3 : 0.1;
-  for (int axis = 2; axis >= 0 && surround.HasOutline(); --axis) {
-    Vec3 across = grid.spacing;
-    across[axis] = 0;
-    std::vector<Vec3> points;
-    std::array<Extremes, 3> box;
-    for (const OutlinePoint& point : surround.outline) {
-      if (point.face / 2 != axis) {
-        const Vec3& index = points.emplace_back(Widened(point.index));
-        for (int each = 0; each < 3; ++each) {
-          box[each].Merge({index[each], index[each]});
-        }
-      }
-    }
-    if (points.size() < Surround::kFewestOutlinePoints || (flat && grid.size[axis] > 1)) {
-      continue;
-    }
-    const double band = kBand * std::max({across[0], across[1], across[2]});
-    // Arcs of a circle are known by the middle of the grid, and a whole one anywhere by its own.
-    for (const Vec3& centre :
-         {0.5 * (ToVec3(grid.size) - Vec3{{1, 1, 1}}),
-          0.5 * Vec3{{box[0].low + box[0].high, box[1].low + box[1].high, box[2].low + box[2].high}}}) {
-      std::vector<double> radii(points.size());
-      std::transform(points.begin(), points.end(), radii.begin(),
-                     [&](const Vec3& point) { return Norm(Diagonal(across) * (point - centre)); });
-      const double radius = *std::max_element(radii.begin(), radii.end());
-      const auto share = [&](double depth) {
-        return static_cast<double>(
-                   std::count_if(radii.begin(), radii.end(), [&](double own) { return own > radius - depth; })) /
-               static_cast<double>(radii.size());
-      };
-      if (radius > 6 * band && share(band) >= leastShare && share(3 * band) < kMostGrowth * share(band)) {
-        return Rim{centre, (1 / (radius - band)) * across};
-      }
-    }
+std::array<std::optional<Rim>, 2> FindSharedRim(const Surround& first, const Geometry& firstGrid,
+                                                const Surround& second, const Geometry& secondGrid) {
+  constexpr double kMostGap = 0.4;  // In voxels.
+  const std::optional<Circle> a = FindCircle(first, firstGrid);
+  const std::optional<Circle> b = a ? FindCircle(second, secondGrid) : std::nullopt;
+  if (!a || !b ||
+      std::max(Norm(a->offset - b->offset), std::abs(a->radius - b->radius)) >
+          kMostGap * std::max(a->voxel, b->voxel)) {
+    return {};
   }
-  return {};
+  return {a->rim, b->rim};
 }
 
 std::vector<HalfSpace> FindBites(const MaskedImage& own, const MaskedImage& other, const Affine& toOwn) {

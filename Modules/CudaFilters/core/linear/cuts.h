@@ -10,8 +10,10 @@ namespace cudafilters {
 /// that defacing cuts out.
 std::vector<HalfSpace> FindFlatCuts(const Surround& surround, const Index3& size);
 
-/// The circle at which a scanner's field of view ends, if much of the outline lies on one and none beyond it.
-std::optional<Rim> FindRim(const Surround& surround, const Geometry& grid);
+/// The circle at which a scanner's field of view ends, in each of two images, or nothing in either. It differs from a
+/// round subject by having just the same size and place on both grids.
+std::array<std::optional<Rim>, 2> FindSharedRim(const Surround& first, const Geometry& firstGrid,
+                                                const Surround& second, const Geometry& secondGrid);
 
 /// A cut of another shape shows only beside a whole image: as a bite that lies deep in the blank of `own`, while the
 /// two outlines otherwise agree. `toOwn` aligns them. This gives a half-space about each bite.

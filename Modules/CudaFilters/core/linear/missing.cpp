@@ -10,15 +10,28 @@
 namespace cudafilters {
 namespace {
 
-void LeaveOutCuts(MaskedImage& image, const Surround& surround) {
+void LeaveOutCuts(MaskedImage& image, const Surround& surround, const std::optional<Rim>& rim) {
   Blank blank = surround.As(Blank::Kind::Cut);
   for (const HalfSpace& cut : FindFlatCuts(surround, image.image().geometry().size)) {
     blank.cuts[blank.cutCount++] = cut;
   }
-  const std::optional<Rim> rim = FindRim(surround, image.image().geometry());
   blank.rim = rim.value_or(Rim{});
   if (blank.cutCount > 0 || rim) {
     image.LeaveOut(blank);
+  }
+}
+
+void LeaveOutPadding(MaskedImage& image, const Surround& surround, const std::optional<Rim>& rim) {
+  constexpr double kLeastAirShare = 0.25;
+  if (!surround.HasOutline()) {
+    return;
+  }
+  const auto air = std::count_if(surround.outline.begin(), surround.outline.end(),
+                                 [&](const OutlinePoint& point) { return point.mean <= surround.dark; });
+  if (static_cast<double>(air) < kLeastAirShare * static_cast<double>(surround.outline.size())) {
+    LeaveOutCuts(image, surround, rim);
+  } else {
+    image.LeaveOut(surround.As(Blank::Kind::Padding));
   }
 }
 
@@ -75,23 +88,21 @@ Meeting Meet(const MaskedImage& own, const Surround& surround, const MaskedImage
 }  // namespace
 
 void LeaveOutPadding(MaskedImage& image) {
-  constexpr double kLeastAirShare = 0.25;
-  const Surround surround(image);
-  if (!surround.HasOutline()) {
-    return;
-  }
-  const auto air = std::count_if(surround.outline.begin(), surround.outline.end(),
-                                 [&](const OutlinePoint& point) { return point.mean <= surround.dark; });
-  if (static_cast<double>(air) < kLeastAirShare * static_cast<double>(surround.outline.size())) {
-    LeaveOutCuts(image, surround);
-  } else {
-    image.LeaveOut(surround.As(Blank::Kind::Padding));
-  }
+  LeaveOutPadding(image, Surround(image), {});
 }
 
 void LeaveOutPadding(ResidentPair& pair) {
-  LeaveOutPadding(pair.fixed);
-  LeaveOutPadding(pair.moving);
+  const Surround fixed(pair.fixed);
+  const Surround moving(pair.moving);
+  const auto rims = FindSharedRim(fixed, pair.fixed.image().geometry(), moving, pair.moving.image().geometry());
+  LeaveOutPadding(pair.fixed, fixed, rims[0]);
+  LeaveOutPadding(pair.moving, moving, rims[1]);
+}
+
+void LeaveOutBlank(MaskedImage& image) {
+  if (const Surround surround(image); surround.HasOutline()) {
+    image.LeaveOut({Blank::Kind::Stripped, surround.value});
+  }
 }
 
 void RestoreSharedOutline(ResidentPair& pair, const Affine& linear) {
@@ -100,7 +111,7 @@ void RestoreSharedOutline(ResidentPair& pair, const Affine& linear) {
     if (padded.blank().kind == Blank::Kind::Padding && !other.blank().AllMissing() &&
         Meet(other, Surround(other), padded, Surround(padded), toPadded).shared > kLeastShared) {
       padded.LeaveOut({});
-      LeaveOutCuts(padded, Surround(padded));
+      LeaveOutCuts(padded, Surround(padded), {});
     }
   };
   restore(pair.fixed, pair.moving, Inverse(linear));
@@ -131,23 +142,22 @@ void LeaveOutLoneOutline(ResidentPair& pair, const Affine& linear) {
   if (const std::optional<LoneOutline> lone = FindLoneOutline(pair, linear)) {
     (pair.*lone->image).LeaveOut(lone->blank);
   }
-  LeaveOutBites(pair, linear);
 }
 
-bool LeaveOutBites(ResidentPair& pair, const Affine& linear) {
-  const auto leaveOut = [](MaskedImage& own, const MaskedImage& other, const Affine& toOwn) {
-    const std::vector<HalfSpace> bites = FindBites(own, other, toOwn);
-    if (bites.empty()) {
-      return false;
+std::optional<LoneOutline> FindBitten(const ResidentPair& pair, const Affine& linear) {
+  for (const bool fixed : {true, false}) {
+    const MaskedImage& own = fixed ? pair.fixed : pair.moving;
+    if (const std::vector<HalfSpace> bites =
+            FindBites(own, fixed ? pair.moving : pair.fixed, fixed ? Inverse(linear) : linear);
+        !bites.empty()) {
+      Blank blank = own.blank().kind == Blank::Kind::Cut ? own.blank() : Surround(own).As(Blank::Kind::Cut);
+      for (auto bite = bites.begin(); bite != bites.end() && blank.cutCount < Blank::kMostCuts; ++bite) {
+        blank.cuts[blank.cutCount++] = *bite;
+      }
+      return LoneOutline{fixed ? &ResidentPair::fixed : &ResidentPair::moving, blank, false};
     }
-    Blank blank = own.blank().kind == Blank::Kind::Cut ? own.blank() : Surround(own).As(Blank::Kind::Cut);
-    for (auto bite = bites.begin(); bite != bites.end() && blank.cutCount < Blank::kMostCuts; ++bite) {
-      blank.cuts[blank.cutCount++] = *bite;
-    }
-    own.LeaveOut(blank);
-    return true;
-  };
-  return leaveOut(pair.fixed, pair.moving, Inverse(linear)) || leaveOut(pair.moving, pair.fixed, linear);
+  }
+  return {};
 }
 
 bool EndsInTissue(const MaskedImage& image) {

@@ -9,9 +9,13 @@ namespace cudafilters {
 // pull on nothing. These functions tell which, and leave out what is missing.
 
 /// From each image alone. Its blank is padding if much of it borders on air, for then the image has a background of its
-/// own. Otherwise it is missing beyond any plane or cylinder that cuts the anatomy, because no body has such a face.
+/// own. Otherwise it is missing beyond any plane that cuts the anatomy, because no body has such a face.
 void LeaveOutPadding(MaskedImage& image);
+/// The same for both, and also beyond a circle in which both end.
 void LeaveOutPadding(ResidentPair& pair);
+
+/// All of it, whatever it stands for.
+void LeaveOutBlank(MaskedImage& image);
 
 /// Shading can make tissue as dark as air, and so its outline seem the edge of padding. Once `linear` aligns the two,
 /// this takes back an image's padding if it ends where the other image's anatomy does, all but its cuts.
@@ -30,11 +34,12 @@ struct LoneOutline {
 /// does about a stripped brain. Under a pose that is only `rough`, this finds a suspect.
 std::optional<LoneOutline> FindLoneOutline(const ResidentPair& pair, const Affine& linear, bool rough = false);
 
-/// Once `linear` aligns the two, this leaves out the blank about any bites of one image, and says whether it found one.
-bool LeaveOutBites(ResidentPair& pair, const Affine& linear);
-
-/// Leaves out what these two find, if anything.
+/// Leaves out what that finds, if anything.
 void LeaveOutLoneOutline(ResidentPair& pair, const Affine& linear);
+
+/// Once `linear` aligns the two: an image from which a piece may have been bitten, and its blank if so. A part that has
+/// shrunk looks the same.
+std::optional<LoneOutline> FindBitten(const ResidentPair& pair, const Affine& linear);
 
 /// Whether tissue, and not only air, borders on the voxels that an image lacks: its padding, its NaNs and those outside
 /// its mask. The faces of the box about the rest do not count, any more than an image's own do.

@@ -63,7 +63,7 @@ struct SampleList : VoxelList<const void> {
   }
 
   CUDAFILTERS_HD bool Includes(std::int64_t i) const {
-    return i < count && (mask.pixels.data == nullptr || mask.pixels.Load(mask.At(i)) != 0);
+    return i < count && (mask.pixels.data == nullptr || IsInMask(mask.pixels.Load(mask.At(i))));
   }
 
   VoxelList<const void> mask{};

@@ -2,6 +2,7 @@
 
 #include "core/base/launch.h"
 #include "core/image/intensity_map.h"
+#include "core/motion/fixed_mask_kernels.h"
 #include "core/motion/resident_series.h"
 #include "core/motion/series_pyramid.h"
 #include "core/motion/voxel_kernels.h"
@@ -18,6 +19,19 @@ std::pair<double, std::ptrdiff_t> Mode(const std::vector<double>& sorted) {
     run = end;
   }
   return mode;
+}
+
+// Whether any two volumes in a row show the same detail.
+bool ShareDetail(const Executor& executor, const std::vector<Pixels>& volumes, const std::uint8_t* states,
+                 const Index3& size) {
+  constexpr std::int64_t kStepsAcross = 48;
+  constexpr double kLeastCorrelation = 0.3;
+  const std::int64_t step = std::max<std::int64_t>(*std::max_element(size.begin(), size.end()) / kStepsAcross, 1);
+  return std::adjacent_find(volumes.begin(), volumes.end(), [&](const Pixels& first, const Pixels& second) {
+           const SumCurvatures::Result sums =
+               ReduceVoxels(executor, size, SumCurvatures{{first, second}, states, size, step});
+           return sums.both > kLeastCorrelation * std::sqrt(sums.first * sums.second);
+         }) != volumes.end();
 }
 
 }  // namespace
@@ -49,8 +63,7 @@ FixedMask::FixedMask(const Executor& executor, const SeriesView& series) {
   }
   const auto [blank, blanks] = Mode(values);
   values.erase(std::remove(values.begin(), values.end(), blank), values.end());
-  // A shape of one value has only its outline to go by.
-  if (shown.size() < 2 || blanks < kFewestBlank || values.front() == values.back()) {
+  if (shown.size() < 2 || blanks < kFewestBlank) {
     return;
   }
   const IntensityRange range = RobustRange(values, {values.front(), values.back()});
@@ -60,7 +73,8 @@ FixedMask::FixedMask(const Executor& executor, const SeriesView& series) {
                ClassifyVoxel{volumes.data(), static_cast<int>(shown.size()), blank,
                              kBright * Union(range, {blank, blank}).Width(), grid.size, states_.data()});
   const CountRim::Result rim = ReduceVoxels(executor, grid.size, CountRim{states_.data(), grid.size});
-  if (rim.bright > kLeastBrightRim * rim.all && rim.steady > kLeastSteady * rim.bright) {
+  if (rim.bright > kLeastBrightRim * rim.all && rim.steady > kLeastSteady * rim.bright &&
+      ShareDetail(executor, shown, states_.data(), grid.size)) {
     view_ = ViewOn<const void>(executor, states_.data(), PixelType::UInt8, grid);
   }
 }

@@ -9,7 +9,8 @@ namespace cudafilters::motion {
 
 /// What a series shows, if a constant hides the same voxels in each volume, as a brain mask or an ultrasound's fan
 /// does. Such a rim stays while the subject moves, and has the strongest edges. It is told from the subject's own
-/// outline by bright voxels that border on it and never turn blank.
+/// outline by bright voxels that border on it and never turn blank. A still subject has those too, so there also has to
+/// be detail inside that can fix the pose.
 class FixedMask {
  public:
   FixedMask(const Executor& executor, const SeriesView& series);

@@ -102,10 +102,10 @@ class Conductor {
     if (plan.deforms || plan.model > TransformModel::Rigid) {
       RestoreSharedOutline(pair, linear.transform);
       DropLoneOutline(pair, plan, linear);
-      if (LeaveOutBites(pair, linear.transform) && plan.iterations > 0 && !guided) {
-        plan.hints = {linear.transform, linear.unstretched};
-        linear = Realign(pair, plan);
-      }
+    }
+    if (plan.deforms && DropBite(pair, linear, guidance) && plan.iterations > 0 && !guided) {
+      plan.hints = {linear.transform, linear.unstretched};
+      linear = Realign(pair, plan);
     }
     for (const auto& [image, summary] :
          {std::pair(&pair.fixed, &result_.fixed), std::pair(&pair.moving, &result_.moving)}) {
@@ -163,10 +163,7 @@ class Conductor {
     if (!Fits(executor_, DeformationBytes(images_, settings) + sizeof(float) * whole.geometry.Voxels())) {
       return {};
     }
-    RegistrationResult draft = result_;
-    draft.settings = PlanDraft(images_, settings, linear.region, linear.transform);
-    Deformer(executor_, context_, images_, pair, pair, linear, guidance.channel(), constants_, draft)
-        .Deform([](double /*part*/) {}, [](const char* /*phase*/) {});
+    const RegistrationResult draft = Draft(settings, pair, pair, linear, guidance);
     if (draft.verdict.Doubtful()) {
       return {};
     }
@@ -186,6 +183,44 @@ class Conductor {
     linear.region = refined.region;
     result_.plan.push_back({"stripping", draft.settings.transform, draft.plan.back().metrics});
     return alike;
+  }
+
+  // A quick deformation that is fitted to `fitted`, and judged on `pair`.
+  RegistrationResult Draft(const RegistrationSettings& settings, const ResidentPair& pair, const ResidentPair& fitted,
+                           const LinearResult& linear, const Guidance& guidance) const {
+    RegistrationResult draft = result_;
+    draft.transform = linear.transform;
+    draft.settings = PlanDraft(images_, settings, linear.region, linear.transform);
+    Deformer(executor_, context_, images_, pair, fitted, linear, guidance.channel(), constants_, draft)
+        .Deform([](double /*part*/) {}, [](const char* /*phase*/) {});
+    return draft;
+  }
+
+  // A part that has shrunk takes its tissue along, but tissue that is crushed into a bite matches nothing. So the bite
+  // is left out if there is detail within the outlines, and that then agrees better.
+  bool DropBite(ResidentPair& pair, const LinearResult& linear, const Guidance& guidance) const {
+    constexpr double kLeastAgreement = 0.2;
+    const std::optional<LoneOutline> bite = FindBitten(pair, linear.transform);
+    if (!bite) {
+      return false;
+    }
+    ResidentPair within(executor_, images_);
+    LeaveOutBlank(within.fixed);
+    LeaveOutBlank(within.moving);
+    RegistrationSettings settings;
+    settings.smoothness = result_.settings.smoothness;
+    const auto agreement = [&] {
+      return Draft(settings, within, pair, linear, guidance).deformation.value().secondLook.agreement;
+    };
+    const double crushed = agreement();
+    MaskedImage& image = pair.*bite->image;
+    const Blank before = image.blank();
+    image.LeaveOut(bite->blank);
+    const bool better = agreement() > std::max(crushed, kLeastAgreement);
+    if (!better) {
+      image.LeaveOut(before);
+    }
+    return better;
   }
 
   LinearResult Realign(const ResidentPair& pair, const LinearPlan& plan) const {

@@ -52,7 +52,7 @@ CUDAFILTERS_SIMD void MaskRun(const Pixels& mask, const Index3& index, int lengt
   Run<double> inside;
   LoadRun(mask, index, length, inside.data());
   for (int i = 0; i < length; ++i) {
-    entries[i] = inside[i] == 0 ? filler : entries[i];
+    entries[i] = IsInMask(inside[i]) ? entries[i] : filler;
   }
 }
 

@@ -1,6 +1,7 @@
 #include "core/base/cuda/launch.cuh"
 #include "core/memory/cuda/reduce.cuh"
 #include "core/motion/fit_kernels.h"
+#include "core/motion/fixed_mask_kernels.h"
 #include "core/motion/voxel_kernels.h"
 
 namespace cudafilters {
@@ -16,5 +17,6 @@ template void ForEachVoxel(const Cuda&, const Index3&, const motion::AverageVoxe
 template void ForEachTeam(const Cuda&, std::int64_t, const motion::SumEquations&);
 template void ForEachTeam(const Cuda&, std::int64_t, const motion::TakeStep&);
 template motion::CountRim::Result ReduceVoxels(const Cuda&, const Index3&, const motion::CountRim&);
+template motion::SumCurvatures::Result ReduceVoxels(const Cuda&, const Index3&, const motion::SumCurvatures&);
 
 }  // namespace cudafilters
