@@ -207,7 +207,7 @@ TEST_F(PointFiles, AHeadingStatesAUnitOnlyByEndingInOne) {
                                                                                   {"_inches", 25.4},
                                                                                   {" [\xC3\x85]", 1e-7},
                                                                                   {"_px", 1},
-                                                                                  {" (voxels)", 1},
+                                                                                  {" (pixels)", 1},
                                                                                   {"_in", 1},
                                                                                   {" in", 1},
                                                                                   {"_min", 1},

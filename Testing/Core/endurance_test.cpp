@@ -61,8 +61,8 @@ class Endurance : public BackendTest {
     settings.transform = model;
     settings.metric = metric;
     settings.iterations = 3;
-    settings.search =
-        GetParam() == Backend::Cuda;  // On so small an image it is repeated, which takes the host minutes.
+    // On so small an image the search is repeated, which takes the host minutes. It is the same for every model.
+    settings.search = GetParam() == Backend::Cuda && model == TransformModel::Affine;
     FailEachAllocationOfFilter([&](const MutableImageView& out) {
       Register({fixed.view(), moving.view(), fixed.view()}, settings, out, context);
     });

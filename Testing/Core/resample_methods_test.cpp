@@ -323,9 +323,9 @@ TEST_P(ResampleMethods, TheDefaultIsLabelOnlyForTheValuesOfALabelMap) {
   EXPECT_EQ(choice([](const Index3& at) { return at[0] == 3 && at[2] == 5 ? 1 : 0; }), Interpolation::Nearest);
   EXPECT_EQ(choice([](const Index3& at) { return at[0] == 3 ? 1 : 0; }), Interpolation::Label);
   // One organ, and several seeds.
-  EXPECT_EQ(choice([](const Index3& at) { return at[0] < 9                      ? 1
-                                                 : at[1] == at[0] && at[2] == 4 ? at[0]
-                                                                                : 0; }),
+  EXPECT_EQ(choice([](const Index3& at) {
+              return at[0] < 9 ? 1 : at[1] == at[0] && at[0] % 5 == 0 && at[2] == 4 ? at[0] : 0;
+            }),
             Interpolation::Nearest);
   EXPECT_EQ(choice([&](const Index3& at) { return at[0] < 5 ? NAN : 1.0 * block(at); }), Interpolation::Nearest);
   EXPECT_EQ(choice([&](const Index3& at) { return block(at) + std::floor(random.Uniform(0, 4)); }),

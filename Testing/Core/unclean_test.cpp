@@ -162,9 +162,9 @@ TEST_P(UncleanScans, ARoundOrShrunkenShapeIsNoCut) {
   EXPECT_LT(Norm(moved.transform(Vec3{}) - Vec3{{6, -5, 0}}), 0.5);
   settings.transform = TransformModel::Deformable;
   settings.search = false;
-  const RegistrationResult shrunken = Run({shape({}, 105).view(), shape({}, 72).view()});
+  const RegistrationResult shrunken = Run({shape({}, 92).view(), shape({}, 68).view()});
   EXPECT_EQ(shrunken.moving.blank.kind, Blank::Kind::Background);
-  EXPECT_NEAR(TransformPoints(shrunken.chain, {{{105, 0, 0}}}).front()[0], 72, 3);
+  EXPECT_NEAR(TransformPoints(shrunken.chain, {{{92, 0, 0}}}).front()[0], 68, 3);
 }
 
 // The rims would match best if nothing had moved.

@@ -87,7 +87,9 @@ Geometry ControlGrid(const Geometry& image, const Index3& cells, double spacing)
   return grid;
 }
 
-void Fit(Problem& problem, const SplineConstants& constants, std::size_t level, const Affine& linear, Field& controls) {
+// The images' agreement on the level `judged` sets the stiffness.
+void Fit(Problem& problem, const SplineConstants& constants, std::size_t level, std::size_t judged,
+         const Affine& linear, Field& controls) {
   const Executor& executor = problem.executor;
   const Geometry& grid = problem.channels.front().fixed[level].geometry;
   SeparableMap evaluate(executor, controls.grid, grid, CubicBSpline, false);
@@ -96,7 +98,9 @@ void Fit(Problem& problem, const SplineConstants& constants, std::size_t level, 
   const double voxel = FinestSpacing(grid) / FinestSpacing(controls.grid);
   Adam adam(executor, controls.grid);
   Field moved(executor, controls.grid);
-  const double agreement = Agreement(executor, problem.channels, level, linear, evaluate(controls, voxelsPerCell));
+  const double agreement =
+      Agreement(executor, problem.channels, judged, linear,
+                Regrid(executor, evaluate(controls, voxelsPerCell), problem.channels.front().fixed[judged].geometry));
   const double trust = std::pow(std::clamp(agreement / constants.enoughAgreement, 0.01, 1.0), 2);
   Forces forces(executor, problem.channels, level, linear, grid);
   problem.RunLevel({level}, forces, constants.iterations, [&](double done) {
@@ -113,7 +117,7 @@ void Fit(Problem& problem, const SplineConstants& constants, std::size_t level, 
 }
 
 Field FitSpline(Problem& problem, const SplineConstants& constants, const Estimate& estimate, const Geometry& domain,
-                double spacing, std::size_t levels) {
+                double spacing, std::size_t levels, bool polishes = false) {
   const Executor& executor = problem.executor;
   const std::size_t first = std::min(problem.FirstLevel(estimate, constants.across), levels - 1);
   spacing *= std::pow(2, levels - 1 - first);
@@ -129,7 +133,11 @@ Field FitSpline(Problem& problem, const SplineConstants& constants, const Estima
       SeparableMap refine(executor, controls.grid, ControlGrid(domain, cells, spacing /= 2), Subdivision, false);
       controls = std::move(refine(controls, {{2, 2, 2}}));
     }
-    Fit(problem, constants, level, estimate.linear, controls);
+    Fit(problem, constants, level, level, estimate.linear, controls);
+  }
+  if (polishes) {
+    // Noise lowers a finer level's agreement, but averages out over control cells that stay as large.
+    Fit(problem, constants, levels, levels - 1, estimate.linear, controls);
   }
   return controls;
 }
@@ -162,8 +170,9 @@ class TrendStage final : public Stage {
   Estimate Improve(Problem& problem, Estimate estimate) const override {
     const Executor& executor = problem.executor;
     const double spacing = Spacing(problem.scales);
-    const std::size_t last = LastLevel(problem.scales, problem.freedom < constants_.leastFreedom);
-    const Field controls = FitSpline(problem, spline_, estimate, problem.scales.region, spacing, last + 1);
+    const std::size_t last = LastLevel(problem.scales);
+    const bool polishes = problem.freedom < constants_.leastFreedom && last + 1 < problem.scales.cells.size();
+    const Field controls = FitSpline(problem, spline_, estimate, problem.scales.region, spacing, last + 1, polishes);
     const Geometry& grid = problem.channels.front().fixed[last].geometry;
     SeparableMap evaluate(executor, controls.grid, grid, CubicBSpline, false);
     estimate.trend = std::move(evaluate(controls, Inverse(Diagonal(grid.spacing)) * controls.grid.spacing));
@@ -182,11 +191,9 @@ class TrendStage final : public Stage {
   double Spacing(const Scales& scales) const {
     return std::max(scales.CellAt(constants_.knots), constants_.leastSpacing * scales.cells.back());
   }
-  std::size_t LastLevel(const Scales& scales, bool fine) const {
-    return scales.LevelAt(Spacing(scales) / ((fine ? 2 : 1) * constants_.voxels));
-  }
-  double Voxels(const Scales& scales, bool fine) const {
-    return scales.VoxelsAt(scales.cells[LastLevel(scales, fine)]);
+  std::size_t LastLevel(const Scales& scales) const { return scales.LevelAt(Spacing(scales) / constants_.voxels); }
+  double Voxels(const Scales& scales, bool polishes) const {
+    return scales.VoxelsAt(scales.cells[std::min(LastLevel(scales) + (polishes ? 1 : 0), scales.cells.size() - 1)]);
   }
 
   TrendConstants constants_;

@@ -26,13 +26,12 @@ struct SplineConstants {
 };
 
 struct TrendConstants {
-  double knots = 13.5;      ///< The region has as many control cells as a cube of this side.
-  double leastSpacing = 6;  ///< Of the control points, in the finest voxels.
-  double voxels = 4.5;      ///< The fewest to a control cell on the last level.
-  double leastFreedom =
-      0.25;            ///< A flow with less cannot mend what blur has done to a coarse fit, so `voxels` doubles.
-  double kept = 0.3;   ///< In control cells. Larger departures from the trend are kept. Evenness halves it.
-  double across = 40;  ///< These four take the place of the spline's.
+  double knots = 13.5;         ///< The region has as many control cells as a cube of this side.
+  double leastSpacing = 6;     ///< Of the control points, in the finest voxels.
+  double voxels = 4.5;         ///< The fewest to a control cell on the last level.
+  double leastFreedom = 0.25;  ///< A flow with less cannot mend a blurred fit, so that goes on one level finer.
+  double kept = 0.3;           ///< In control cells. Larger departures from the trend are kept. Evenness halves it.
+  double across = 40;          ///< These four take the place of the spline's.
   double iterations = 40;
   double stiffness = 0.0087;
   double enoughAgreement = 0.52;

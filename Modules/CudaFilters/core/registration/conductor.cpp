@@ -103,9 +103,8 @@ class Conductor {
       RestoreSharedOutline(pair, linear.transform);
       DropLoneOutline(pair, plan, linear);
     }
-    if (plan.deforms && DropBite(pair, linear, guidance) && plan.iterations > 0 && !guided) {
-      plan.hints = {linear.transform, linear.unstretched};
-      linear = Realign(pair, plan);
+    if (plan.deforms) {
+      DropBite(pair, linear, guidance);
     }
     for (const auto& [image, summary] :
          {std::pair(&pair.fixed, &result_.fixed), std::pair(&pair.moving, &result_.moving)}) {
@@ -198,11 +197,11 @@ class Conductor {
 
   // A part that has shrunk takes its tissue along, but tissue that is crushed into a bite matches nothing. So the bite
   // is left out if there is detail within the outlines, and that then agrees better.
-  bool DropBite(ResidentPair& pair, const LinearResult& linear, const Guidance& guidance) const {
+  void DropBite(ResidentPair& pair, const LinearResult& linear, const Guidance& guidance) const {
     constexpr double kLeastAgreement = 0.2;
     const std::optional<LoneOutline> bite = FindBitten(pair, linear.transform);
     if (!bite) {
-      return false;
+      return;
     }
     ResidentPair within(executor_, images_);
     LeaveOutBlank(within.fixed);
@@ -216,11 +215,9 @@ class Conductor {
     MaskedImage& image = pair.*bite->image;
     const Blank before = image.blank();
     image.LeaveOut(bite->blank);
-    const bool better = agreement() > std::max(crushed, kLeastAgreement);
-    if (!better) {
+    if (agreement() <= std::max(crushed, kLeastAgreement)) {
       image.LeaveOut(before);
     }
-    return better;
   }
 
   LinearResult Realign(const ResidentPair& pair, const LinearPlan& plan) const {
