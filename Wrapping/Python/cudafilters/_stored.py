@@ -1,8 +1,6 @@
 """Transforms in files and in images, as the programs that wrote them meant them. The extension decides what that is."""
 
 import gzip
-import os
-import re
 import zlib
 from typing import Any
 

@@ -35,8 +35,9 @@ Buffer<float> GaussianGradient(const Executor& executor, const Pixels& pixels, c
   for (int axis = 0; axis < geometry.dimension; ++axis) {
     float* const plane = planes.data() + axis * PlaneStride(geometry);
     ForEach(executor, geometry.Voxels() / geometry.size[axis],
-            DifferentiateLine{ValuesOf(pixels), halves.data(), plane, WithAxisFirst(geometry.size, axis), WithAxisFirst(pixels.strides, axis),
-                              WithAxisFirst(strides, axis), DerivativeFor(sigma / spacing[axis], sigma)});
+            DifferentiateLine{ValuesOf(pixels), halves.data(), plane, WithAxisFirst(geometry.size, axis),
+                              WithAxisFirst(pixels.strides, axis), WithAxisFirst(strides, axis),
+                              DerivativeFor(sigma / spacing[axis], sigma)});
     float* latest = plane;
     auto* spare = reinterpret_cast<float*>(halves.data());
     for (int other = 0; other < geometry.dimension; ++other) {

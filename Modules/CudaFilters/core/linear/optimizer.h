@@ -32,7 +32,8 @@ struct AdvanceOptimizer {
   double longestStep;
   double tolerance;
   int mostIterations;
-  /// Where no pose fits everywhere, a local measure has plateaus. The optimiser would creep across one, and rounding would decide whether it gets to the next hollow.
+  /// Where no pose fits everywhere, a local measure has plateaus. The optimiser would creep across one, and rounding
+  /// would decide whether it gets to the next hollow.
   bool restsOnPlateaus;
   const Match* matches;
   GradientReader gradients;
@@ -134,7 +135,8 @@ struct AdvanceOptimizer {
     constexpr int kSpan = 12;
     constexpr double kLeastChange = 1e-3;
     const double last = history[iterations - 1];
-    return iterations > kSpan && std::abs(last - history[iterations - 1 - kSpan]) < kLeastChange * std::abs(last - unrelatedCost);
+    return iterations > kSpan &&
+           std::abs(last - history[iterations - 1 - kSpan]) < kLeastChange * std::abs(last - unrelatedCost);
   }
 
   CUDAFILTERS_HD void PlaceTrial(Optimizer& state, bool rests, Placement& placement) const {

@@ -77,10 +77,11 @@ void Refine(const Executor& executor, const Scene& scene, const Refinement& stag
   const std::unique_ptr<PoseCost> batch = BatchFor(executor, level, placements, stage.metric, probe);
   const AdvanceOptimizer advance{{stage.model, scene.planar},
                                  level.frameToIndex,
-MeasureFor(stage.metric).traits().unrelatedCost,
+                                 MeasureFor(stage.metric).traits().unrelatedCost,
                                  level.cell,
                                  stage.tolerance * level.cell,
-stage.iterations,inDetail,
+                                 stage.iterations,
+                                 inDetail,
                                  batch->matches().data(),
                                  batch->gradients(),
                                  optimizers.data(),
@@ -105,7 +106,7 @@ stage.iterations,inDetail,
   const std::vector<double> history = costs.ToVector();
   const double seconds = stopwatch.Lap();
   for (std::size_t pose = 0; pose < candidates.size(); ++pose) {
-    StageRecord record{stage.model, stage.metric, level.cell * scene.unit,          level.samples.count(), poses,
+    StageRecord record{stage.model, stage.metric, level.cell * scene.unit, level.samples.count(), poses,
                        seconds,     {},           states[pose].converged};
     for (int iteration = 0; iteration < states[pose].iterations; ++iteration) {
       record.costs.push_back(scene.costUnit * history[pose * stage.iterations + iteration]);

@@ -101,7 +101,8 @@ __global__ void __launch_bounds__(kWarpSize)
 void ApplyDeriche(const Cuda& cuda, const Block<const float>& in, int axis, const Deriche& filter,
                   const Block<float>& out) {
   const Index3 size = WithAxisFirst(in.size, axis);
-  const Lines job{{in.data, size, WithAxisFirst(in.strides, axis)}, {out.data, size, WithAxisFirst(out.strides, axis)}, axis == 0};
+  const Lines job{
+      {in.data, size, WithAxisFirst(in.strides, axis)}, {out.data, size, WithAxisFirst(out.strides, axis)}, axis == 0};
   const auto bundles = static_cast<unsigned>(DivideUp(size[1], kWarpSize));
   static_assert(sizeof(Sweep<double>) <= kWarpSize, "DericheScratchBytes counts on a byte a voxel");
   Buffer<Sweep<double>> states(cuda, (size[0] - 1) / kWarpSize * size[1] * size[2]);
