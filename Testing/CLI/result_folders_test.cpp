@@ -74,8 +74,8 @@ TEST_P(ResultFolders, AReportWithoutAListOwnsWhatWasWrittenWithIt) {
       {});
   put({"warped_mine.nii.gz"}, std::chrono::milliseconds(5));
   put({"1Warp.nii.gz"}, std::chrono::seconds(-2));
-  PublishResult({"b"}, "2");
-  EXPECT_EQ(Present(), (Names{"1Warp.nii.gz", "b", "notes.txt", "report.json", "warped_mine.nii.gz"}));
+  PublishResult({"b", "transform.h5"}, "2");
+  EXPECT_EQ(Present(), (Names{"1Warp.nii.gz", "b", "notes.txt", "report.json", "transform.h5", "warped_mine.nii.gz"}));
 }
 
 TEST_P(ResultFolders, RunsAtOnceNeverMix) {

@@ -64,7 +64,7 @@ struct EngineConstants {
   SplineConstants spline;
   GuideConstants guide;
   SearchConstants look = SecondLookConstants();
-  BoundConstants bound{1.5, 0, 1.5, 0.5, 0.5, 1};
+  BoundConstants bound{1.8, 0, 1.8, 0.5, 0.5, 1};
   /// A deformation is far nearer to the truth than a linear map, so there the trip is the error, and not a sign of it.
   BoundConstants linearBound{1, 0.5, 0, 0.1, 0, 1.6};
 
