@@ -232,7 +232,7 @@ std::array<std::optional<Rim>, 2> FindSharedRim(const Surround& first, const Geo
 }
 
 std::vector<HalfSpace> FindBites(const MaskedImage& own, const MaskedImage& other, const Affine& toOwn) {
-  constexpr double kLeastShare = 0.01;
+  constexpr double kLeastShare = 0.025;  // Of the shared tissue. Two whole heads or necks differ by up to 0.02.
   constexpr double kFewestDraws = 6;
   constexpr double kMostInReturn = 0.3;
   constexpr double kMostOutline = 0.45;
