@@ -62,8 +62,8 @@ def resample(
             A `ByVolume`, or the transforms.tfm of `stabilize`, gives each volume its own, alone or within a list.
         spacing: In place of `reference`, keeps the field of view with one voxel size or one for each axis, x first.
         interpolation: "nearest", "linear", "texture", "bspline", "sinc" or "label". By default "label" for a label
-            map and otherwise "linear", which the logger "cudafilters" tells. A label map that is known only by its
-            values gives the warning `InputNote`.
+            map, "nearest" for one of points or lines, and otherwise "linear", which the logger "cudafilters" tells. A
+            label map that is known only by its values gives the warning `InputNote`.
         fill: The value outside the image: by default air for a CT, and otherwise 0.
         extrapolate: Whether points outside take the nearest voxel instead.
         spline_order: Of "bspline", from 0 to 5.

@@ -161,7 +161,7 @@ def register(
         channels: Further (fixed, moving, weight) that guide a deformation. The main pair weighs 1.
         landmarks: Fixed and moving points, row by row, that steer every stage. A warning names one that is passed over.
         guide_labels: A fixed and a moving label map. The labels that both have steer every stage.
-        error_map: Whether to bound the error, which takes a second, deformable registration.
+        error_map: Whether to bound the error, which takes up to two further, deformable registrations.
         backend, threads, progress: See `help(cudafilters)`.
     """
     first = one_volume(take(fixed, "fixed"))
