@@ -102,7 +102,6 @@ void WriteImage(const Image& image, const fs::path& path) {
                       [](const std::string& name, auto parts) { GzipInParallel(name, parts, kIsal); });
 }
 
-// ITK's writer takes several times as long, and holds up every other writer meanwhile.
 void WriteText(const std::string& text, const fs::path& path) {
   formats::WriteBytes(path, {text});
 }

@@ -111,6 +111,7 @@ std::vector<std::uint8_t> JpegOf(const review::Raster& raster) {
 
 }  // namespace
 
+// ITK's writer would hold up every other writer meanwhile.
 void WritePng(std::vector<std::uint8_t> rgb, std::int64_t width, const std::filesystem::path& path) {
   const std::int64_t height = static_cast<std::int64_t>(rgb.size()) / (3 * width);
   const std::vector<std::uint8_t> png = PngOf({width, height, 3, std::move(rgb)}, PNG_IMAGE_FLAG_FAST);

@@ -65,8 +65,8 @@ CUDAFILTERS_HD double ValueOfByte(int byte, PixelType type) {
 void AddCounts(const Host& host, const VoxelTile& tile, const SlotLayout& layout, std::uint64_t* counts);
 void AddCounts(const Cuda& cuda, const VoxelTile& tile, const SlotLayout& layout, std::uint64_t* counts);
 
-/// The least and the greatest of some finite values. `low` is above `high` until there is one.
-/// The extremes of one of the tile's images, inside its mask.
+/// The least and the greatest finite value of one of the tile's images, inside its mask. `low` is above `high` if there
+/// is none.
 Extremes FindExtremes(const Host& host, const VoxelTile& tile, int image);
 Extremes FindExtremes(const Cuda& cuda, const VoxelTile& tile, int image);
 

@@ -1,9 +1,8 @@
 #include "core/sets/surfaces.h"
 
 #include <map>
-#include <set>
-
 #include <numeric>
+#include <set>
 
 #include "core/base/launch.h"
 #include "core/image/host_image.h"
