@@ -85,23 +85,72 @@ Meeting Meet(const MaskedImage& own, const Surround& surround, const MaskedImage
   return meeting;
 }
 
+// From the voxels of the fixed image to those of the moving one, with the middle of one grid on that of the other.
+Affine GridOntoGrid(const ResidentPair& pair) {
+  Affine map;
+  for (int axis = 0; axis < 3; ++axis) {
+    map.offset[axis] = std::trunc(0.5 * static_cast<double>(pair.moving.image().geometry().size[axis] -
+                                                            pair.fixed.image().geometry().size[axis]));
+  }
+  return map;
+}
+
+// The share of the fixed outline at which the moving image ends too, to the voxel, where `map` takes its indices.
+double Coincidence(const ResidentPair& pair, const Surround& fixed, const Surround& moving, const Affine& map) {
+  if (!fixed.HasOutline() || !moving.HasOutline()) {
+    return 0;
+  }
+  std::vector<Vec3> looks;
+  for (const OutlinePoint& point : fixed.outline) {
+    Vec3 index = Widened(point.index);
+    looks.push_back(map(index));
+    index[point.face / 2] += point.face % 2 == 0 ? -1 : 1;
+    looks.push_back(map(index));
+  }
+  const std::vector<double> values = pair.moving.ValuesAt(looks);
+  double seen = 0;
+  double ends = 0;
+  for (auto inside = values.begin(); inside != values.end(); inside += 2) {
+    if (!std::isnan(inside[0] + inside[1])) {
+      ++seen;
+      ends += !IsBlank(inside[0], moving.value) && IsBlank(inside[1], moving.value) ? 1 : 0;
+    }
+  }
+  return ends / std::max<double>(seen, Surround::kFewestOutlinePoints);
+}
+
 }  // namespace
 
 void LeaveOutPadding(MaskedImage& image) {
   LeaveOutPadding(image, Surround(image), {});
 }
 
-void LeaveOutPadding(ResidentPair& pair) {
+bool LeaveOutPadding(ResidentPair& pair) {
+  constexpr double kLeastCoincidence = 0.25;
   const Surround fixed(pair.fixed);
   const Surround moving(pair.moving);
   const auto rims = FindSharedRim(fixed, pair.fixed.image().geometry(), moving, pair.moving.image().geometry());
   LeaveOutPadding(pair.fixed, fixed, rims[0]);
   LeaveOutPadding(pair.moving, moving, rims[1]);
+  return Coincidence(pair, fixed, moving, GridOntoGrid(pair)) > kLeastCoincidence;
 }
 
-void LeaveOutBlank(MaskedImage& image) {
-  if (const Surround surround(image); surround.HasOutline()) {
-    image.LeaveOut({Blank::Kind::Stripped, surround.value});
+bool OutlineStaysBehind(const ResidentPair& pair, const Affine& linear) {
+  constexpr double kWhole = 0.95;  // No subject lies as still as that.
+  constexpr double kMostKept = 0.6;
+  const Surround fixed(pair.fixed);
+  const Surround moving(pair.moving);
+  const double onGrid = Coincidence(pair, fixed, moving, GridOntoGrid(pair));
+  const Affine map =
+      pair.moving.image().geometry().PhysicalToIndex() * linear * pair.fixed.image().geometry().IndexToPhysical();
+  return onGrid > kWhole || Coincidence(pair, fixed, moving, map) < kMostKept * onGrid;
+}
+
+void LeaveOutBlank(ResidentPair& pair) {
+  for (MaskedImage* image : {&pair.fixed, &pair.moving}) {
+    if (const Surround surround(*image); !surround.rays.empty()) {
+      image->LeaveOut({Blank::Kind::Padding, surround.value});
+    }
   }
 }
 

@@ -11,11 +11,15 @@ namespace cudafilters {
 /// From each image alone. Its blank is padding if much of it borders on air, for then the image has a background of its
 /// own. Otherwise it is missing beyond any plane that cuts the anatomy, because no body has such a face.
 void LeaveOutPadding(MaskedImage& image);
-/// The same for both, and also beyond a circle in which both end.
-void LeaveOutPadding(ResidentPair& pair);
+/// The same for both, and also beyond a circle in which both end. Returns whether much of the remaining outline lies on
+/// the same voxels in both, as it does under one mask or an ultrasound's fan, but also about a subject that lay still.
+bool LeaveOutPadding(ResidentPair& pair);
 
-/// All of it, whatever it stands for.
-void LeaveOutBlank(MaskedImage& image);
+/// Once `linear` aligns what is inside such an outline: whether it has stayed with the grid, and not gone with that.
+bool OutlineStaysBehind(const ResidentPair& pair, const Affine& linear);
+
+/// All of it in both, whatever it stands for.
+void LeaveOutBlank(ResidentPair& pair);
 
 /// Shading can make tissue as dark as air, and so its outline seem the edge of padding. Once `linear` aligns the two,
 /// this takes back an image's padding if it ends where the other image's anatomy does, all but its cuts.

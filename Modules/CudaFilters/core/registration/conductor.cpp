@@ -84,8 +84,11 @@ class Conductor {
     const bool steered = plan.iterations > 0 && !settings.initialWarp;
     const std::optional<GuidedPose> guided = steered ? guidance.Pose(plan.initial, plan.model) : std::nullopt;
     plan.initial = guided ? guided->transform : plan.initial;
-    LeaveOutPadding(pair);
+    const bool endAlike = LeaveOutPadding(pair);
     LinearResult linear = AlignLinearly(executor_, pair, plan, [&](auto... news) { Observe(news...); });
+    if (endAlike) {
+      DropStillOutline(pair, plan, linear);
+    }
     if (linear.verdict.Doubtful() && plan.structure && plan.search && plan.iterations > 0 &&
         (images_.fixedMask || images_.movingMask)) {
       // A mask hides the outline by which the search finds a pose from afar.
@@ -204,8 +207,7 @@ class Conductor {
       return;
     }
     ResidentPair within(executor_, images_);
-    LeaveOutBlank(within.fixed);
-    LeaveOutBlank(within.moving);
+    LeaveOutBlank(within);
     RegistrationSettings settings;
     settings.smoothness = result_.settings.smoothness;
     const auto agreement = [&] {
@@ -222,6 +224,18 @@ class Conductor {
 
   LinearResult Realign(const ResidentPair& pair, const LinearPlan& plan) const {
     return AlignLinearly(executor_, pair, plan, [&](auto... /*news*/) { executor_.ThrowIfCancelled(); });
+  }
+
+  // The rim of a mask or a fan that both scans share has the strongest edges, and says that nothing moved. So it is
+  // left out if there is enough inside to fix a pose, and the rim does not follow that.
+  void DropStillOutline(ResidentPair& pair, const LinearPlan& plan, LinearResult& linear) const {
+    ResidentPair within(executor_, images_);
+    LeaveOutBlank(within);
+    LinearResult inside = Realign(within, plan);
+    if (!inside.verdict.Doubtful() && OutlineStaysBehind(pair, inside.transform)) {
+      LeaveOutBlank(pair);
+      linear = std::move(inside);
+    }
   }
 
   // An affine map can stretch an outline onto another that it has nothing to do with, and so hide that it is lone. A

@@ -114,7 +114,9 @@ Problem Deformer::Prepare(const ResidentPair& first, const DeformationPlan& plan
     const std::string name = Concat("channel ", problem.channels.size() + 1);
     ResidentPair pair(executor_, {channel.fixed, channel.moving, images_.fixedMask, images_.movingMask}, name + " ");
     RequireOverlap(channel, linear_.region, forwards, "The images of " + name);
-    LeaveOutPadding(pair);
+    if (LeaveOutPadding(pair) && OutlineStaysBehind(pair, forwards)) {
+      LeaveOutBlank(pair);
+    }
     LeaveOutLoneOutline(pair, forwards);
     add(pair, channel, plan.metric, channel.weight / totalWeight);
   }
