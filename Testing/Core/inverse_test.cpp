@@ -52,6 +52,19 @@ TEST_P(Chains, TheInverseOfAFieldBringsBackPointsThatLeftItsGrid) {
   }
 }
 
+TEST_P(Chains, AFieldWithAPoseComposedIntoItIsInverted) {
+  const Executor executor(context);
+  for (const int dimension : {2, 3}) {
+    for (const auto& [degrees, shift] : {std::pair(5.0, 25.0), {45.0, 0.0}, {150.0, 200.0}}) {
+      const Geometry grid = RandomGrid(dimension);
+      const Affine pose{Rotation({{0, 0, 1}}, degrees * kPi / 180), {{shift, 0, 0}}};
+      const TransformChain chain = Waves(random, 60, 2, dimension).Sampled(grid).Then(pose);
+      const TransformChain composed = ToChain(executor, SampleField(executor, chain, grid));
+      EXPECT_LT(RoundTrip(composed, PointsIn(grid, 2)).largest, 0.05) << degrees;
+    }
+  }
+}
+
 TEST_P(Chains, TheInverseOfAStrongSqueezeDoesNotFold) {
   const Geometry grid = CentredGrid({60, 8, 8}, {{1, 1, 1}});
   std::vector<Vec3> vectors(grid.Voxels());

@@ -4,7 +4,9 @@
 #include "core/deformable/folds.h"
 #include "core/deformable/smoothing.h"
 #include "core/image/backend_choice.h"
+#include "core/pose/fit.h"
 #include "core/resampling/field_kernels.h"
+#include "core/resampling/transform_points.h"
 
 namespace cudafilters {
 namespace {
@@ -15,6 +17,34 @@ TransformChain Alone(const TransformStep& step) {
   }
   return step.kind == TransformStep::Kind::BSpline ? TransformChain::BSpline(step.field, step.splineOrder)
                                                    : TransformChain::LegacyBSpline(step.field, step.affine);
+}
+
+// The linear map that a pose, composed into a field, gives to the faces of its grid. No margin could fade that out.
+std::optional<Affine> PoseWithin(const TransformChain& warp, const Geometry& grid, const Context& context) {
+  constexpr int kAcross = 5;
+  constexpr double kLeastVoxels = 3;
+  std::vector<Vec3> from;
+  for (int point = 0; point < kAcross * kAcross * kAcross; ++point) {
+    const Index3 at = IndexAt(point, {kAcross, kAcross, kAcross});
+    if (std::any_of(at.begin(), at.begin() + grid.dimension, [](std::int64_t i) { return i % (kAcross - 1) == 0; })) {
+      from.push_back(
+          grid.IndexToPhysical()((1.0 / (kAcross - 1)) * (Diagonal(ToVec3(grid.size) - Vec3{{1, 1, 1}}) * ToVec3(at))));
+    }
+  }
+  const std::vector<Vec3> to = TransformPoints(warp, from, context);
+  const auto voxelsFrom = [&](const Affine& map) {
+    double sum = 0;
+    for (std::size_t point = 0; point < from.size(); ++point) {
+      sum += Norm(grid.PhysicalToIndex().linear * (to[point] - map(from[point])));
+    }
+    return sum / static_cast<double>(from.size());
+  };
+  const double moved = voxelsFrom({});
+  if (!std::isfinite(moved) || moved < kLeastVoxels) {
+    return {};
+  }
+  const Affine pose = FitPose(from, to, TransformModel::Affine, grid.dimension, std::pow(1e-3 * grid.spacing[0], 2));
+  return IsInvertible(pose) && voxelsFrom(pose) < moved / 2 ? std::optional(pose) : std::nullopt;
 }
 
 }  // namespace
@@ -65,8 +95,9 @@ TransformChain Invert(const TransformChain& chain, const Context& context, const
     }
     // A legacy B-spline is a displacement that its bulk transform follows.
     const bool hasBulk = step.kind == TransformStep::Kind::LegacyBSpline;
-    const TransformChain unbulk = hasBulk ? TransformChain(Inverse(step.affine)) : TransformChain();
     const Geometry grid = SamplingGrid(step);
+    const std::optional<Affine> bulk = hasBulk ? step.affine : PoseWithin(Alone(step), grid, context);
+    const TransformChain unbulk = bulk ? TransformChain(Inverse(*bulk)) : TransformChain();
     const Executor executor(Settle(context, JobCost{5e-7 * static_cast<double>(grid.Voxels()), 1e-3}.With(step.field)));
     InverseField found = Invert(executor, Padded(executor, SampleField(executor, Alone(step).Then(unbulk), grid)));
     if (found.missedShare > kMostMissed) {

@@ -6,8 +6,9 @@
 namespace cudafilters {
 
 /// The chain that undoes `chain`. Each field or B-spline becomes a displacement field in host memory, on a grid that
-/// covers the step's domain and a margin for the points that it moves out of there. Throws `InputError` if a step is
-/// singular, or folds so much that it has no inverse; `subject` opens that sentence.
+/// covers the step's domain and a margin for the points that it moves out of there. A pose within it becomes a
+/// linear step. Throws `InputError` if a step is singular, or folds so much that it has no inverse; `subject` opens
+/// that sentence.
 TransformChain Invert(const TransformChain& chain, const Context& context = {},
                       const std::string& subject = "The transform");
 
