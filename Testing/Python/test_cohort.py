@@ -4,6 +4,7 @@ import csv
 import fcntl
 import json
 import os
+import shutil
 import socket
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -148,6 +149,30 @@ def test_failed_rerun_keeps_nothing_of_the_earlier_result(run: Run, tmp_path: Pa
     assert statuses_of(tmp_path / "out") == {"p0": "failed"}
     assert not entries_of(tmp_path / "out/contact-sheet.html")["p0"]["planes"]
     assert os.listdir(tmp_path / "out/p0") == ["notes.txt"]
+
+
+def test_other_commands_results_outlive_a_cohort(run: Run, tmp_path: Path) -> None:
+    write_cohort(tmp_path, 2)
+    run()
+    out, fixed = tmp_path / "out", tmp_path / "fixed.nii.gz"
+    cudafilters.register(fixed, tmp_path / "p0.nii.gz", transform="affine").save(out / "p0")
+    shutil.rmtree(out / "p1")
+    image = cudafilters.read_image(fixed)
+    cudafilters.fuse(fixed, [(image, image > 300)], transform="translation").save(out / "p1")
+    (tmp_path / "p1.nii.gz").write_text("no image")
+    before = {path: path.read_bytes() for path in out.glob("p?/*")}
+    assert run() == 1
+    assert "is kept" in summary_of(out)["p0"]["message"]
+    assert before == {path: path.read_bytes() for path in out.glob("p?/*")}
+    run("--force")
+    assert statuses_of(out) == {"p0": "aligned", "p1": "failed"}
+
+
+def test_rerun_replaces_a_lost_error_map(run: Run, tmp_path: Path) -> None:
+    write_cohort(tmp_path, 1)
+    run("--error-map")
+    (tmp_path / "out/p0/error.nii.gz").unlink()
+    assert (run("--error-map"), redone(tmp_path)) == (0, {"p0"})
 
 
 def test_a_rerun_without_its_inputs_loses_nothing(run: Run, tmp_path: Path) -> None:

@@ -17,7 +17,7 @@ from .cluster import local_client, plan_workers, remote_client, visible_gpus
 from .dispatch import run_pairs
 from .pair_list import list_pairs
 from .pairs import Outcome, Pair, Status
-from .records import earlier_outcome, is_reachable, withdraw
+from .records import earlier_outcome, holds_other_registration, is_reachable, withdraw
 from .summary import SHEET, TABLE, write_summary
 from .table import read_table
 from .terminal import say, show_progress
@@ -25,6 +25,7 @@ from .worker import register_pair
 
 DONE, FAILED, BAD_INPUT, DOUBTFUL = range(4)
 _UNFINISHED = Outcome(Status.UNFINISHED, "The run ended before this pair did; run the command again.")
+_TAKEN = Outcome(Status.FAILED, "Its folder holds another command's result, which is kept; --force replaces it.")
 
 
 def main(words: list[str] | None = None) -> int:
@@ -62,7 +63,11 @@ def _run(options: argparse.Namespace) -> int:
         outcomes = {pair.line: (not options.force and earlier_outcome(pair)) or _UNFINISHED for pair in pairs}
         run: dict[str, float] = {}
         try:
-            if waiting := [pair for pair in pairs if not outcomes[pair.line].skipped]:
+            for pair in pairs:
+                if outcomes[pair.line] is _UNFINISHED and not options.force and holds_other_registration(pair.folder):
+                    outcomes[pair.line] = _TAKEN
+                    say(f"{pair.name}: {_TAKEN.message}")
+            if waiting := [pair for pair in pairs if outcomes[pair.line] is _UNFINISHED]:
                 for pair, outcome, seconds in _register(waiting, gpus, options):
                     outcomes[pair.line], run["seconds"] = outcome, seconds
                     if outcome.status is Status.FAILED and is_reachable(pair):

@@ -60,7 +60,13 @@ def write_record(pair: Pair, inputs: dict[str, Any], outcome: Outcome) -> None:
 def earlier_outcome(pair: Pair) -> Outcome | None:
     """The recorded outcome, if the inputs, the outputs and the library are as they were then."""
     try:
-        if json.loads((pair.folder / REPORT).read_bytes())["cudafilters"] != _core.VERSION:
+        report = _report_in(pair.folder)
+        is_whole = all(
+            (pair.folder / file["name"]).stat().st_size == file["bytes"]
+            for file in report["outputs"]
+            if file["name"] != ENTRY
+        )
+        if report["cudafilters"] != _core.VERSION or not is_whole:
             return None
         record = json.loads((pair.folder / RECORD).read_bytes())
         expected = {"version": _VERSION, "inputs": fingerprint(pair), "outputs": _sizes(pair.folder)}
@@ -79,16 +85,32 @@ def is_reachable(pair: Pair) -> bool:
     return all(any(map(os.path.exists, _parts(path))) for path in pair.files.values())
 
 
+def holds_other_registration(folder: Path) -> bool:
+    """Whether a pair's files would replace a result that no cohort wrote, such as one that was corrected by hand."""
+    return "transform" in _report_in(folder) and not _is_a_pair(folder)
+
+
 def withdraw(pair: Pair) -> None:
-    """Removes an earlier result, and the folder too unless something else is in it."""
-    if not pair.folder.is_dir():
-        return
-    if (pair.folder / RECORD).is_file():
-        (pair.folder / RECORD).unlink()
+    """Removes a cohort's earlier result, and the folder too unless something else is in it."""
+    if _is_a_pair(pair.folder):
+        (pair.folder / RECORD).unlink(missing_ok=True)
         (pair.folder / THUMBNAIL).unlink(missing_ok=True)
-    _core.withdraw_result(str(pair.folder), [str(path) for path in pair.files.values()])
+        _core.withdraw_result(str(pair.folder), [str(path) for path in pair.files.values()])
     with suppress(OSError):
         pair.folder.rmdir()
+
+
+def _report_in(folder: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((folder / REPORT).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _is_a_pair(folder: Path) -> bool:
+    """Another command's result takes the thumbnail's place, but leaves the record."""
+    listed = _report_in(folder).get("outputs")
+    return os.path.isfile(folder / THUMBNAIL) and (listed is None or THUMBNAIL in str(listed))
 
 
 def _sizes(folder: Path) -> dict[str, int]:

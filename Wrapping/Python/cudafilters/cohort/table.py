@@ -32,8 +32,12 @@ def read_table(path: Path, encoding: str | None) -> Table:
     places = _place_columns(header, subject)
     rows = {}
     for line, cells in records:
-        is_remark = cells[0].startswith(("#", "```")) and not any(cells[1:])
-        if is_remark or cells == header:
+        if re.match(r"\s*#\d", lines[line - 1]) and any(cells[1:]):
+            raise InputError(
+                f"{subject} has '{cells[0]}' on line {line}, which may be a name or a row that is left out; "
+                "put double quotes round a name, or a space after the # of a comment."
+            )
+        if _is_remark(lines[line - 1]) or cells == header:
             continue
         if any(cells[len(header) :]):
             raise InputError(
@@ -54,7 +58,7 @@ def _read_text(path: Path, encoding: str | None, subject: str) -> str:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{subject} is a workbook or an archive, not text; save it as CSV UTF-8.")
     try:
-        return data.decode(encoding or json.detect_encoding(data)).removeprefix("\ufeff").replace("\0", "")
+        return data.decode(encoding or json.detect_encoding(data)).replace("\ufeff", "").replace("\0", "")
     except LookupError as error:
         raise InputError(f"--encoding cannot be '{encoding}'; give a name such as cp1252 or shift_jis.") from error
     except UnicodeDecodeError as error:
@@ -70,8 +74,13 @@ def _column_of(heading: str) -> str:
     return "_".join(word for word in words if word not in ("image", "file", "path"))
 
 
+def _is_remark(line: str) -> bool:
+    """A comment, or one of Markdown's fences and rules."""
+    return bool(re.match(r"\s*(#|```)|[-|: ]*---[-|: ]*$", line))
+
+
 def _find_header(lines: list[str], subject: str) -> tuple[int, str]:
-    for index, line in enumerate(lines):
+    for index, line in sorted(enumerate(lines), key=lambda numbered: _is_remark(numbered[1])):
         for separator in _SEPARATORS:
             if {"fixed", "moving"} <= set(map(_column_of, line.split(separator))):
                 return index, separator
