@@ -96,7 +96,25 @@ def dicom_file_for_each_time_point(folder: Path) -> Read:
 def dicom_echoes(folder: Path) -> Read:
     for prefix, echo in (("b", 1), ("a", 2)):
         series(folder, STACK * echo, prefix, EchoNumbers=echo, EchoTime=10 * echo)
-    return Read(folder / "dicom", np.stack([STACK, 2 * STACK]), AXIAL)
+    return Read(folder / "dicom", np.stack([STACK, 2 * STACK]), AXIAL, "several echoes")
+
+
+@rows(
+    contrast_study={"times": ["235950", "000010", "000030.0"], "repetition": 4.5, "seconds": 20},
+    functional={"times": ["100000", "100002", "100003"], "repetition": 1600, "seconds": 1.6},
+    uneven={"times": ["100000", "100010", "100200"], "repetition": 4.5, "seconds": 60, "note": "uneven times"},
+)
+def dicom_timed(folder: Path, times: list[str], repetition: float, seconds: float, note: str = "") -> Read:
+    for index, time in enumerate(times):
+        series(folder, STACK, f"_{index}", AcquisitionNumber=index, AcquisitionTime=time, RepetitionTime=repetition)
+    return Read(folder / "dicom", np.stack([STACK] * 3), AXIAL, note, seconds)
+
+
+@rows(without_directions={"values": [0, 900, 900]}, without_one_value={"values": [None, 500, 900]})
+def dicom_diffusion(folder: Path, values: list[float | None]) -> Read:
+    for index, b in enumerate(values):
+        series(folder, STACK, f"_{index}", AcquisitionNumber=index, DiffusionBValue=b)
+    return Read(folder / "dicom", np.stack([STACK] * 3), AXIAL, "outputs get none")
 
 
 @row

@@ -157,6 +157,13 @@ std::optional<Weighting> WeightingOf(const DataSet& data, const Facts& facts) {
   return Weighting{FirstOr(b, 0), direction.size() == 3 ? VectorFrom(direction) : Vec3{}};
 }
 
+// Of "HHMMSS.F", which a date of eight digits may precede.
+double SecondOfDay(const std::string& text, std::size_t first) {
+  const auto part = [&](std::size_t from, std::size_t count) { return NumberIn(text.substr(first + from, count), 0); };
+  return text.size() < first + 6 ? 0
+                                 : 3600 * part(0, 2) + 60 * part(2, 2) + part(4, text.find_first_of("+-") - first - 4);
+}
+
 void PlaceInSeries(const DataSet& data, const Facts& facts, Frame& frame) {
   const std::string type =
       data.Text(kImageType) + facts.Text(kMrFrameTypeGroup, kFrameType) + facts.Text(kCtFrameTypeGroup, kFrameType);
@@ -170,6 +177,8 @@ void PlaceInSeries(const DataSet& data, const Facts& facts, Frame& frame) {
         Spelled({std::round(weighting->b / 10), std::round(coarse[0]), std::round(coarse[1]), std::round(coarse[2])});
   }
   frame.seconds = 1e-3 * data.Number(kFrameReferenceTime, data.Number(kTriggerTime, 0));
+  const std::string dateAndTime = facts.Text(kContentGroup, kFrameDateTime);
+  frame.clock = dateAndTime.empty() ? SecondOfDay(data.Text(kAcquisitionTime), 0) : SecondOfDay(dateAndTime, 8);
   frame.interval = 1e-3 * data.Number(kFrameTime, FirstOr(facts.Numbers(kTimingGroup, kRepetitionTime), 0));
   frame.order = {FirstOr(facts.Values<std::uint32_t>(kContentGroup, kTimeIndex), data.Number(kTimePoint, 0)),
                  data.Number(kAcquisitionNumber, 0), data.Number(kEchoNumber, 0), frame.seconds};

@@ -29,6 +29,7 @@ struct Frame {
   std::vector<double> order;  ///< Sorts the frames at one position into volumes.
   std::string contrast;       ///< The same for all frames of a volume.
   double seconds = 0;         ///< Its time in a cycle or a study, if it states one.
+  double clock = 0;           ///< The second of the day at which it was acquired, if it states that.
   double interval = 0;        ///< The seconds from one volume to the next, if it states them.
   std::optional<Weighting> weighting;
 

@@ -3,8 +3,8 @@
 #include <iomanip>
 
 #include "core/base/error.h"
-#include "core/formats/dicom_frames.h"
 #include "core/formats/dicom_pixels.h"
+#include "core/formats/dicom_volumes.h"
 #include "core/image/fill.h"
 
 namespace cudafilters::formats::dicom {
@@ -118,28 +118,6 @@ Geometry GridOf(const std::vector<Frames>& slices, const Index3& frameSize, cons
   return grid;
 }
 
-// `volumes` are the frames at one position.
-Layout LayoutOf(const Frames& volumes, int components) {
-  Layout layout{components, components > 1 ? PixelKind::Colour : PixelKind::Scalar};
-  if (volumes.size() == 1) {
-    return layout;
-  }
-  const double step = (volumes.back().seconds - volumes.front().seconds) / static_cast<double>(volumes.size() - 1);
-  const double interval = volumes.front().interval;
-  layout.series = {{static_cast<std::int64_t>(volumes.size()), step > 0 ? step : interval > 0 ? interval : 1, 0}};
-  std::vector<Weighting> weightings;
-  for (const Frame& frame : volumes) {
-    if (frame.weighting) {
-      const auto& [b, direction] = *frame.weighting;
-      weightings.push_back({b, Norm(direction) > 0 ? Normalized(direction) : direction});
-    }
-  }
-  if (weightings.size() == volumes.size()) {
-    SetWeightings(layout.fields, weightings);
-  }
-  return layout;
-}
-
 // The stored type if no frame is scaled. Otherwise the smallest integer that holds whatever could be stored, as in ITK,
 // or float where a scale has a fraction.
 PixelType TypeOf(const Frames& frames, const std::map<const File*, Storage>& storages) {
@@ -217,8 +195,10 @@ Image Stack(const std::vector<File>& files, const std::string& subject, const De
   RequireWithinLimit(static_cast<double>(Product(first.size) * first.components) * static_cast<double>(frames.size()),
                      subject);
   const std::vector<Frames> slices = ByPosition(frames, subject);
+  std::vector<std::string> notes;
   Image image(GridOf(slices, first.size, subject), TypeOf(frames, storages),
-              LayoutOf(slices.front(), first.components));
+              LayoutOf(slices.front(), first.components, subject, notes));
+  image.notes = std::move(notes);
   Fill(image, slices, storages, decoders);
   image.hounsfield = first.components == 1 && Holds(image.type(), kHounsfieldAir) &&
                      std::all_of(frames.begin(), frames.end(), [](const Frame& frame) { return frame.hounsfield; });
