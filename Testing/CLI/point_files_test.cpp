@@ -55,6 +55,8 @@ TEST_F(PointFiles, ColumnsReadAsPeopleSaveThem) {
     EXPECT_EQ(RowsOf(Read("a.csv", text).points), (Rows{{1.5, -2, 3}, {4, 5, 6}})) << text;
   }
   EXPECT_EQ(Read("pandas.csv", "0,1\n1.0,2.5\n3.0,4.0\n5.5,6.0\n").points.size(), 3);
+  EXPECT_THAT([&] { Read("pandas.csv", "0,1\n1,2\n3,4\n5,6\n"); }, RefusesWith("may be data or the numbers"));
+  EXPECT_EQ(Read("pandas.csv", ",0,1\n0,1,2\n1,3,4\n2,5,6\n").points.size(), 3);
   EXPECT_EQ(Read("pandas.csv", ",0,1\n0,1.0,2.5\n1,3.0,4.0\n2,5.5,6.0\n").dimension, 2);
   EXPECT_EQ(Read("typed.csv", "0,1\n1,2.5\n3,4\n5.5,6\n").points.size(), 4);
   EXPECT_EQ(Read("flat.txt", "1 2\n3 4\n").dimension, 2);

@@ -147,11 +147,18 @@ bool StartsWithNumberedHeader(const TextTable& table) {
   const std::vector<Cells> sample = Sample(table.rows, table.dialect);
   const std::size_t first = sample[0][0].empty() ? 1 : 0;
   bool numbered = sample.size() > 3 && sample[0].size() > first + 1;
+  bool floats = true;
   for (std::size_t column = first; numbered && column < sample[0].size(); ++column) {
-    const auto isFloat = [&](const Cells& cells) {
+    const std::size_t points = std::count_if(sample.begin() + 1, sample.end(), [&](const Cells& cells) {
       return column < cells.size() && cells[column].find('.') != std::string::npos;
-    };
-    numbered = sample[0][column] == Concat(column - first) && std::all_of(sample.begin() + 1, sample.end(), isFloat);
+    });
+    numbered = sample[0][column] == Concat(column - first) && (points == 0 || points + 1 == sample.size());
+    floats &= points > 0;
+  }
+  if (numbered && !floats && first == 0) {
+    throw InputError(
+        Concat(table.subject, " starts with '", Trimmed(table.rows[0].text),
+               "', which may be data or the numbers of its columns; start it with headings, such as x,y,z."));
   }
   return numbered;
 }
