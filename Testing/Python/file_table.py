@@ -228,8 +228,9 @@ def minc_1(folder: Path) -> Refused:
 
 @rows(mm={"unit": "mm", "mm": 1}, escaped_microns={"unit": "\\u00B5m", "mm": 1e-3})
 def imagej_stack(folder: Path, unit: str, mm: float) -> Read:
-    stated = {"axes": "ZYX", "spacing": 2, "unit": unit}
+    stated = {"axes": "ZYX", "spacing": 2, "unit": unit.replace("\\", "%")}  # Some releases of tifffile escape it.
     tifffile.imwrite(folder / "a.tif", VOLUME.astype("u2"), imagej=True, resolution=(2, 4), metadata=stated)
+    (folder / "a.tif").write_bytes((folder / "a.tif").read_bytes().replace(b"unit=%", b"unit=\\"))
     return Read(folder / "a.tif", VOLUME.astype("u2"), np.diag([0.5 * mm, 0.25 * mm, 2 * mm, 1]), UNITS)
 
 

@@ -106,6 +106,45 @@ def resample(request: pytest.FixtureRequest, command: Command) -> Callable[..., 
     return by_command if request.param == "command" else by_package
 
 
+def test_outputs_keep_nothing_that_may_name_the_patient(resample: Callable[..., str]) -> None:
+    image = nibabel.Nifti1Image(noise((7, 6, 5)), np.eye(4))
+    image.header["db_name"] = image.header["aux_file"] = b"DOE^JANE"
+    image.header.extensions.append(nibabel.nifti1.Nifti1Extension("comment", b"DOE^JANE"))
+    image.to_filename("a.nii")
+    resample("a.nii", "b.nii")
+    assert b"DOE" not in Path("b.nii").read_bytes()
+
+
+def test_a_slice_keeps_its_height_and_thickness(resample: Callable[..., str]) -> None:
+    affine = nibabel.affines.from_matvec(np.diag([1, 2, 5]), [10, 20, 40])
+    nibabel.Nifti1Image(noise((7, 6)), affine).to_filename("a.nii")
+    resample("a.nii", "b.nii")
+    np.testing.assert_allclose(nibabel.load("b.nii").affine, affine)
+
+
+def test_nan_does_not_spread_over_an_images_own_oblique_grid(resample: Callable[..., str]) -> None:
+    voxels = noise((17, 16, 15))
+    voxels[voxels < np.median(voxels)] = np.nan
+    resample(nifti(Path("a.nii"), voxels, sform=OBLIQUE), "b.nii")
+    np.testing.assert_allclose(nibabel.load("b.nii").get_fdata(), voxels, rtol=1e-5)
+
+
+@pytest.mark.usefixtures("command")
+@pytest.mark.parametrize(("kept", "written"), [("a.mhd", "a.nhdr"), ("a.nii.gz", "a.nii")])
+def test_an_output_spares_the_parts_of_another_image(kept: str, written: str) -> None:
+    nifti(Path("b.nii"), noise((7, 6, 5, 4)))
+    Path("b.bval").write_text(BVAL)
+    Path("b.bvec").write_text(BVEC)
+    for _ in range(2):
+        cf.write_image(cf.read_image("b.nii"), kept)
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    if written == "a.nii":
+        assert "would replace a part of" in run("resample", "b.nii", "-o", written).stderr
+    with pytest.raises(cf.InputError, match="would replace a part of"):
+        cf.write_image(cf.read_image("b.nii") if written == "a.nii" else sitk.Image(4, 4, sitk.sitkUInt8), written)
+    assert before == {path: path.read_bytes() for path in Path().iterdir()}
+
+
 def test_outputs_keep_the_space_timing_and_intent(resample: Callable[..., str]) -> None:
     kept = {"intent_code": 3, "intent_p1": 17, "intent_name": b"t", "toffset": 250, "slice_code": 3, "dim_info": 48}
     kept |= {"slice_end": 4, "slice_duration": 50, "xyzt_units": 2 + 16, "sform_code": 3, "qform_code": 1}

@@ -7,10 +7,8 @@
 #include <random>
 
 #include "core/base/names.h"
+#include "core/formats/companions.h"
 #include "core/formats/dicom_folder.h"
-#include "core/formats/diffusion.h"
-#include "core/formats/nifti_file.h"
-#include "core/formats/stored_voxels.h"
 #include "core/report/publishing.h"
 #include "io/itk_io.h"
 
@@ -22,19 +20,10 @@ namespace {
 
 // Whether `output` is `input`, holds its voxels, header or gradients, or is a DICOM file of that folder.
 bool IsPartOf(const fs::path& output, const fs::path& input) {
-  std::error_code error;
   if (const std::optional<formats::DicomFolder> source = formats::AsDicomFolder(input)) {
     return formats::IsDicom(output) && *fs::relative(output, source->folder).begin() != "..";
   }
-  std::vector<fs::path> parts = formats::StoredVoxels(input).files;
-  parts.push_back(input);
-  const std::vector<std::string> gradients = formats::GradientFilesOf(input);
-  parts.insert(parts.end(), gradients.begin(), gradients.end());
-  if (const std::string kind = FullExtension(input); kind.rfind(".hdr", 0) == 0 || kind.rfind(".img", 0) == 0) {
-    parts.insert(parts.end(), {formats::PartOfPair(input, ".hdr"), formats::PartOfPair(input, ".img")});
-  }
-  return std::any_of(parts.begin(), parts.end(),
-                     [&](const fs::path& part) { return fs::equivalent(output, part, error); });
+  return formats::IsPartOfImage(output, input);
 }
 
 void ThrowIfDiskIsFull(int cause) {

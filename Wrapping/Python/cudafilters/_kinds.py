@@ -19,6 +19,7 @@ _NIFTI_NUMBERS = (
     *("dim_info", "slice_code", "slice_start", "slice_end", "slice_duration"),
 )
 _NIFTI_TEXTS = ("intent_name", "descrip")
+_PLANE = "slice_height_and_thickness"
 
 
 class Parts(NamedTuple):
@@ -229,7 +230,13 @@ class Nibabel(Kind):
         affine = np.diag([-1 / unit, -1 / unit, 1 / unit, 1]) @ matrix
         fits_mgh = not parts.vector and array.dtype.name in ("uint8", "int16", "int32", "float32")
         image: Any
-        if isinstance(like, nibabel.Nifti1Pair) or isinstance(like, nibabel.MGHImage) and fits_mgh:
+        if isinstance(like, nibabel.Nifti1Pair):
+            # The rest of a header may name the patient, and its extensions describe the old voxels.
+            header = like.header_class()
+            for key in ("xyzt_units", "toffset", "pixdim", "intent_code"):
+                header[key] = like.header[key]
+            image = type(like)(array, affine, header)
+        elif isinstance(like, nibabel.MGHImage) and fits_mgh:
             image = type(like)(array, affine, like.header)
         else:
             image = nibabel.Nifti1Image(array, affine, dtype=array.dtype)
@@ -254,6 +261,9 @@ class Nibabel(Kind):
         with suppress(ValueError, HeaderDataError):  # The qform need not be valid.
             if header["sform_code"] and not np.allclose(header.get_qform(), header.get_sform(), atol=0.01):
                 del found["qform_code"]
+        if image.ndim == 2:
+            affine, (unit, _) = header.get_best_affine(), _core.nifti_units(int(header["xyzt_units"]))
+            found[_PLANE] = f"{unit * affine[2, 3]} {unit * affine[2, 2]}"
         return _core.kept_fields(found)
 
     def mark(self, image: Any, fields: dict[str, str]) -> None:
@@ -270,6 +280,10 @@ class Nibabel(Kind):
         elif image.ndim == 5 and header["intent_code"] not in (1004, 1005, 2003, 2004):
             header["intent_code"] = 1007
         affine, zooms = image.affine.copy(), header.get_zooms()
+        if image.ndim == 2 and _PLANE in fields:
+            unit, _ = _core.nifti_units(int(header["xyzt_units"]))
+            height, thickness = map(float, fields[_PLANE].split())
+            affine[2, 2:] = image.affine[2, 2:] = thickness / unit or 1, height / unit
         size = (*image.shape, 1)[:3]
         sform, qform = _core.nifti_codes(_core.nifti_grid(affine.tolist(), 0, size, 3, (0, 0, 0)), fields)
         header.set_sform(affine, sform)

@@ -9,7 +9,7 @@ namespace cudafilters::formats {
 namespace {
 
 using Keys = std::initializer_list<const char*>;
-const Keys kSpaceKeys{"sform_code", "qform_code"};
+const Keys kSpaceKeys{"sform_code", "qform_code", kPlane};
 const Keys kIntentKeys{"intent_code", "intent_name", "intent_p1", "intent_p2", "intent_p3"};
 const Keys kSliceKeys{"dim_info", "slice_code", "slice_start", "slice_end", "slice_duration"};
 const Keys kOtherKeys{"xyzt_units", "pixdim[4]", "descrip"};

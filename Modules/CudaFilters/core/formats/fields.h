@@ -15,6 +15,9 @@ namespace cudafilters::formats {
 constexpr int kLabelIntent = 1002;
 constexpr int kTensorIntent = 1005;
 
+/// The field with where a 2D NIfTI image lies along z, and how thick it is, in millimetres. Its grid has neither.
+constexpr const char* kPlane = "slice_height_and_thickness";
+
 /// Empty if there is no such field.
 std::string FieldText(const Fields& fields, const std::string& key);
 

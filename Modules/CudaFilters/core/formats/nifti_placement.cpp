@@ -169,12 +169,17 @@ NiftiPlacement Place(const NiftiHeader& header, const Index3& size, int dimensio
   const bool hasQform = IsFormSet(header.qformCode);
   const bool bySform =
       IsFormSet(header.sformCode) && (!hasQform || IsInvertible(gridOf(Sform(header)).IndexToPhysical()));
-  NiftiPlacement placed{gridOf(bySform ? Sform(header) : hasQform ? Qform(header) : WithoutForm(header, size)), {}, {}};
+  const Affine toRas = bySform ? Sform(header) : hasQform ? Qform(header) : WithoutForm(header, size);
+  NiftiPlacement placed{gridOf(toRas), {}, {}};
   const double tolerance = 0.1 * FinestSpacing(placed.grid);
   if (bySform || hasQform) {
     const double code = bySform ? header.sformCode : header.qformCode;
     const bool agree = hasQform && LargestShift(placed.grid, gridOf(Qform(header))) <= tolerance;
     placed.codes = {{"sform_code", Spelled({code})}, {"qform_code", Spelled({agree ? header.qformCode : code})}};
+    if (placed.grid.dimension == 2) {
+      placed.codes[kPlane] =
+          Spelled({NiftiMillimetres(units) * toRas.offset[2], NiftiMillimetres(units) * toRas.linear[2][2]});
+    }
   }
   if (header.version == NiftiHeader::Version::Two) {
     return placed;
@@ -193,7 +198,12 @@ NiftiPlacement Place(const NiftiHeader& header, const Index3& size, int dimensio
 }
 
 void SetForms(NiftiHeader& header, const Geometry& grid, const Fields& codes) {
-  const Affine toRas = BetweenRasAndLps() * grid.IndexToPhysical();
+  Affine toRas = BetweenRasAndLps() * grid.IndexToPhysical();
+  if (const std::vector<double> plane = NumbersIn(FieldText(codes, kPlane));
+      grid.dimension == 2 && plane.size() == 2 && std::isfinite(plane[0] + plane[1])) {
+    toRas.offset[2] = plane[0];
+    toRas.linear[2][2] = plane[1] != 0 ? plane[1] : 1;
+  }
   for (int row = 0; row < 3; ++row) {
     const auto first = header.srow.begin() + std::ptrdiff_t{4} * row;
     *std::copy_n(toRas.linear[row].entries.begin(), 3, first) = header.qoffset[row] = toRas.offset[row];

@@ -46,14 +46,23 @@ struct LinearTaps {
   Real fraction;
 };
 
-/// Linear interpolation at an index that is inside, computed in `Real`. A neighbour of weight 0 is not read, so a NaN
-/// there does not spread.
+/// Linear interpolation at an index that is inside, computed in `Real`. A NaN does not spread from a neighbour whose
+/// weight is 0, or only the rounding of an oblique grid's index.
 template <class Real, class T>
 CUDAFILTERS_HD Real InterpolateLinear(const T* data, const Index3& size, const Index3& strides, const Vec3& index) {
   using Taps = LinearTaps<double, std::int64_t>;
   const auto blend = [](const Taps& taps, const auto& at) {
+    constexpr double kRounding = 1e-9;
     const Real lower = at(taps.lower);
-    return taps.fraction == 0 ? lower : lower + (at(taps.upper) - lower) * static_cast<Real>(taps.fraction);
+    if (taps.fraction == 0) {
+      return lower;
+    }
+    const Real upper = at(taps.upper);
+    const Real blended = lower + (upper - lower) * static_cast<Real>(taps.fraction);
+    return !std::isnan(blended)            ? blended
+           : taps.fraction < kRounding     ? lower
+           : taps.fraction > 1 - kRounding ? upper
+                                           : blended;
   };
   const Taps xs(index[0], size[0]);
   const Taps ys(index[1], size[1]);
