@@ -220,8 +220,15 @@ def test_the_overlay_stands_in_for_a_lost_fixed_image(study: Path, visit: Open, 
     assert seen(page).max() > 50 and page.is_disabled("[data-key=f]")
 
 
+def test_another_scan_of_that_name_and_grid_is_not_taken_for_the_fixed_image(study: Path) -> None:
+    sitk.WriteImage(scan() + 1, study / "scans/fixed.nii.gz")
+    cf.review(study / "warp", study / "page.html")
+    (entry,) = entries_of(study / "page.html").values()
+    assert "Fixed" not in dict(entry["facts"]) and "with the values it had" in entry["notes"][0]
+
+
 def test_a_result_is_not_taken_for_its_own_fixed_image(study: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    edit_report(study / "warp", lambda report: report["fixed"].update(name="warped.nii.gz"))
+    edit_report(study / "warp", lambda report: report["fixed"].update(name="warped.nii.gz", checksum=None))
     monkeypatch.chdir(study / "wrong")
     cf.review(study / "warp", "page.html")
     (entry,) = entries_of(Path("page.html")).values()

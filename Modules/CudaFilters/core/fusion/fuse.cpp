@@ -6,6 +6,7 @@
 #include "core/image/backend_choice.h"
 #include "core/image/grids.h"
 #include "core/image/host_image.h"
+#include "core/image/masked_image.h"
 #include "core/report/json.h"
 #include "core/report/pace.h"
 #include "core/sets/label_checks.h"
@@ -103,6 +104,7 @@ FusionResult Fuse(const ImageView& image, const std::vector<Atlas>& atlases, con
 
   FusionResult result;
   result.name = image.name;
+  result.checksum = Checksum(executor, {executor, image, "The image"});
   result.settings = settings;
   result.settings.errorMap = true;
   result.backend = executor.backend();
@@ -180,7 +182,7 @@ std::string ReportJson(const FusionResult& result) {
       {{"version", 1},
        {"cudafilters", Version()},
        {"verdict", report::VerdictJson(result.doubts, {{"atlases_used", used}, {"confidence", mean}})},
-       {"fixed", {{"name", result.name}}},
+       {"fixed", {{"name", result.name}, {"checksum", result.checksum}}},
        {"settings",
         {{"transform", NameOf(result.settings.transform)},
          {"metric", NameOf(result.settings.metric)},

@@ -33,6 +33,7 @@ struct FusionResult {
   std::vector<std::string> doubts;
 
   std::string name;
+  std::string checksum;
   RegistrationSettings settings;
   Backend backend = Backend::Host;
   std::string device;

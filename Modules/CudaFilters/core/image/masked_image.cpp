@@ -1,5 +1,7 @@
 #include "core/image/masked_image.h"
 
+#include <cstring>
+
 #include "core/base/launch.h"
 #include "core/image/masked_image_kernels.h"
 
@@ -7,6 +9,21 @@ namespace cudafilters {
 
 VoxelStatistics Measure(const Executor& executor, const Volume& volume) {
   return ReduceVoxels(executor, volume.geometry.size, MeasureVoxel{{volume.pixels()}});
+}
+
+std::string Checksum(const Executor& executor, const ResidentImage& image) {
+  constexpr std::int64_t kDraws = 4096;
+  const Index3& size = image.geometry().size;
+  Buffer<double> drawn(executor, kDraws);
+  ForEach(executor, kDraws, DrawVoxel{{image.pixels()}, {}, {size[0] - 1, size[1] - 1, size[2] - 1}, drawn.data()});
+  std::uint64_t hash = 0;
+  for (const double value : drawn.ToVector()) {
+    const float plain = std::isnan(value) || value == 0 ? 0 : static_cast<float>(value);
+    std::uint32_t bits = 0;
+    std::memcpy(&bits, &plain, sizeof bits);
+    hash = Hash(hash ^ bits);
+  }
+  return Concat(std::hex, hash);
 }
 
 MaskedImage::MaskedImage(const Executor& executor, const ImageView& image, const std::optional<ImageView>& mask,

@@ -54,6 +54,9 @@ struct VoxelStatistics {
 
 VoxelStatistics Measure(const Executor& executor, const Volume& volume);
 
+/// A hash of a few thousand of a scalar image's values as floats, by which it can be told from others on its grid.
+std::string Checksum(const Executor& executor, const ResidentImage& image);
+
 /// An input to a metric: an image with an optional mask. As in ITK, the mask may have a grid of its own; a voxel is
 /// inside it where the nearest mask voxel is not zero.
 class MaskedImage {

@@ -14,10 +14,16 @@
 namespace cudafilters {
 namespace {
 
-InputSummary Summarize(const ImageView& view, const std::optional<ImageView>& mask, const MaskedImage& image) {
+InputSummary Summarize(const Executor& executor, const ImageView& view, const std::optional<ImageView>& mask,
+                       const MaskedImage& image) {
   const VoxelStatistics& statistics = image.statistics();
-  return {view.name,         mask ? std::optional(mask->name) : std::nullopt, view.geometry,
-          statistics.usable, statistics.inMask - statistics.usable,           view.notes};
+  return {view.name,
+          mask ? std::optional(mask->name) : std::nullopt,
+          view.geometry,
+          statistics.usable,
+          statistics.inMask - statistics.usable,
+          view.notes,
+          Checksum(executor, image.image())};
 }
 
 int Deformations(const RegistrationSettings& settings) {
@@ -229,10 +235,12 @@ class Conductor {
   // The rim of a mask or a fan that both scans share has the strongest edges, and says that nothing moved. So it is
   // left out if there is enough inside to fix a pose, and the rim does not follow that.
   void DropStillOutline(ResidentPair& pair, const LinearPlan& plan, LinearResult& linear) const {
+    constexpr double kClearStructure = 0.15;  // With so much, any doubt about the inside is one about the result.
     ResidentPair within(executor_, images_);
     LeaveOutBlank(within);
     LinearResult inside = Realign(within, plan);
-    if (!inside.verdict.Doubtful() && OutlineStaysBehind(pair, inside.transform)) {
+    const bool telling = !inside.verdict.Doubtful() || inside.verdict.evidence.structure > kClearStructure;
+    if (telling && OutlineStaysBehind(pair, inside.transform)) {
       LeaveOutBlank(pair);
       linear = std::move(inside);
     }
@@ -301,8 +309,8 @@ RegistrationResult Register(const ImagePair& images, const RegistrationSettings&
   conductor.Observe("load", 0, false);
 
   ResidentPair pair(executor, images);
-  result.fixed = Summarize(images.fixed, images.fixedMask, pair.fixed);
-  result.moving = Summarize(images.moving, images.movingMask, pair.moving);
+  result.fixed = Summarize(executor, images.fixed, images.fixedMask, pair.fixed);
+  result.moving = Summarize(executor, images.moving, images.movingMask, pair.moving);
   result.centre = images.fixed.geometry.Centre();
   result.settings.fill = used.fill ? *used.fill : DefaultFill(images.moving, context);
   conductor.Observe("load", 0.05, true);

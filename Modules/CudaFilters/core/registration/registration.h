@@ -18,6 +18,7 @@ struct InputSummary {
   std::int64_t usableVoxels = 0;
   std::int64_t nonFiniteVoxels = 0;  ///< Inside the mask, and left out.
   std::vector<std::string> notes;
+  std::string checksum{};
   Blank blank{};
   std::int64_t missingVoxels = 0;  ///< Of the usable ones, those that were left out as part of the blank.
 };

@@ -3,6 +3,7 @@
 
 #include "core/base/names.h"
 #include "core/image/grids.h"
+#include "core/image/masked_image.h"
 #include "core/report/outputs.h"
 #include "core/review/stacks.h"
 
@@ -241,10 +242,17 @@ class EntryMaker {
         continue;
       }
       ImageView fixed = OnGrid(Read(place, false).first, grid);
-      entry_["facts"].push_back(Json::array({"Fixed", path}));
-      return fixed;
+      // The subjects of a study often share their files' names and their grid.
+      Context context;
+      context.backend = Backend::Host;
+      const Executor executor(context);
+      if (const Json checksum = At("/fixed/checksum");
+          checksum.is_null() || checksum == Checksum(executor, {executor, fixed, "The fixed image"})) {
+        entry_["facts"].push_back(Json::array({"Fixed", path}));
+        return fixed;
+      }
     }
-    throw InputError(Concat("The fixed image '", name, "' was not found, so it is not shown."));
+    throw InputError(Concat("The fixed image '", name, "' was not found with the values it had, so it is not shown."));
   }
 
   std::optional<TransformChain> ReadDeformation(int dimension) const {
