@@ -187,6 +187,33 @@ TEST_P(UncleanScans, TwoScansWithOneCircularFieldOfViewAreAlignedByWhatIsInIt) {
   }
 }
 
+TEST_P(UncleanScans, TwoScansUnderOneMaskAreAlignedByWhatIsInIt) {
+  const Affine truth = random.Pose(4, 9);
+  const auto scan = [&](const Affine& pose, const Vec3& radii) {
+    const TestImage head = Head(CoarseGrid(), Contrast::T1, pose);
+    return Generate(CoarseGrid(), [&](const Index3& voxel, const Vec3& point) {
+      const bool seen = Norm(Inverse(Diagonal(radii)) * point) < 1;
+      return seen ? head.voxels[Offset(voxel, DenseStrides(CoarseGrid().size))] : 0;
+    });
+  };
+  const Affine aside{{}, {{-12, -10, 0}}};
+  const Vec3 wide{{48, 66, 44}};
+  EXPECT_TRUE(
+      ExpectAligned({scan(aside, wide).view(), scan(truth * aside, wide).view()}, truth).fixed.blank.AllMissing());
+
+  // The middle of this head is so symmetric as to leave a doubt, which is no reason to follow the rim.
+  const Vec3 narrow{{38, 55, 42}};
+  const TestImage middle = scan({}, narrow);
+  EXPECT_LT(MeanDistance(middle.view(), Run({middle.view(), scan(truth, narrow).view()}).transform, truth),
+            kPartialTolerance);
+
+  // An outline that moves with the subject stays in.
+  const Affine nudge{{}, {{1, 0, 0}}};
+  EXPECT_EQ(Run({Head(CoarseGrid(), Contrast::T1).view(), Head(CoarseGrid(), Contrast::T1, nudge).view()})
+                .fixed.missingVoxels,
+            0);
+}
+
 TEST_P(UncleanScans, PaddingCostsAThinStackNoSlice) {
   const Geometry padded = CentredGrid({60, 72, 14}, {{3, 3, 8}});
   const Geometry stack = CentredGrid({60, 72, 6}, {{3, 3, 8}});

@@ -132,6 +132,12 @@ inline double Magnification(const Affine& map, int dimension) {
   return std::pow(std::abs(Determinant(map.linear)), 1.0 / dimension);
 }
 
+/// The RMS distance between where two maps put the points of a box, into which `box` takes the cube from -1 to 1.
+inline double RmsDistance(const Affine& a, const Affine& b, const Affine& box) {
+  const Affine gap = Affine{a.linear - b.linear, a.offset - b.offset} * box;
+  return std::sqrt(Dot(gap.offset, gap.offset) + Trace(gap.linear * Transposed(gap.linear)) / 3);
+}
+
 /// Whether every entry is finite and the columns are independent, whatever their lengths.
 inline bool IsInvertible(const Affine& map) {
   const Mat3 columns = Transposed(map.linear);

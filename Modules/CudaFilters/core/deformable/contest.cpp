@@ -7,14 +7,6 @@
 namespace cudafilters {
 namespace {
 
-// The RMS distance between where two maps put the points of a grid.
-double DistanceOver(const Geometry& grid, const Affine& a, const Affine& b) {
-  const Mat3 spread =
-      (a.linear - b.linear) * grid.IndexToPhysical().linear * Diagonal(ToVec3(grid.size) - Vec3{{1, 1, 1}});
-  const Vec3 shift = a(grid.Centre()) - b(grid.Centre());
-  return std::sqrt(Dot(shift, shift) + Trace(spread * Transposed(spread)) / 12);
-}
-
 class SearchContest final : public Stage {
  public:
   SearchContest(const Search& search, const ContestConstants& constants) : search_(search), constants_(constants) {}
@@ -27,7 +19,8 @@ class SearchContest final : public Stage {
     const Executor& executor = problem.executor;
     const Geometry& region = problem.scales.region;
     const double cell = search_.Cell(problem.scales, 0);
-    const double away = DistanceOver(region, problem.start, estimate.linear) / cell;
+    const Affine box{region.direction * Diagonal(0.5 * SidesOf(region)), region.Centre()};
+    const double away = RmsDistance(problem.start, estimate.linear, box) / cell;
     const bool triesStart = !estimate.field && away > constants_.nearest && away < constants_.furthest;
     const int runs = 1 + (problem.endsInTissue ? 1 : 0) + (triesStart ? 1 : 0);
     const auto progress = problem.progress;

@@ -231,17 +231,16 @@ std::array<std::optional<Rim>, 2> FindSharedRim(const Surround& first, const Geo
   return {a->rim, b->rim};
 }
 
-std::vector<HalfSpace> FindBites(const MaskedImage& own, const MaskedImage& other, const Affine& toOwn) {
+std::vector<HalfSpace> FindBites(const MaskedImage& own, const Surround& surround, const MaskedImage& other,
+                                 const Surround& about, const Affine& toOwn) {
   constexpr double kLeastShare = 0.025;  // Of the shared tissue. Two whole heads or necks differ by up to 0.02.
   constexpr double kFewestDraws = 6;
   constexpr double kMostInReturn = 0.3;
   constexpr double kMostOutline = 0.45;
   constexpr double kCone = 0.7;  // The cosine of the angle that one bite may span, on either side.
-  const Surround surround(own);
   if (!surround.HasOutline()) {
     return {};
   }
-  const Surround about(other);
   Excess excess(own, surround, other, about, toOwn);
   const double least = std::max(kLeastShare * excess.shared, kFewestDraws);
   // A limb that has moved, or a body of another shape, leaves tissue outside both outlines.

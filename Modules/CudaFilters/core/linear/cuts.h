@@ -17,6 +17,7 @@ std::array<std::optional<Rim>, 2> FindSharedRim(const Surround& first, const Geo
 
 /// A cut of another shape shows only beside a whole image: as a bite that lies deep in the blank of `own`, while the
 /// two outlines otherwise agree. `toOwn` aligns them. This gives a half-space about each bite.
-std::vector<HalfSpace> FindBites(const MaskedImage& own, const MaskedImage& other, const Affine& toOwn);
+std::vector<HalfSpace> FindBites(const MaskedImage& own, const Surround& surround, const MaskedImage& other,
+                                 const Surround& about, const Affine& toOwn);
 
 }  // namespace cudafilters

@@ -194,12 +194,14 @@ void LeaveOutLoneOutline(ResidentPair& pair, const Affine& linear) {
 }
 
 std::optional<LoneOutline> FindBitten(const ResidentPair& pair, const Affine& linear) {
+  const Surround ofFixed(pair.fixed);
+  const Surround ofMoving(pair.moving);
   for (const bool fixed : {true, false}) {
-    const MaskedImage& own = fixed ? pair.fixed : pair.moving;
-    if (const std::vector<HalfSpace> bites =
-            FindBites(own, fixed ? pair.moving : pair.fixed, fixed ? Inverse(linear) : linear);
-        !bites.empty()) {
-      Blank blank = own.blank().kind == Blank::Kind::Cut ? own.blank() : Surround(own).As(Blank::Kind::Cut);
+    const std::vector<HalfSpace> bites = fixed ? FindBites(pair.fixed, ofFixed, pair.moving, ofMoving, Inverse(linear))
+                                               : FindBites(pair.moving, ofMoving, pair.fixed, ofFixed, linear);
+    if (!bites.empty()) {
+      const Blank& own = (fixed ? pair.fixed : pair.moving).blank();
+      Blank blank = own.kind == Blank::Kind::Cut ? own : (fixed ? ofFixed : ofMoving).As(Blank::Kind::Cut);
       for (auto bite = bites.begin(); bite != bites.end() && blank.cutCount < Blank::kMostCuts; ++bite) {
         blank.cuts[blank.cutCount++] = *bite;
       }

@@ -160,8 +160,7 @@ Affine Scene::ToTransform(const Affine& pose) const {
 }
 
 double Scene::Distance(const Affine& a, const Affine& b) const {
-  const Affine gap = Affine{a.linear - b.linear, a.offset - b.offset} * probeBox;
-  return std::sqrt(Dot(gap.offset, gap.offset) + Trace(gap.linear * Transposed(gap.linear)) / 3);
+  return RmsDistance(a, b, probeBox);
 }
 
 }  // namespace cudafilters

@@ -46,7 +46,7 @@ void RequireLabelsOn(const ImageView& image, const std::string& role, const Imag
       ++outAndIn[IsInside(toImage(ToVec3(voxel)), image.geometry.size) ? 1 : 0];
     }
   }
-  if (outAndIn[0] > 0 && outAndIn[1] <= share * (outAndIn[0] + outAndIn[1])) {
+  if (outAndIn[0] > 0 && (outAndIn[1] == 0 || outAndIn[1] < share * (outAndIn[0] + outAndIn[1]))) {
     throw refusal(share > 0 ? " lies mostly outside " : " lies outside ");
   }
 }
