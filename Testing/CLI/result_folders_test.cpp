@@ -131,7 +131,7 @@ TEST_P(ResultFolders, CarriedLabelsAreNeverLost) {
   EXPECT_EQ(StockRead(folder / "out/warped_line.nii.gz").voxels, StockRead(folder / "line.nii").voxels);
   Geometry bare;
   bare.size = grid.size;
-  ExpectRefusal(carry(bare), 2, "has no origin, spacing or direction");
+  ExpectRefusal(carry(bare), 2, "lacks the origin, spacing or direction");
   ExpectRefusal(carry(Moved(grid, {{}, {{500, 0, 0}}})), 2, "lies outside the moving image");
 }
 

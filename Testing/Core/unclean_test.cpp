@@ -205,13 +205,22 @@ TEST_P(UncleanScans, TwoScansUnderOneMaskAreAlignedByWhatIsInIt) {
   const Vec3 narrow{{38, 55, 42}};
   const TestImage middle = scan({}, narrow);
   EXPECT_LT(MeanDistance(middle.view(), Run({middle.view(), scan(truth, narrow).view()}).transform, truth),
-            kPartialTolerance);
+            0.5 * CoarseGrid().spacing[0]);
 
   // An outline that moves with the subject stays in.
   const Affine nudge{{}, {{1, 0, 0}}};
   EXPECT_EQ(Run({Head(CoarseGrid(), Contrast::T1).view(), Head(CoarseGrid(), Contrast::T1, nudge).view()})
                 .fixed.missingVoxels,
             0);
+}
+
+TEST_P(UncleanScans, AStillSubjectKeepsItsOutline) {
+  settings.transform = TransformModel::Deformable;
+  const TestImage head = Head(SliceGrid(), Contrast::T1);
+  TestImage dented = Generate(SliceGrid(), [&](const Index3& voxel, const Vec3& point) {
+    return Norm(point - Vec3{{76, 0, 0}}) < 6 ? 0 : head.voxels[Offset(voxel, DenseStrides(SliceGrid().size))];
+  });
+  EXPECT_EQ(Run({head.view(), dented.view()}).fixed.missingVoxels, 0);
 }
 
 TEST_P(UncleanScans, PaddingCostsAThinStackNoSlice) {

@@ -83,7 +83,9 @@ TEST_P(SetFilters, OverlapLabelsAndTellTheNextFilterTheSize) {
   const auto filter = Make<itk::CudaLabelOverlapImageFilter<Plane, Plane, Plane>>();
   int runs = 0;
   filter->AddObserver(itk::StartEvent(), [&](const auto&) { ++runs; });
-  filter->SetSourceImage(From({3, 2, 1}, {0, 5, 5, 5, 9, 9}));
+  const auto source = itk::StreamingImageFilter<Plane, Plane>::New();
+  source->SetInput(From({3, 2, 1}, {0, 5, 5, 5, 9, 9}));
+  filter->SetSourceImage(source->GetOutput());
   filter->SetTargetImage(From({3, 2, 1}, {5, 5, 5, 1e6, 1e6, 5}));
   const auto next = itk::StreamingImageFilter<Plane, Plane>::New();
   next->SetInput(filter->GetOutput());
@@ -95,6 +97,7 @@ TEST_P(SetFilters, OverlapLabelsAndTellTheNextFilterTheSize) {
   EXPECT_EQ(filter->GetJaccardCoefficient(), 2.0 / 9);
   filter->Update();
   EXPECT_EQ(runs, 1);
+  EXPECT_EQ(filter->GetOutput()->GetLargestPossibleRegion().GetNumberOfPixels(), 6U);
 
   filter->GenerateMatrixOff();
   ExpectAbortAndRecovery(*filter);

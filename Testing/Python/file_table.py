@@ -242,12 +242,31 @@ def imagej_hyperstack(folder: Path) -> Read:
     return Read(folder / "a.tif", np.moveaxis(stack, 2, -1), np.diag([5e-4, 5e-4, 4e-3, 1]), UNITS, 1.5)
 
 
-@rows(classic={}, big={"bigtiff": True, "byteorder": ">"})
+@rows(classic={}, tiled={"tile": (16, 16)}, big={"bigtiff": True, "byteorder": ">"})
 def ome_stack(folder: Path, **options: Any) -> Read:
     stack = noise((2, 5, 6, 7), np.uint16)
     stated = {"axes": "CZYX", "PhysicalSizeX": 0.5, "PhysicalSizeY": 250, "PhysicalSizeYUnit": "nm", "PhysicalSizeZ": 2}
     tifffile.imwrite(folder / "a.ome.tif", stack, metadata=stated, **options)
     return Read(folder / "a.ome.tif", np.moveaxis(stack, 0, -1), np.diag([5e-4, 2.5e-4, 2e-3, 1]), UNITS)
+
+
+@rows(
+    words={"dtype": "u2", "shape": (37, 50)},
+    packed_stack={"dtype": "i2", "shape": (5, 37, 50), "compression": "zlib", "predictor": True, "byteorder": ">"},
+    floats={"dtype": "f4", "shape": (32, 16)},
+    grey={"dtype": "u1", "shape": (9, 70)},
+    colour={"dtype": "u2", "shape": (37, 50, 3), "photometric": "rgb"},
+)
+def tiff_in_tiles(folder: Path, dtype: str, shape: tuple[int, ...], **options: Any) -> Read:
+    values = noise(shape, dtype)
+    tifffile.imwrite(folder / "a.tif", values, tile=(32, 16), **options)
+    return Read(folder / "a.tif", values, np.eye(4))
+
+
+@row
+def tiff_of_deep_colours_apart(folder: Path) -> Refused:
+    tifffile.imwrite(folder / "a.tif", noise((3, 6, 7), np.uint16), photometric="rgb", planarconfig="separate")
+    return Refused(folder / "a.tif", "only 8 bits")
 
 
 @row

@@ -168,10 +168,12 @@ def test_other_commands_results_outlive_a_cohort(run: Run, tmp_path: Path) -> No
     assert statuses_of(out) == {"p0": "aligned", "p1": "failed"}
 
 
-def test_rerun_replaces_a_lost_error_map(run: Run, tmp_path: Path) -> None:
+def test_rerun_replaces_a_lost_file(run: Run, tmp_path: Path) -> None:
     write_cohort(tmp_path, 1)
     run("--error-map")
     (tmp_path / "out/p0/error.nii.gz").unlink()
+    assert (run("--error-map"), redone(tmp_path)) == (0, {"p0"})
+    (tmp_path / "out/p0/thumbnail.jpg").unlink()
     assert (run("--error-map"), redone(tmp_path)) == (0, {"p0"})
 
 

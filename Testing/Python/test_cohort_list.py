@@ -70,6 +70,7 @@ def test_form_gives_the_clean_result(tmp_path: Path, form: str) -> None:
         ('fixed,moving,notes\na,b,"open\na,c,\n', "from line 2"),
         (CLEAN.encode("cp1252"), "not UTF-8 text on line 3.*--encoding cp1252"),
         ("name,fixed,moving\n#12,a,b\n", "'#12' on line 2, which may be a name"),
+        ("name,fixed,moving\n#N/A,a,b\n#N/A,a,c\n", "lines 2 and 3 in one folder"),
         (b"PK\x03\x04", "workbook"),
         ("name,fixed,moving\nAb,a,b\n\naB,a,c\n", "lines 2 and 4 in one folder"),
         ("name,fixed,moving\nx/y,a,b\nx:y,a,c\n", "lines 2 and 3 in one folder, 'x_y'"),

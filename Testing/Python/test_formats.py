@@ -31,8 +31,9 @@ def run(*arguments: Any) -> subprocess.CompletedProcess[str]:
 
 def place_of(image: Any) -> Any:
     axes, place = image.GetDimension(), np.eye(4)
-    place[:3, :3] = np.reshape(image.GetDirection(), (axes, axes))[:3, :3] * image.GetSpacing()[:3]
-    place[:3, 3] = image.GetOrigin()[:3]
+    spatial = slice(min(axes, 3))
+    place[spatial, spatial] = np.reshape(image.GetDirection(), (axes, axes))[:3, :3] * image.GetSpacing()[:3]
+    place[spatial, 3] = image.GetOrigin()[:3]
     return place
 
 

@@ -265,6 +265,39 @@ def test_an_array_beside_an_image_takes_its_grid(tmp_path: Path) -> None:
     np.testing.assert_array_equal(sitk.GetArrayFromImage(saved), result.warped.T)
 
 
+def test_two_arrays_both_take_the_grid_of_a_mask_or_a_kernels_order(tmp_path: Path) -> None:
+    image = as_nibabel(FIXED, tmp_path)
+    scan, moved = image.get_fdata(), scene(FIXED_GRID, rigid(5, (2, 1, 0))).array.T
+    mask = type(image)(np.ones(scan.shape, np.uint8), image.affine)
+    assert cf.mutual_information(scan, scan, mask=mask) == pytest.approx(cf.mutual_information(scan, scan))
+    for role in ("fixed_mask", "moving_mask"):
+        result = cf.register(scan, moved, initial="header", **{role: mask})
+        assert largest_error(result.transform, rigid(5, (2, 1, 0))) < 0.3
+    kernel = noise((3, 5, 1))
+    np.testing.assert_allclose(cf.convolve(scan, type(image)(kernel, None)), cf.convolve(scan, kernel), 1e-4, 1e-3)
+
+
+def test_a_transform_keeps_its_field_when_the_array_is_used_again() -> None:
+    vectors = np.ones((5, 5, 2))
+    transform = cf.Transform(cf.Image(vectors, vector=True))
+    vectors += 1
+    np.testing.assert_array_equal(transform([[1, 2]]), [[2, 3]])
+
+
+def test_pillows_true_counts_as_one() -> None:
+    mask = noise((9, 8)) > np.median(noise((9, 8)))
+    np.testing.assert_array_equal(cf.smooth((255 * mask.astype(np.uint8)).view(bool), 1), cf.smooth(mask, 1))
+
+
+def test_guides_that_number_their_segments_differently_are_refused() -> None:
+    guides = [as_simpleitk(FIXED) > 0.5 for _ in range(2)]
+    for label, guide in enumerate(guides, 1):
+        for key, value in {"ID": "s", "Name": "left", "LabelValue": str(label)}.items():
+            guide.SetMetaData(f"Segment0_{key}", value)
+    with pytest.raises(cf.InputError, match="'left' as label 1 and the moving one as label 2"):
+        cf.register(FIXED, FIXED, guide_labels=guides)
+
+
 def test_itk_regions_colours_and_pipelines(itk: Any) -> None:
     region = itk.ImageRegion[3]([10, 10, 10], [12, 11, 9])
     crop = itk.ExtractImageFilter.New(as_itk(itk, FIXED), ExtractionRegion=region)

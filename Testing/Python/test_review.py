@@ -206,7 +206,7 @@ def test_structure_orders_results_where_reports_have_it(study: Path) -> None:
     assert [Path(name).name for name in entries_of(study / "page.html")] == ["c", "d", "b"]
 
 
-@pytest.mark.parametrize("fault", ["was not found", "is not on the grid"])
+@pytest.mark.parametrize("fault", ["missing", "on another grid"])
 def test_the_overlay_stands_in_for_a_lost_fixed_image(study: Path, visit: Open, fault: str) -> None:
     (study / "scans/fixed.nii.gz").unlink()
     if "grid" in fault:
@@ -214,7 +214,7 @@ def test_the_overlay_stands_in_for_a_lost_fixed_image(study: Path, visit: Open, 
     (study / "warp/transform.h5").write_text("damaged")
     cf.review(study / "warp", study / "page.html")
     page = visit(study / "page.html")
-    assert fault in page.inner_text("#notes") and "transform.h5" in page.inner_text("#notes")
+    assert "not found, or has changed" in page.inner_text("#notes") and "transform.h5" in page.inner_text("#notes")
     assert page.is_visible("#picture")
     press(page, "p")
     assert seen(page).max() > 50 and page.is_disabled("[data-key=f]")
@@ -224,7 +224,7 @@ def test_another_scan_of_that_name_and_grid_is_not_taken_for_the_fixed_image(stu
     sitk.WriteImage(scan() + 1, study / "scans/fixed.nii.gz")
     cf.review(study / "warp", study / "page.html")
     (entry,) = entries_of(study / "page.html").values()
-    assert "Fixed" not in dict(entry["facts"]) and "with the values it had" in entry["notes"][0]
+    assert "Fixed" not in dict(entry["facts"]) and "has changed" in entry["notes"][0]
 
 
 def test_a_result_is_not_taken_for_its_own_fixed_image(study: Path, monkeypatch: pytest.MonkeyPatch) -> None:

@@ -1,7 +1,9 @@
 #include "cli/register_inputs.h"
 
 #include "core/formats/fields.h"
+#include "core/image/interpolation.h"
 #include "core/sets/label_checks.h"
+#include "core/sets/segments.h"
 #include "io/point_file.h"
 #include "io/point_pairs.h"
 
@@ -14,6 +16,21 @@ std::optional<io::Image> ReadMask(const std::optional<std::string>& path, const 
 
 std::optional<ImageView> ViewOfMask(const std::optional<io::Image>& mask) {
   return mask ? std::optional(mask->view()) : std::nullopt;
+}
+
+// A picture's dots per inch make its pixels far smaller than the millimetres that points are taken in.
+void RefusePixels(const io::PointList& list, const std::string& path, const io::Image& image) {
+  const Geometry& grid = image.geometry;
+  const auto count = [&](const Affine& toIndex) {
+    return static_cast<std::size_t>(std::count_if(list.points.begin(), list.points.end(), [&](const Vec3& point) {
+      return IsInside(toIndex({{point[0], point[1], 0}}), grid.size);
+    }));
+  };
+  if (grid.dimension == 2 && 2 * count(grid.PhysicalToIndex()) < list.points.size() &&
+      count({}) == list.points.size()) {
+    throw InputError(Concat("The point file '", path, "' seems to count pixels, but '", image.name, "' has pixels of ",
+                            grid.spacing[0], " mm; give the points in millimetres."));
+  }
 }
 
 }  // namespace
@@ -40,20 +57,22 @@ RegisterInputs::RegisterInputs(const RegisterOptions& options, io::ImagesAhead p
                               "D; give one in the moving image's space."));
     }
   };
-  const auto readPoints = [&](const std::string& path) {
+  const auto readPoints = [&](const std::string& path, const io::Image& image) {
     io::PointList list = io::ReadPoints(path);
     // Slicer gives the points of a 2D image three coordinates.
     requireDimension(std::min(list.dimension, moving.geometry.dimension), "The point file '" + path + "'");
+    RefusePixels(list, path, image);
     return list;
   };
   if (options.landmarks) {
     const auto& [first, second] = *options.landmarks;
     otherFiles.insert(otherFiles.end(), {first, second});
-    landmarks = io::PairLandmarks(readPoints(first), readPoints(second));
+    landmarks = io::PairLandmarks(readPoints(first, fixed), readPoints(second, moving));
   }
   if (options.guideLabels) {
     guideLabels = ChannelImages{io::ReadImage({options.guideLabels->first, "The fixed guide"}),
                                 io::ReadImage({options.guideLabels->second, "The moving guide"}), 1};
+    RequireSameLabels(guideLabels->fixed.layout.segments, guideLabels->moving.layout.segments);
   }
   for (const std::string& path : options.labels) {
     labels.push_back(io::ReadWholeImage(path, "The label map"));
@@ -61,7 +80,7 @@ RegisterInputs::RegisterInputs(const RegisterOptions& options, io::ImagesAhead p
     RequireLabelsOn(moving.view(), "the moving image", labels.back().view(), 0, {});
   }
   for (const std::string& path : options.points) {
-    points.push_back(readPoints(path));
+    points.push_back(readPoints(path, moving));
   }
 }
 

@@ -72,8 +72,8 @@ class ITK_TEMPLATE_EXPORT CudaLabelOverlapImageFilter : public ImageToImageFilte
   CudaLabelOverlapImageFilter() { this->AddRequiredInputName("TargetImage", 1); }
   ~CudaLabelOverlapImageFilter() override = default;
 
-  /** A stand-in until GenerateData() knows the labels. */
-  void GenerateOutputInformation() override { this->GetOutput()->SetLargestPossibleRegion(Size<2>{{1, 1}}); }
+  /** Only GenerateData() knows the labels, and ITK may call this again without it. */
+  void GenerateOutputInformation() override { this->GetOutput()->SetLargestPossibleRegion(m_Size); }
   void GenerateInputRequestedRegion() override;
   void EnlargeOutputRequestedRegion(DataObject* output) override {
     output->SetRequestedRegionToLargestPossibleRegion();
@@ -87,6 +87,7 @@ class ITK_TEMPLATE_EXPORT CudaLabelOverlapImageFilter : public ImageToImageFilte
 
   bool m_GenerateMatrix{true};
   cudafilters::LabelOverlap m_Overlap;
+  Size<2> m_Size{{1, 1}};
 };
 
 }  // namespace itk

@@ -41,6 +41,7 @@ void CudaLabelOverlapImageFilter<TSourceImage, TTargetImage, TOutputImage>::Gene
     }
   });
   TOutputImage& output = *this->GetOutput();
+  m_Size = size;
   output.SetRegions(size);
   output.Allocate();
   output.FillBuffer(0);

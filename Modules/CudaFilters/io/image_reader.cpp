@@ -91,7 +91,16 @@ Image ReadImage(const ImageSource& source) {
   const auto at = [&](const Index3& voxel, int channel) {
     return scalars.Load({Offset(voxel, pixels.strides) + choice % choicesInVolume + channel, 0, 0});
   };
+  // Some programs write a fourth byte of 0 throughout.
+  bool hasAlpha = false;
+  for (std::int64_t offset = 0; colour && layout.components == 4 && !hasAlpha && offset < whole.geometry.Voxels();
+       ++offset) {
+    hasAlpha = at(IndexAt(offset, whole.geometry.size), 3) != 0;
+  }
   Image image = MakeImage(whole.geometry, colour ? PixelType::Float32 : whole.type(), [&](const Index3& voxel) {
+    if (hasAlpha && at(voxel, 3) == 0) {
+      return 0.0;
+    }
     return colour ? 0.2125 * at(voxel, 0) + 0.7154 * at(voxel, 1) + 0.0721 * at(voxel, 2) : at(voxel, 0);
   });
   image.layout.fields = formats::Realigned(layout, true).fields;

@@ -36,6 +36,8 @@ class NumPy:
             array = array.astype(name)
         if name == "float16":
             return self.convert(array, "float32"), name
+        if name == "bool" and array.view(np.uint8).max(initial=0) > 1:  # Pillow's true is 255.
+            array = array.view(np.uint8) != 0
         if not array.flags.aligned:
             array = array.copy()
         return array, name

@@ -203,6 +203,7 @@ def convolve(
             f"kernel has {weights.dimension} axes but a volume of image has {source.dimension}; give it as many."
         )
     in_order_of(source, weights)
+    in_order_of(weights, source)
     job = Job(backend, threads, progress, source, weights)
     output = _filtered(source, dtype)
     _core.convolve(job.call, job.view(source), job.view(weights), job.view(output), (method, boundary, bool(normalize)))

@@ -64,6 +64,10 @@ def fuse(
         if pair[1].grid is None:
             require_same_grid(*pair)
         pairs.append(pair)
+    for _ in range(2):  # Plain arrays may have got a grid from any atlas's labels.
+        for scan, labels in pairs:
+            share_space(target, scan)
+            share_space(scan, labels)
     sources = [target, *(source for pair in pairs for source in pair)]
     job = Job(backend, threads, progress, *sources)
     types = {labels.dtype for _, labels in pairs}
@@ -72,7 +76,7 @@ def fuse(
     found = _core.fuse(
         job.call,
         job.view(target),
-        [(job.view(a), job.view(b), b.kind.segments(b.original) if b.kind else {}) for a, b in pairs],
+        [(job.view(a), job.view(b), b.segments()) for a, b in pairs],
         job.view(fused),
         job.view(confidence),
         {"transform": transform, "metric": metric, "smoothness": smoothness},

@@ -19,7 +19,6 @@ _NIFTI_NUMBERS = (
     *("dim_info", "slice_code", "slice_start", "slice_end", "slice_duration"),
 )
 _NIFTI_TEXTS = ("intent_name", "descrip")
-_PLANE = "slice_height_and_thickness"
 
 
 class Parts(NamedTuple):
@@ -182,6 +181,10 @@ def _nibabel_voxels(image: Any) -> Any:
     return np.asarray(voxels, np.float64).astype(np.float64 if voxels.dtype.str[1:] == "f8" else np.float32)
 
 
+def _affine_of(image: Any) -> Any:
+    return image.header.get_best_affine() if image.affine is None else image.affine
+
+
 def _nifti_number(image: Any, key: str) -> int:
     """0 for an image of another format."""
     return int(image.header[key]) if hasattr(image.header, "get_intent") else 0
@@ -207,10 +210,9 @@ class Nibabel(Kind):
             array = array[:, :, :, 0]
         array = array.transpose(*range(array.ndim - vector)[::-1], *[-1] * vector)
         size = spatial_size(array.shape, vector, argument)
-        affine = image.header.get_best_affine() if image.affine is None else image.affine
         zooms = [float(zoom) for zoom in (*image.header.get_zooms(), 1)[:3]]
         grid = as_grid(
-            _core.nifti_grid(affine.tolist(), _nifti_number(image, "xyzt_units"), (*size, 1)[:3], len(size), zooms)
+            _core.nifti_grid(_affine_of(image).tolist(), _nifti_number(image, "xyzt_units"), (*size, 1)[:3], len(size), zooms)
         )
         if len(grid.size) > len(size):
             array = array[np.newaxis]
@@ -262,8 +264,8 @@ class Nibabel(Kind):
             if header["sform_code"] and not np.allclose(header.get_qform(), header.get_sform(), atol=0.01):
                 del found["qform_code"]
         if image.ndim == 2:
-            affine, (unit, _) = header.get_best_affine(), _core.nifti_units(int(header["xyzt_units"]))
-            found[_PLANE] = f"{unit * affine[2, 3]} {unit * affine[2, 2]}"
+            affine, (unit, _) = _affine_of(image), _core.nifti_units(int(header["xyzt_units"]))
+            found[_core.PLANE_FIELD] = f"{unit * affine[2, 3]} {unit * affine[2, 2]}"
         return _core.kept_fields(found)
 
     def mark(self, image: Any, fields: dict[str, str]) -> None:
@@ -280,9 +282,9 @@ class Nibabel(Kind):
         elif image.ndim == 5 and header["intent_code"] not in (1004, 1005, 2003, 2004):
             header["intent_code"] = 1007
         affine, zooms = image.affine.copy(), header.get_zooms()
-        if image.ndim == 2 and _PLANE in fields:
+        if image.ndim == 2 and _core.PLANE_FIELD in fields:
             unit, _ = _core.nifti_units(int(header["xyzt_units"]))
-            height, thickness = map(float, fields[_PLANE].split())
+            height, thickness = map(float, fields[_core.PLANE_FIELD].split())
             affine[2, 2:] = image.affine[2, 2:] = thickness / unit or 1, height / unit
         size = (*image.shape, 1)[:3]
         sform, qform = _core.nifti_codes(_core.nifti_grid(affine.tolist(), 0, size, 3, (0, 0, 0)), fields)

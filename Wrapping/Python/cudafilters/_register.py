@@ -175,6 +175,14 @@ def register(
     if guide_labels is not None:
         maps = zip((first, second), _both(guide_labels, "guide_labels"), strict=True)
         guides = [_companion(image, labels, f"guide_labels[{side}]") for side, (image, labels) in enumerate(maps)]
+        _core.require_same_labels(*(guide.segments() for guide in filter(None, guides)))
+    # Two plain arrays may have got a grid from any one of those.
+    for image, others in (
+        (first, [second, masks[0], guides[0], *(channel[0] for channel in further)]),
+        (second, [masks[1], guides[1], *(channel[1] for channel in further)]),
+    ):
+        for other in filter(None, others):
+            share_space(image, other)
     search, start = start_of(initial, "header", first.dimension)
     inputs = [first, second, *filter(None, masks + guides), *(source for channel in further for source in channel[:2])]
     options: dict[str, object] = {

@@ -180,7 +180,7 @@ def overlap(
     maps = take_labels(first, "first"), take_labels(second, "second")
     require_same_grid(*maps)
     job = Job(backend, threads, progress, *maps)
-    segments = [source.kind.segments(source.original) if source.kind else {} for source in maps]
+    segments = [source.segments() for source in maps]
     rows, dice, jaccard = _core.overlap(
         job.call, job.view(maps[0]), job.view(maps[1]), segments, bool(background), bool(distances)
     )

@@ -70,11 +70,6 @@ class Source:
             return False
         return self.dtype in ("uint8", "uint16") and not _core.is_segmentation(self.fields())
 
-    @property
-    def is_borrowed(self) -> bool:
-        """Whether `array` lasts only for this call: ITK frees an image's voxels when it replaces them."""
-        return self.kind is SIMPLE_ITK or self.kind is ITK
-
     def fields(self) -> dict[str, str]:
         """The entries of its header that outputs keep."""
         if self.marks is not None:
@@ -118,6 +113,9 @@ class Source:
         self.kind.mark(image, self.fields())
         pass_on_kind(self.original, image)
         return image
+
+    def segments(self) -> dict[str, str]:
+        return self.kind.segments(self.original) if self.kind else {}
 
     def on_host(self) -> Source:
         return replace(self, array=self.library.to_host(self.array), library=NUMPY)
@@ -175,7 +173,7 @@ def take_values(value: Any, argument: str) -> Source:
 
 
 def one_volume(source: Source) -> Source:
-    """Colour becomes its luminance. Anything else with several values in a voxel is refused."""
+    """Colour becomes its luminance, or 0 if transparent. Anything else with several values in a voxel is refused."""
     if source.array.ndim == source.dimension:
         return source
     count = source.values_per_voxel
@@ -188,6 +186,8 @@ def one_volume(source: Source) -> Source:
         )
     colour = source.library.to_host(source.array)
     grey = sum(weight * colour[..., channel] for channel, weight in enumerate(_LUMINANCE))
+    if colour.shape[-1] == 4 and colour[..., 3].any():  # Some programs write a fourth byte of 0 throughout.
+        grey = np.where(colour[..., 3] == 0, 0, grey)
     array = source.library.from_host(np.asarray(grey, np.float32), source.array)
     return replace(source, array=array, dtype="float32", vector=False)
 

@@ -42,7 +42,9 @@ def found_steps(found: Sequence[tuple[Any, Any, Any, int]]) -> list[Step]:
 def owning(step: Step) -> Step:
     """The step with a field that can outlast the call."""
     field = step.field
-    return field_step(field.array.copy(), field.placed(), step.order) if field and field.is_borrowed else step
+    if field is None or field.original is None or field.library.on_device:
+        return step
+    return field_step(np.array(field.library.to_host(field.array)), field.placed(), step.order)
 
 
 def _linear_step(transform: Any, matrix: Any) -> Step:

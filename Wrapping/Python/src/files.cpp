@@ -183,6 +183,7 @@ nb::tuple ReadFile(const std::string& path, const std::string& subject, nb::hand
 
 void BindFields(nb::module_& module) {
   using formats::AllFields;
+  module.attr("PLANE_FIELD") = formats::kPlane;
   module.def("kept_fields", [](const Fields& fields) { return AllFields(LayoutWith(fields)); });
   module.def("is_segmentation", [](const Fields& fields) { return LayoutWith(fields).segmentation; });
   module.def("blended_fields", [](const Fields& fields) { return AllFields(formats::Blended(LayoutWith(fields))); });

@@ -4,6 +4,7 @@
 #include "core/pictures/panels.h"
 #include "core/report/outputs.h"
 #include "core/report/publishing.h"
+#include "core/sets/segments.h"
 
 namespace cudafilters::python {
 namespace {
@@ -41,6 +42,7 @@ void BindResults(nb::module_& module) {
   module.attr("CONFIDENCE") = outputs::kConfidence;
   module.attr("REGISTRATION_OUTPUTS") = outputs::OfRegistration();
 
+  module.def("require_same_labels", RequireSameLabels);
   module.def("as_member", outputs::AsMember);
 
   using WithoutGil = nb::call_guard<nb::gil_scoped_release>;

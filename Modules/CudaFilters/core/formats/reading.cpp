@@ -10,12 +10,14 @@
 #include "core/formats/stored_voxels.h"
 #include "core/formats/text.h"
 #include "core/formats/tiff.h"
+#include "core/formats/tiff_tiles.h"
 #include "core/formats/truncation.h"
 
 namespace cudafilters::formats {
 namespace {
 
 constexpr double kPlacementTolerance = 0.1;  // In voxels.
+constexpr const char* kTallPage = "tiles.tif";
 
 bool HasExtension(const std::string& path, const char* extensions) {
   return Contains(Concat(" ", extensions, " "), " " + FullExtension(path) + " ");
@@ -99,15 +101,6 @@ struct ItkFile {
     }
   }
 
-  std::vector<std::string> NotesOn(const Geometry& placed, const std::string& name) const {
-    if (GridMismatch(placed, itkGrid) <= kPlacementTolerance) {
-      return {};
-    }
-    return {Concat("'", name, "' is placed ",
-                   format == "MINC" ? "in MINC's RAS, as in nibabel" : "by the sizes and units that it states",
-                   "; ITK programs such as ANTs and Slicer put its voxels elsewhere.")};
-  }
-
   std::optional<ScratchFolder> link;
   std::string path;
   std::string format;
@@ -117,6 +110,16 @@ struct ItkFile {
   Geometry grid;
   Layout layout;
 };
+
+std::vector<std::string> NotesOn(const Geometry& placed, const Geometry& itkGrid, const std::string& format,
+                                 const std::string& name) {
+  if (GridMismatch(placed, itkGrid) <= kPlacementTolerance) {
+    return {};
+  }
+  return {Concat("'", name, "' is placed ",
+                 format == "MINC" ? "in MINC's RAS, as in nibabel" : "by the sizes and units that it states",
+                 "; ITK programs such as ANTs and Slicer put its voxels elsewhere.")};
+}
 
 Image ReadOneFile(const std::string& path, const std::string& subject, const Decoders& decoders) {
   if (!std::filesystem::is_regular_file(path)) {
@@ -134,15 +137,23 @@ Image ReadOneFile(const std::string& path, const std::string& subject, const Dec
   if (format.empty()) {
     RefuseAsNoImage(path, subject);
   }
-  const ItkFile file(path, format, subject, decoders);
-  RequireWhole(file.path, format, file.header, file.values, decoders);
   const std::optional<TiffStack> stack = IsTiffFormat(format) ? std::optional(TiffStack(path, subject)) : std::nullopt;
+  std::optional<ScratchFolder> untiling;
+  if (stack && NeedsUntiling(stack->pages().front())) {
+    WriteTilesAsStrips(path, stack->pages(), untiling.emplace() / kTallPage);
+  }
+  const ItkFile file(untiling ? *untiling / kTallPage : path, format, subject, decoders);
+  RequireWhole(file.path, format, file.header, file.values, decoders);
   Image image(file.grid, file.header.type, file.layout);
   decoders.ReadVoxels(file.path, format, image);
+  if (untiling) {
+    image = Untiled(image, stack->pages());
+  }
+  const Geometry byItk = stack ? image.geometry : file.itkGrid;
   if (stack) {
     image = stack->Arranged(std::move(image));
   }
-  image.notes = file.NotesOn(image.geometry, path);
+  image.notes = NotesOn(image.geometry, byItk, format, path);
   return image;
 }
 
@@ -224,7 +235,7 @@ ImageSpace ReadImageSpace(const std::string& path, const std::string& subject, c
       if (const std::string format = IsDicom(path) ? "" : ItkFormat(path, decoders);
           !format.empty() && !IsTiffFormat(format)) {
         const ItkFile file(path, format, subject, decoders);
-        return {file.grid, file.layout, file.NotesOn(file.grid, path)};
+        return {file.grid, file.layout, NotesOn(file.grid, file.itkGrid, format, path)};
       }
     }
     const Image image = ReadImageFile(path, subject, decoders);

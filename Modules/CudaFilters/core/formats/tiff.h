@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/formats/image.h"
+#include "core/formats/tiff_page.h"
 
 namespace cudafilters::formats {
 
@@ -11,6 +12,8 @@ class TiffStack {
   /// Throws `Damage` for a file that is cut short, and `InputError` for a stack that is not read.
   TiffStack(const std::string& path, const std::string& subject);
 
+  const std::vector<TiffPage>& pages() const { return pages_; }
+
   /// Turns the pages that ITK read into slices, channels and volumes of the stated size.
   Image Arranged(Image pages) const;
 
@@ -19,7 +22,7 @@ class TiffStack {
   void ReadOme(const std::string& description, double samples);
 
   std::string subject_;
-  double pages_ = 0;
+  std::vector<TiffPage> pages_;
   std::string order_ = "CZT";      ///< From the axis that changes fastest.
   std::map<char, double> counts_;  ///< Empty for a plain TIFF file.
   std::array<double, 4> steps_{};  ///< Along x, y, z and time, or 0 where none is stated.

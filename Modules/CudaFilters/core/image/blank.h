@@ -38,7 +38,7 @@ CUDAFILTERS_HD bool IsBlank(double voxel, double value) {
 /// The constant region about an image's anatomy, and how much of it stands for missing data.
 struct Blank {
   /// `Background` is real air. `Cut` is air, except beyond some planes or a rim. `Padding` lies about a field of view
-  /// that has air of its own. `Stripped` replaces tissue that the other image shows.
+  /// that has air of its own, or that both images share. `Stripped` replaces tissue that the other image shows.
   enum class Kind { Background, Cut, Padding, Stripped };
   static constexpr int kMostCuts = 6;
 

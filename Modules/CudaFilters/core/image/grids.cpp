@@ -16,6 +16,18 @@ bool IsSameGrid(const Geometry& a, const Geometry& b) {
   return a.size == b.size && GridMismatch(a, b) <= 0.01;
 }
 
+bool LacksHeaderOf(const Geometry& image, const Geometry& other) {
+  const auto bare = [&](const Vec3& spacing) {
+    Geometry grid;
+    grid.dimension = image.dimension;
+    grid.size = image.size;
+    grid.spacing = spacing;
+    return grid;
+  };
+  const bool pictures = image.dimension == 2 && IsSameGrid(image, bare(image.spacing));
+  return !IsSameGrid(image, other) && IsSameGrid(other, bare(pictures ? other.spacing : Vec3{{1, 1, 1}}));
+}
+
 Geometry WithSpacing(const Geometry& image, const std::vector<double>& spacing, std::int64_t valuesPerVoxel,
                      const std::string& option) {
   Geometry grid = image;

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/base/launch.h"
+#include "core/image/grids.h"
 #include "core/image/masked_image_kernels.h"
 
 namespace cudafilters {
@@ -64,7 +65,9 @@ MaskedPixels MaskedImage::Reader() const {
   if (mask_) {
     reader.mask = mask_->pixels();
     reader.maskSize = mask_->geometry().size;
-    reader.toMaskIndex = mask_->geometry().PhysicalToIndex() * image_.geometry().IndexToPhysical();
+    if (!LacksHeaderOf(image_.geometry(), mask_->geometry())) {
+      reader.toMaskIndex = mask_->geometry().PhysicalToIndex() * image_.geometry().IndexToPhysical();
+    }
   }
   return reader;
 }

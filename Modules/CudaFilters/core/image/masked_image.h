@@ -58,7 +58,7 @@ VoxelStatistics Measure(const Executor& executor, const Volume& volume);
 std::string Checksum(const Executor& executor, const ResidentImage& image);
 
 /// An input to a metric: an image with an optional mask. As in ITK, the mask may have a grid of its own; a voxel is
-/// inside it where the nearest mask voxel is not zero.
+/// inside it where the nearest mask voxel is not zero. One that only lacks the image's header lies on the image's grid.
 class MaskedImage {
  public:
   /// `role` is "fixed" or "moving". Throws `InputError` unless the usable voxels hold two different values.

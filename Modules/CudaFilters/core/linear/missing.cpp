@@ -85,39 +85,52 @@ Meeting Meet(const MaskedImage& own, const Surround& surround, const MaskedImage
   return meeting;
 }
 
-// From the voxels of the fixed image to those of the moving one, with the middle of one grid on that of the other.
-Affine GridOntoGrid(const ResidentPair& pair) {
-  Affine map;
-  for (int axis = 0; axis < 3; ++axis) {
-    map.offset[axis] = std::trunc(0.5 * static_cast<double>(pair.moving.image().geometry().size[axis] -
-                                                            pair.fixed.image().geometry().size[axis]));
-  }
-  return map;
+// From the voxels of the fixed image to those of the moving one.
+Affine IndexMap(const ResidentPair& pair, const Affine& linear) {
+  return pair.moving.image().geometry().PhysicalToIndex() * linear * pair.fixed.image().geometry().IndexToPhysical();
 }
 
-// The share of the fixed outline at which the moving image ends too, to the voxel, where `map` takes its indices.
-double Coincidence(const ResidentPair& pair, const Surround& fixed, const Surround& moving, const Affine& map) {
-  if (!fixed.HasOutline() || !moving.HasOutline()) {
-    return 0;
+// The whole voxels by which one grid lies within the other: by the headers if one is a crop, and else in its middle.
+Vec3 GridShift(const ResidentPair& pair) {
+  const Affine stated = IndexMap(pair, {});
+  const Vec3 excess = ToVec3(pair.moving.image().geometry().size) - ToVec3(pair.fixed.image().geometry().size);
+  Vec3 shift;
+  for (int axis = 0; axis < 3; ++axis) {
+    const double whole = std::round(stated.offset[axis]);
+    const bool cropped = excess[axis] != 0 && std::abs(stated.offset[axis] - whole) < 0.01;
+    shift[axis] = cropped ? whole : std::trunc(excess[axis] / 2);
   }
-  std::vector<Vec3> looks;
-  for (const OutlinePoint& point : fixed.outline) {
-    Vec3 index = Widened(point.index);
-    looks.push_back(map(index));
-    index[point.face / 2] += point.face % 2 == 0 ? -1 : 1;
-    looks.push_back(map(index));
-  }
-  const std::vector<double> values = pair.moving.ValuesAt(looks);
-  double seen = 0;
-  double ends = 0;
-  for (auto inside = values.begin(); inside != values.end(); inside += 2) {
-    if (!std::isnan(inside[0] + inside[1])) {
-      ++seen;
-      ends += !IsBlank(inside[0], moving.value) && IsBlank(inside[1], moving.value) ? 1 : 0;
-    }
-  }
-  return ends / std::max<double>(seen, Surround::kFewestOutlinePoints);
+  return shift;
 }
+
+// The part of the fixed outline at which the moving image ends too, on the same voxel.
+struct Coincidence {
+  Coincidence(const ResidentPair& pair, const Surround& fixed, const Surround& moving) : shift(GridShift(pair)) {
+    if (!fixed.HasOutline() || !moving.HasOutline()) {
+      return;
+    }
+    std::vector<Vec3> looks;
+    for (const OutlinePoint& point : fixed.outline) {
+      Vec3 index = Widened(point.index) + shift;
+      looks.push_back(index);
+      index[point.face / 2] += point.face % 2 == 0 ? -1 : 1;
+      looks.push_back(index);
+    }
+    const std::vector<double> values = pair.moving.ValuesAt(looks);
+    std::size_t seen = 0;
+    for (std::size_t at = 0; at < values.size(); at += 2) {
+      seen += std::isnan(values[at] + values[at + 1]) ? 0 : 1;
+      if (!std::isnan(values[at]) && !IsBlank(values[at], moving.value) && IsBlank(values[at + 1], moving.value)) {
+        points.push_back(fixed.outline[at / 2]);
+      }
+    }
+    share = static_cast<double>(points.size()) / static_cast<double>(std::max(seen, Surround::kFewestOutlinePoints));
+  }
+
+  Vec3 shift;
+  std::vector<OutlinePoint> points;
+  double share = 0;
+};
 
 }  // namespace
 
@@ -132,18 +145,22 @@ bool LeaveOutPadding(ResidentPair& pair) {
   const auto rims = FindSharedRim(fixed, pair.fixed.image().geometry(), moving, pair.moving.image().geometry());
   LeaveOutPadding(pair.fixed, fixed, rims[0]);
   LeaveOutPadding(pair.moving, moving, rims[1]);
-  return Coincidence(pair, fixed, moving, GridOntoGrid(pair)) > kLeastCoincidence;
+  return Coincidence(pair, fixed, moving).share > kLeastCoincidence;
 }
 
+// A motion of a tenth of a voxel would take a tenth of a subject's own outline onto other voxels.
 bool OutlineStaysBehind(const ResidentPair& pair, const Affine& linear) {
-  constexpr double kWhole = 0.95;  // No subject lies as still as that.
-  constexpr double kMostKept = 0.6;
-  const Surround fixed(pair.fixed);
-  const Surround moving(pair.moving);
-  const double onGrid = Coincidence(pair, fixed, moving, GridOntoGrid(pair));
-  const Affine map =
-      pair.moving.image().geometry().PhysicalToIndex() * linear * pair.fixed.image().geometry().IndexToPhysical();
-  return onGrid > kWhole || Coincidence(pair, fixed, moving, map) < kMostKept * onGrid;
+  constexpr double kLeastMotion = 0.1;
+  constexpr double kClearMotion = 0.6;
+  const Coincidence same(pair, Surround(pair.fixed), Surround(pair.moving));
+  const Affine map = IndexMap(pair, linear);
+  double motion = 0;
+  for (const OutlinePoint& point : same.points) {
+    const Vec3 index = Widened(point.index);
+    motion += std::min(std::abs((map(index) - index - same.shift)[point.face / 2]), 1.0) /
+              static_cast<double>(same.points.size());
+  }
+  return motion > std::min(kLeastMotion + 3 * (1 - same.share), kClearMotion);
 }
 
 void LeaveOutBlank(ResidentPair& pair) {

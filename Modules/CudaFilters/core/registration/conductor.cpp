@@ -2,6 +2,7 @@
 
 #include "core/image/backend_choice.h"
 #include "core/image/fill.h"
+#include "core/linear/lettering.h"
 #include "core/linear/missing.h"
 #include "core/registration/deformer.h"
 #include "core/registration/guidance.h"
@@ -300,7 +301,8 @@ RegistrationResult Register(const ImagePair& images, const RegistrationSettings&
   result.settings = used;
 
   const Executor executor(Settle(context, CostOf(images, used).With(warped)));
-  Conductor conductor(executor, context, images, constants, result);
+  ImagePair masked = images;
+  Conductor conductor(executor, context, masked, constants, result);
   result.backend = executor.backend();
   result.device = executor.DeviceName();
   if (Deformations(used) > 0) {
@@ -308,18 +310,25 @@ RegistrationResult Register(const ImagePair& images, const RegistrationSettings&
   }
   conductor.Observe("load", 0, false);
 
-  ResidentPair pair(executor, images);
-  result.fixed = Summarize(executor, images.fixed, images.fixedMask, pair.fixed);
-  result.moving = Summarize(executor, images.moving, images.movingMask, pair.moving);
+  std::optional<ResidentPair> pair(std::in_place, executor, images);
+  const std::vector<std::uint8_t> lettering =
+      images.fixedMask || images.movingMask ? std::vector<std::uint8_t>() : MaskOfLettering(*pair);
+  if (!lettering.empty()) {
+    masked.fixedMask = ViewOf(lettering.data(), images.fixed.geometry);
+    masked.movingMask = ViewOf(lettering.data(), images.moving.geometry);
+    pair.emplace(executor, masked);
+  }
+  result.fixed = Summarize(executor, images.fixed, images.fixedMask, pair->fixed);
+  result.moving = Summarize(executor, images.moving, images.movingMask, pair->moving);
   result.centre = images.fixed.geometry.Centre();
   result.settings.fill = used.fill ? *used.fill : DefaultFill(images.moving, context);
   conductor.Observe("load", 0.05, true);
 
-  const TransformChain chain = conductor.Run(pair);
+  const TransformChain chain = conductor.Run(*pair);
 
   if (warped) {
     const ResidentOutput output(executor, *warped, "The warped image");
-    Resample(executor, pair.moving.image(), output, {chain, Interpolation::Linear, *result.settings.fill});
+    Resample(executor, pair->moving.image(), output, {chain, Interpolation::Linear, *result.settings.fill});
     output.Deliver();
     conductor.Finish("warp");
   }

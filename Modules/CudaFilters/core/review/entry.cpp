@@ -2,6 +2,7 @@
 #include <fstream>
 
 #include "core/base/names.h"
+#include "core/formats/reading.h"
 #include "core/image/grids.h"
 #include "core/image/masked_image.h"
 #include "core/report/outputs.h"
@@ -241,18 +242,22 @@ class EntryMaker {
                       [&](const fs::path& file) { return fs::equivalent(file, place, absent); })) {
         continue;
       }
-      ImageView fixed = OnGrid(Read(place, false).first, grid);
-      // The subjects of a study often share their files' names and their grid.
-      Context context;
-      context.backend = Backend::Host;
-      const Executor executor(context);
-      if (const Json checksum = At("/fixed/checksum");
-          checksum.is_null() || checksum == Checksum(executor, {executor, fixed, "The fixed image"})) {
+      if (ImageView fixed = Read(place, false).first; IsOn(fixed, grid) && HasStatedValues(fixed, path)) {
         entry_["facts"].push_back(Json::array({"Fixed", path}));
         return fixed;
       }
     }
-    throw InputError(Concat("The fixed image '", name, "' was not found with the values it had, so it is not shown."));
+    throw InputError(Concat("The fixed image '", name, "' was not found, or has changed, so it is not shown."));
+  }
+
+  // The subjects of a study often share their files' names and their grid. Two decoders of JPEG give different values.
+  bool HasStatedValues(const ImageView& fixed, const std::string& path) const {
+    Context context;
+    context.backend = Backend::Host;
+    const Executor executor(context);
+    const Json checksum = At("/fixed/checksum");
+    return checksum.is_null() || formats::FormatOfName(path) == "JPEG" ||
+           checksum == Checksum(executor, {executor, fixed, "The fixed image"});
   }
 
   std::optional<TransformChain> ReadDeformation(int dimension) const {
@@ -299,10 +304,14 @@ class EntryMaker {
     entry_["picture"] = codecs_.encode(raster, false);
   }
 
-  static ImageView OnGrid(const ImageView& image, const Geometry& grid) {
+  static bool IsOn(const ImageView& image, const Geometry& grid) {
     // NIfTI rounds a grid to floats.
-    if (image.geometry.dimension != grid.dimension || image.geometry.size != grid.size ||
-        !(GridMismatch(image.geometry, grid) < 0.1)) {
+    return image.geometry.dimension == grid.dimension && image.geometry.size == grid.size &&
+           GridMismatch(image.geometry, grid) < 0.1;
+  }
+
+  static ImageView OnGrid(const ImageView& image, const Geometry& grid) {
+    if (!IsOn(image, grid)) {
       throw InputError(Describe("The image", image) + " is not on the grid of this result, so it is not shown.");
     }
     return image;

@@ -32,11 +32,8 @@ void RequireLabelsOn(const ImageView& image, const std::string& role, const Imag
     return InputError(Concat(Describe("The label map", labels), fault, Describe(role, image),
                              "; give labels in that image's space."));
   };
-  Geometry bare;
-  bare.dimension = grid.dimension;
-  bare.size = image.geometry.size;
-  if (IsSameGrid(grid, bare)) {
-    throw refusal(" has no origin, spacing or direction, but the size of ");
+  if (LacksHeaderOf(image.geometry, grid)) {
+    throw refusal(" lacks the origin, spacing or direction, but has the size, of ");
   }
   const HostImage readable(labels, context);
   const Affine toImage = image.geometry.PhysicalToIndex() * grid.IndexToPhysical();

@@ -83,6 +83,19 @@ void MergeSegments(SegmentFields& all, const SegmentFields& more, const std::str
   }
 }
 
+void RequireSameLabels(const SegmentFields& fixed, const SegmentFields& moving) {
+  const SegmentNames others = SegmentsOf(moving, 1);
+  for (const auto& segment : SegmentsOf(fixed, 1)) {
+    const auto namesake =
+        std::find_if(others.begin(), others.end(), [&](const auto& other) { return other.second == segment.second; });
+    if (namesake != others.end() && std::find(others.begin(), others.end(), segment) == others.end()) {
+      throw InputError(Concat("The fixed guide has '", segment.second, "' as label ", segment.first.second,
+                              " and the moving one as label ", namesake->first.second,
+                              "; give each segment the same label in both."));
+    }
+  }
+}
+
 std::vector<std::string> RegionNames(const std::vector<LabelRegion>& regions, const SegmentFields& fields, int layers) {
   const SegmentNames segments = SegmentsOf(fields, layers);
   std::vector<std::string> names;

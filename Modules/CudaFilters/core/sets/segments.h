@@ -16,6 +16,9 @@ SegmentFields SegmentsOn(const Geometry& grid, SegmentFields fields);
 /// give one name to different labels or one label to different names.
 void MergeSegments(SegmentFields& all, const SegmentFields& more, const std::string& subject);
 
+/// Throws `InputError` if a fixed and a moving guide give one segment's name to different labels.
+void RequireSameLabels(const SegmentFields& fixed, const SegmentFields& moving);
+
 /// A region is called by its segment's name or else by its label, and by its place too where that alone is ambiguous.
 std::vector<std::string> RegionNames(const std::vector<LabelRegion>& regions, const SegmentFields& fields, int layers);
 

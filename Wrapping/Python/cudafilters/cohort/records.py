@@ -108,9 +108,9 @@ def _report_in(folder: Path) -> dict[str, Any]:
 
 
 def _is_a_pair(folder: Path) -> bool:
-    """Another command's result takes the thumbnail's place, but leaves the record."""
+    """Another command's result takes the report's place, but leaves the record. Release 0.1.0 listed no outputs."""
     listed = _report_in(folder).get("outputs")
-    return os.path.isfile(folder / THUMBNAIL) and (listed is None or THUMBNAIL in str(listed))
+    return os.path.isfile(folder / RECORD) if listed is None else THUMBNAIL in str(listed)
 
 
 def _sizes(folder: Path) -> dict[str, int]:

@@ -75,8 +75,8 @@ def _column_of(heading: str) -> str:
 
 
 def _is_remark(line: str) -> bool:
-    """A comment, or one of Markdown's fences and rules."""
-    return bool(re.match(r"\s*(#|```)|[-|: ]*---[-|: ]*$", line))
+    """A comment, or one of Markdown's fences and rules. A spreadsheet's error, such as #N/A, is a cell."""
+    return bool(re.match(r"\s*(#(?!N/A|[A-Z/0]+[!?])|```)|[-|: ]*---[-|: ]*$", line))
 
 
 def _find_header(lines: list[str], subject: str) -> tuple[int, str]:
