@@ -270,8 +270,10 @@ def test_two_arrays_both_take_the_grid_of_a_mask_or_a_kernels_order(tmp_path: Pa
     scan, moved = image.get_fdata(), scene(FIXED_GRID, rigid(5, (2, 1, 0))).array.T
     mask = type(image)(np.ones(scan.shape, np.uint8), image.affine)
     assert cf.mutual_information(scan, scan, mask=mask) == pytest.approx(cf.mutual_information(scan, scan))
-    for role in ("fixed_mask", "moving_mask"):
-        result = cf.register(scan, moved, initial="header", **{role: mask})
+    part = scan > np.median(scan)
+    assert cf.mutual_information(scan, image, mask=part) == pytest.approx(cf.mutual_information(scan, scan, mask=part))
+    for role, moving in (("fixed_mask", moved[:-2]), ("moving_mask", moved)):
+        result = cf.register(scan, moving, initial="header", **{role: mask})
         assert largest_error(result.transform, rigid(5, (2, 1, 0))) < 0.3
     kernel = noise((3, 5, 1))
     np.testing.assert_allclose(cf.convolve(scan, type(image)(kernel, None)), cf.convolve(scan, kernel), 1e-4, 1e-3)

@@ -48,6 +48,14 @@ def test_what_is_burnt_into_both_pictures_does_not_hold_them(register: Register,
     assert np.linalg.norm(found["matrix"] @ centre + found["offset"] - centre - SHIFT) < 1
 
 
+def test_still_spots_are_not_taken_for_lettering() -> None:
+    random = np.random.default_rng(2)
+    spots = 9000 * ndimage.gaussian_filter((random.random((200, 200)) < 0.003).astype(float), 1.2)
+    fixed, moving = (np.clip(spots + random.normal(40, 8, spots.shape), 0, 255) for _ in range(2))
+    result = cf.register(fixed, moving)
+    assert result.report["motion"]["distance_mm"] < 0.2 and not result.report["fixed"]["notes"]
+
+
 @pytest.mark.parametrize("mask", ["grey.png", "clear.png"])
 def test_a_painted_mask_fits_a_picture_with_dots_per_inch(register: Register, mask: str) -> None:
     Image.fromarray(picture()).save("a.tif", dpi=(300, 300))

@@ -24,7 +24,7 @@ VOLUME = centred_grid((24, 22, 20), (4, 4.2, 4.4))
 
 
 def run_recipe(page: str, heading: str) -> None:
-    text = (Path(__file__).parents[2] / "Documentation" / page).read_text()
+    text = (Path(__file__).parents[2] / "Documentation" / page).read_text("utf-8")
     script = re.findall(r"```sh\n(.*?)```", text.partition(f"## {heading}\n")[2], re.DOTALL)[0]
     path = f"{Path(os.environ['CUDAFILTERS_COMMAND']).parent}:{os.environ['PATH']}"
     subprocess.run(["bash", "-ec", script], check=True, env=os.environ | {"PATH": path})

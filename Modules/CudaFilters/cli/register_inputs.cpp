@@ -1,6 +1,7 @@
 #include "cli/register_inputs.h"
 
 #include "core/formats/fields.h"
+#include "core/image/grids.h"
 #include "core/image/interpolation.h"
 #include "core/sets/label_checks.h"
 #include "core/sets/segments.h"
@@ -26,7 +27,7 @@ void RefusePixels(const io::PointList& list, const std::string& path, const io::
       return IsInside(toIndex({{point[0], point[1], 0}}), grid.size);
     }));
   };
-  if (grid.dimension == 2 && 2 * count(grid.PhysicalToIndex()) < list.points.size() &&
+  if (IsPictureGrid(grid) && 2 * count(grid.PhysicalToIndex()) < list.points.size() &&
       count({}) == list.points.size()) {
     throw InputError(Concat("The point file '", path, "' seems to count pixels, but '", image.name, "' has pixels of ",
                             grid.spacing[0], " mm; give the points in millimetres."));

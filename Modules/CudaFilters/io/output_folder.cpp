@@ -118,6 +118,7 @@ void OutputFolder::Deliver(const Writer& write, bool result) {
       RequireReplaceable(folder_ / file.filename());
       RequireRoomToSpare(file);
     }
+    formats::RequireNoImageSpoiled(staging_);
     if (result) {
       outputs::PublishResult(staging_, [this](const fs::path& file) { return IsInput(file); });
     } else {

@@ -9,7 +9,7 @@ from ._calls import Job, Progress
 from ._register import _beside
 from ._results import Judged
 from ._sets import take_labels
-from ._sources import Kept, Source, one_volume, require_same_grid, share_space, take
+from ._sources import Kept, Source, one_volume, require_same_grid, share_space, spread_space, take
 from ._writing import write_simpleitk
 
 
@@ -64,10 +64,7 @@ def fuse(
         if pair[1].grid is None:
             require_same_grid(*pair)
         pairs.append(pair)
-    for _ in range(2):  # Plain arrays may have got a grid from any atlas's labels.
-        for scan, labels in pairs:
-            share_space(target, scan)
-            share_space(scan, labels)
+    spread_space([target], *map(list, pairs))
     sources = [target, *(source for pair in pairs for source in pair)]
     job = Job(backend, threads, progress, *sources)
     types = {labels.dtype for _, labels in pairs}

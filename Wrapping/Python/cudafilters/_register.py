@@ -12,7 +12,7 @@ from ._arrays import host_numbers
 from ._calls import Job, Progress
 from ._core import InputError
 from ._results import PairResult
-from ._sources import Kept, Source, one_volume, require_same_grid, share_space, take
+from ._sources import Kept, Source, one_volume, require_same_grid, share_space, spread_space, take
 from ._transforms import fields_of, files_in, start_of, take_points, views_of
 from ._writing import write_simpleitk
 
@@ -176,13 +176,12 @@ def register(
         maps = zip((first, second), _both(guide_labels, "guide_labels"), strict=True)
         guides = [_companion(image, labels, f"guide_labels[{side}]") for side, (image, labels) in enumerate(maps)]
         _core.require_same_labels(*(guide.segments() for guide in filter(None, guides)))
-    # Two plain arrays may have got a grid from any one of those.
-    for image, others in (
-        (first, [second, masks[0], guides[0], *(channel[0] for channel in further)]),
-        (second, [masks[1], guides[1], *(channel[1] for channel in further)]),
-    ):
-        for other in filter(None, others):
-            share_space(image, other)
+    spread_space(
+        *(
+            list(filter(None, (image, masks[side], guides[side], *(channel[:2][side] for channel in further))))
+            for side, image in enumerate((first, second))
+        )
+    )
     search, start = start_of(initial, "header", first.dimension)
     inputs = [first, second, *filter(None, masks + guides), *(source for channel in further for source in channel[:2])]
     options: dict[str, object] = {

@@ -14,7 +14,7 @@ from ._arrays import NUMPY, STAND_INS, NumPy, take_array
 from ._core import InputError
 from ._decoders import printable
 from ._grids import Grid, Image, no_image, unit_grid
-from ._kinds import ITK, PLACED, SIMPLE_ITK, Kind, Parts, kind_of
+from ._kinds import PLACED, SIMPLE_ITK, Kind, Parts, kind_of
 from ._reading import pass_on_kind, provenance_of, read
 
 _WANTED = "a SimpleITK, ITK or nibabel image, a NumPy, CuPy or PyTorch array, or a path"
@@ -211,6 +211,17 @@ def share_space(first: Source, second: Source) -> None:
             f"{image.argument}; give it that shape, or a place in space with cudafilters.Image."
         )
     plain.grid = image.grid
+
+
+def spread_space(*families: list[Source]) -> None:
+    """Each list is an image with its masks and the like. Plain arrays of any size join the space that one has found."""
+    everyone = [source for family in families for source in family]
+    for family in families:
+        placed = next((source for source in (*family, *everyone) if source.grid is not None), None)
+        for plain in family:
+            if placed is not None and plain.grid is None:
+                in_order_of(placed, plain)
+                plain.grid = placed.placed()._replace(size=plain.size)
 
 
 def require_same_grid(first: Source, other: Source) -> None:

@@ -40,6 +40,7 @@ def staged(folder: Path, inputs: Iterable[str | None] = (), *, is_result: bool =
         for output in (folder / name for name in names if (folder / name).exists()):
             if not output.is_file() or any(output.samefile(path) for path in existing):
                 raise InputError(f"The output '{output}' would replace a folder or an input; choose another place.")
+        _core.require_no_image_spoiled(staging)
         if is_result:
             _core.publish_result(str(staging.absolute()), existing)
         else:

@@ -1,6 +1,7 @@
 #include <nanobind/stl/filesystem.h>
 
 #include "binding.h"
+#include "core/formats/companions.h"
 #include "core/pictures/panels.h"
 #include "core/report/outputs.h"
 #include "core/report/publishing.h"
@@ -42,6 +43,7 @@ void BindResults(nb::module_& module) {
   module.attr("CONFIDENCE") = outputs::kConfidence;
   module.attr("REGISTRATION_OUTPUTS") = outputs::OfRegistration();
 
+  module.def("require_no_image_spoiled", formats::RequireNoImageSpoiled);
   module.def("require_same_labels", RequireSameLabels);
   module.def("as_member", outputs::AsMember);
 

@@ -19,11 +19,12 @@ TiffStack::TiffStack(const std::string& path, const std::string& subject) : subj
   double least = 0;
   ForEachTiffPage(path, [&](const TiffPage& page) {
     const TiffPage& first = pages_.empty() ? page : pages_.front();
+    RequireWithinLimit(page.Number(kTiffWidth, 0) * page.Number(kTiffHeight, 0), subject);
     RequireRoom(least += page.LeastBytes(), fileBytes);
     if (!first.Has(kTiffLsm)) {  // Zeiss states the lengths before compression.
       page.RequireWhole(fileBytes);
     }
-    if (page.IsImage()) {
+    if (page.IsImage() || (pages_.empty() && page.next == 0)) {
       for (const TiffTag tag : {kTiffWidth, kTiffHeight, kTiffBits, kTiffSamples}) {
         if (page.Number(tag, 1) != first.Number(tag, 1)) {
           throw InputError(subject + " has pages of different sizes or pixel types; save one level of it by itself.");
@@ -33,7 +34,7 @@ TiffStack::TiffStack(const std::string& path, const std::string& subject) : subj
     }
   });
   if (pages_.empty()) {
-    throw InputError(subject + " holds only previews; save the full image.");
+    throw Damage("it has no page");
   }
   const TiffPage& first = pages_.front();
   const std::string description = first.Bytes(kTiffDescription);

@@ -4,6 +4,7 @@ namespace cudafilters::formats {
 namespace {
 
 constexpr int kBlackIsZero = 1;
+constexpr int kRgb = 2;
 
 struct Tiling {
   explicit Tiling(const TiffPage& page) {
@@ -75,8 +76,8 @@ class TiffWriter {
 bool NeedsUntiling(const TiffPage& page) {
   const double bits = page.Number(kTiffBits, 1);
   const bool grey = page.Number(kTiffSamples, 1) == 1 && page.Number(kTiffPhotometric, kBlackIsZero) <= kBlackIsZero;
-  const bool plain = page.Number(kTiffOrientation, 1) == 1 && (grey || page.Number(kTiffPlanar, 1) == 1);
-  return page.Has(kTiffTileOffsets) && plain && (bits > 8 || (grey && bits == 8));
+  const bool rgb = page.Number(kTiffPhotometric, 0) == kRgb && page.Number(kTiffPlanar, 1) == 1;
+  return page.Has(kTiffTileOffsets) && page.Number(kTiffOrientation, 1) == 1 && (grey ? bits >= 8 : rgb && bits > 8);
 }
 
 void WriteTilesAsStrips(const std::string& path, const std::vector<TiffPage>& pages, const std::string& tall) {

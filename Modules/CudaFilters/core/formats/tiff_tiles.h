@@ -3,7 +3,7 @@
 #include "core/formats/image.h"
 #include "core/formats/tiff_page.h"
 
-// ITK reads a tiled TIFF file only as 8-bit colour. A tile is coded just as a strip is, so it is given one tall grey
+// ITK reads a tiled TIFF file only as 8-bit colour. A tile is coded just as a strip is, so it is given one tall
 // page whose strips are the tiles.
 
 namespace cudafilters::formats {

@@ -5,6 +5,17 @@
 #include "core/base/error.h"
 
 namespace cudafilters {
+namespace {
+
+Geometry Unplaced(const Geometry& like, double spacing) {
+  Geometry grid;
+  grid.dimension = like.dimension;
+  grid.size = like.size;
+  std::fill_n(grid.spacing.entries.begin(), grid.dimension, spacing);
+  return grid;
+}
+
+}  // namespace
 
 double GridMismatch(const Geometry& a, const Geometry& b) {
   const Affine map = a.PhysicalToIndex() * b.IndexToPhysical();
@@ -16,16 +27,16 @@ bool IsSameGrid(const Geometry& a, const Geometry& b) {
   return a.size == b.size && GridMismatch(a, b) <= 0.01;
 }
 
+bool IsPictureGrid(const Geometry& grid) {
+  // Round spacings such as 0.2 mm are multiples of 127 dots per inch.
+  const double dots = 25.4 / grid.spacing[0];
+  const bool printed = std::abs(std::remainder(dots, 1)) < 1e-5 * dots && std::abs(std::remainder(dots, 127)) > 0.5;
+  return grid.dimension == 2 && IsSameGrid(grid, Unplaced(grid, printed ? grid.spacing[0] : 1));
+}
+
 bool LacksHeaderOf(const Geometry& image, const Geometry& other) {
-  const auto bare = [&](const Vec3& spacing) {
-    Geometry grid;
-    grid.dimension = image.dimension;
-    grid.size = image.size;
-    grid.spacing = spacing;
-    return grid;
-  };
-  const bool pictures = image.dimension == 2 && IsSameGrid(image, bare(image.spacing));
-  return !IsSameGrid(image, other) && IsSameGrid(other, bare(pictures ? other.spacing : Vec3{{1, 1, 1}}));
+  return image.size == other.size && !IsSameGrid(image, other) &&
+         (IsSameGrid(other, Unplaced(other, 1)) || (IsPictureGrid(image) && IsPictureGrid(other)));
 }
 
 Geometry WithSpacing(const Geometry& image, const std::vector<double>& spacing, std::int64_t valuesPerVoxel,

@@ -15,8 +15,10 @@ double GridMismatch(const Geometry& a, const Geometry& b);
 /// Whether voxels that are paired by their index lie at the same places, to a hundredth of a voxel.
 bool IsSameGrid(const Geometry& a, const Geometry& b);
 
-/// Whether `other` has the size of `image` but not its grid, and only because it states no place of its own. Pictures
-/// state none, though some have a spacing from their dots per inch.
+/// Whether it is what a picture's file gives: no place, and a spacing of 1 or of some dots per inch.
+bool IsPictureGrid(const Geometry& grid);
+
+/// Whether `other` has the size of `image` but not its grid, and only because it states no place of its own.
 bool LacksHeaderOf(const Geometry& image, const Geometry& other);
 
 /// The same field of view, as nearly as whole voxels can keep it about its centre, with one spacing or one for each

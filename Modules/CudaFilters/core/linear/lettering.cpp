@@ -1,5 +1,7 @@
 #include "core/linear/lettering.h"
 
+#include "core/linear/missing.h"
+
 namespace cudafilters {
 namespace {
 
@@ -42,9 +44,7 @@ bool IsLettering(const Strokes& fixed, const Strokes& moving, Tone tone) {
   return counts[3] >= std::max({kFewestShared, counts[1], counts[2]}) && greys > 5 * counts[3];
 }
 
-}  // namespace
-
-std::vector<std::uint8_t> MaskOfLettering(const ResidentPair& pair) {
+std::vector<std::uint8_t> MaskOfSharedStrokes(const ResidentPair& pair) {
   constexpr std::int64_t kMostPixels = 1 << 25;
   constexpr std::int64_t kHalo = 2;
   const Index3& size = pair.fixed.image().geometry().size;
@@ -70,6 +70,32 @@ std::vector<std::uint8_t> MaskOfLettering(const ResidentPair& pair) {
     }
   }
   return std::count(mask.begin(), mask.end(), 1) > Product(size) / 10 ? mask : std::vector<std::uint8_t>();
+}
+
+}  // namespace
+
+ImagePair Under(const std::vector<std::uint8_t>& mask, ImagePair images) {
+  images.fixedMask = ViewOf(mask.data(), images.fixed.geometry);
+  images.movingMask = ViewOf(mask.data(), images.moving.geometry);
+  return images;
+}
+
+// Vessels or spots that have not moved coincide too, and may be all that there is to see.
+std::vector<std::uint8_t> FindLettering(const Executor& executor, const ImagePair& images, const ResidentPair& pair,
+                                        const LinearPlan& plan) {
+  constexpr double kLeastPixels = 1.5;
+  const std::vector<std::uint8_t> mask =
+      images.fixedMask || images.movingMask ? std::vector<std::uint8_t>() : MaskOfSharedStrokes(pair);
+  if (mask.empty()) {
+    return {};
+  }
+  ResidentPair rest(executor, Under(mask, images));
+  LeaveOutPadding(rest);
+  const LinearResult trial =
+      AlignLinearly(executor, rest, plan, [&](auto... /*news*/) { executor.ThrowIfCancelled(); });
+  const Vec3 half = 0.5 * (ToVec3(images.fixed.geometry.size) - Vec3{{1, 1, 1}});
+  const double moved = RmsDistance(pair.IndexMap(trial.transform), {}, {Diagonal(half), half});
+  return !trial.verdict.Doubtful() && moved > kLeastPixels ? mask : std::vector<std::uint8_t>();
 }
 
 }  // namespace cudafilters

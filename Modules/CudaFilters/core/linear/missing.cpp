@@ -85,14 +85,9 @@ Meeting Meet(const MaskedImage& own, const Surround& surround, const MaskedImage
   return meeting;
 }
 
-// From the voxels of the fixed image to those of the moving one.
-Affine IndexMap(const ResidentPair& pair, const Affine& linear) {
-  return pair.moving.image().geometry().PhysicalToIndex() * linear * pair.fixed.image().geometry().IndexToPhysical();
-}
-
 // The whole voxels by which one grid lies within the other: by the headers if one is a crop, and else in its middle.
 Vec3 GridShift(const ResidentPair& pair) {
-  const Affine stated = IndexMap(pair, {});
+  const Affine stated = pair.IndexMap({});
   const Vec3 excess = ToVec3(pair.moving.image().geometry().size) - ToVec3(pair.fixed.image().geometry().size);
   Vec3 shift;
   for (int axis = 0; axis < 3; ++axis) {
@@ -153,7 +148,7 @@ bool OutlineStaysBehind(const ResidentPair& pair, const Affine& linear) {
   constexpr double kLeastMotion = 0.1;
   constexpr double kClearMotion = 0.6;
   const Coincidence same(pair, Surround(pair.fixed), Surround(pair.moving));
-  const Affine map = IndexMap(pair, linear);
+  const Affine map = pair.IndexMap(linear);
   double motion = 0;
   for (const OutlinePoint& point : same.points) {
     const Vec3 index = Widened(point.index);

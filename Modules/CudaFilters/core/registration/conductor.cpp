@@ -311,15 +311,16 @@ RegistrationResult Register(const ImagePair& images, const RegistrationSettings&
   conductor.Observe("load", 0, false);
 
   std::optional<ResidentPair> pair(std::in_place, executor, images);
-  const std::vector<std::uint8_t> lettering =
-      images.fixedMask || images.movingMask ? std::vector<std::uint8_t>() : MaskOfLettering(*pair);
+  const std::vector<std::uint8_t> lettering = FindLettering(executor, images, *pair, PlanLinear(used, constants));
   if (!lettering.empty()) {
-    masked.fixedMask = ViewOf(lettering.data(), images.fixed.geometry);
-    masked.movingMask = ViewOf(lettering.data(), images.moving.geometry);
+    masked = Under(lettering, images);
     pair.emplace(executor, masked);
   }
   result.fixed = Summarize(executor, images.fixed, images.fixedMask, pair->fixed);
   result.moving = Summarize(executor, images.moving, images.movingMask, pair->moving);
+  if (!lettering.empty()) {
+    result.fixed.notes.emplace_back("Text or lines that are burnt into both pictures were left out.");
+  }
   result.centre = images.fixed.geometry.Centre();
   result.settings.fill = used.fill ? *used.fill : DefaultFill(images.moving, context);
   conductor.Observe("load", 0.05, true);

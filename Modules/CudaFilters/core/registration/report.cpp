@@ -13,7 +13,7 @@ using report::ToJson;
 Json ToJson(const InputSummary& input) {
   const Geometry& grid = input.geometry;
   return {{"name", input.name},
-          {"checksum", input.checksum},
+          {"checksum", input.checksum.empty() ? Json() : Json(input.checksum)},
           {"mask", input.maskName ? Json(*input.maskName) : Json()},
           {"size", ListOf(grid.size, grid.dimension)},
           {"spacing_mm", ListOf(grid.spacing, grid.dimension)},

@@ -12,7 +12,6 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "core/formats/companions.h"
 #include "core/report/outputs.h"
 
 namespace cudafilters::outputs {
@@ -90,7 +89,6 @@ void Prepare(const fs::path& staged, const fs::path& replaced) {
 
 // `clear` runs in the same turn, before the first file moves. A report tells of the other files, so it comes last.
 void MoveIntoPlace(const fs::path& staging, const std::function<void()>& clear) {
-  formats::RequireNoImageSpoiled(staging);
   const fs::path folder = staging.parent_path();
   std::vector<fs::path> files(fs::directory_iterator(staging), {});
   std::stable_partition(files.begin(), files.end(), [](const fs::path& file) { return file.filename() != kReport; });

@@ -7,7 +7,7 @@
 
 // Moves finished files from a staging folder into the folder that holds it. They are on the disk first, and each takes
 // the mode and the group of the file that it replaces. Calls on one folder take turns, also across processes. All throw
-// `std::system_error`, or `InputError` rather than replace part of another image. They need POSIX.
+// `std::system_error`, and need POSIX.
 
 namespace cudafilters::outputs {
 

@@ -13,6 +13,11 @@ struct ResidentPair {
       : fixed(executor, SameDimension(images).fixed, images.fixedMask, prefix + "fixed"),
         moving(executor, images.moving, images.movingMask, prefix + "moving") {}
 
+  /// From the voxels of the fixed image to those of the moving one.
+  Affine IndexMap(const Affine& linear) const {
+    return moving.image().geometry().PhysicalToIndex() * linear * fixed.image().geometry().IndexToPhysical();
+  }
+
   MaskedImage fixed;
   MaskedImage moving;
 

@@ -259,6 +259,7 @@ std::optional<RegistrationResult> TemplateBuilder::Visit(std::size_t member, con
     result = Register({fixed, image}, settings, {}, s.Quiet(context));
     if (pass == Pass::Results) {
       Correct(executor, s.current, s.correction, s.ledger.meanPose, *result);
+      result->fixed.checksum.clear();  // It is that of the template before the correction.
     } else {
       standing.doubts = result->verdict.doubts;
     }
