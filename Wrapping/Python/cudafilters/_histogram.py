@@ -102,7 +102,8 @@ def _ranges(limits: Any, images: int) -> list[tuple[float, float] | None]:
 def _count(images: list[Source], bins: Any, limits: Any, mask: Any, *settings: Any) -> Any:
     first, joint = images[0], len(images) > 1
     sources = images if mask is None else [*images, take_values(mask, "mask")]
-    for source in sorted(sources[1:], key=lambda other: other.grid is None):  # A mask may give two plain arrays their grid.
+    # Whichever has a grid gives it to the first, and that to the rest.
+    for source in sorted(sources[1:], key=lambda other: other.grid is None):
         require_same_grid(first, source)
     if not 1 <= first.dimension <= 3:
         for source in sources:

@@ -211,9 +211,8 @@ class Nibabel(Kind):
         array = array.transpose(*range(array.ndim - vector)[::-1], *[-1] * vector)
         size = spatial_size(array.shape, vector, argument)
         zooms = [float(zoom) for zoom in (*image.header.get_zooms(), 1)[:3]]
-        grid = as_grid(
-            _core.nifti_grid(_affine_of(image).tolist(), _nifti_number(image, "xyzt_units"), (*size, 1)[:3], len(size), zooms)
-        )
+        units = _nifti_number(image, "xyzt_units")
+        grid = as_grid(_core.nifti_grid(_affine_of(image).tolist(), units, (*size, 1)[:3], len(size), zooms))
         if len(grid.size) > len(size):
             array = array[np.newaxis]
         return Parts(_between_ras_and_lps(array, image) if vector else array, grid, vector)
