@@ -40,7 +40,7 @@ def found_steps(found: Sequence[tuple[Any, Any, Any, int]]) -> list[Step]:
 
 
 def owning(step: Step) -> Step:
-    """The step with a field that can outlast the call."""
+    """The step with a field that can outlast the call. ITK may free a user's voxels, and the user may edit them."""
     field = step.field
     if field is None or field.original is None or field.library.on_device:
         return step

@@ -101,6 +101,15 @@ struct ItkFile {
     }
   }
 
+  std::vector<std::string> NotesOn(const Geometry& placed, const std::string& name) const {
+    if (GridMismatch(placed, itkGrid) <= kPlacementTolerance) {
+      return {};
+    }
+    return {Concat("'", name, "' is placed ",
+                   format == "MINC" ? "in MINC's RAS, as in nibabel" : "by the sizes and units that it states",
+                   "; ITK programs such as ANTs and Slicer put its voxels elsewhere.")};
+  }
+
   std::optional<ScratchFolder> link;
   std::string path;
   std::string format;
@@ -110,16 +119,6 @@ struct ItkFile {
   Geometry grid;
   Layout layout;
 };
-
-std::vector<std::string> NotesOn(const Geometry& placed, const Geometry& itkGrid, const std::string& format,
-                                 const std::string& name) {
-  if (GridMismatch(placed, itkGrid) <= kPlacementTolerance) {
-    return {};
-  }
-  return {Concat("'", name, "' is placed ",
-                 format == "MINC" ? "in MINC's RAS, as in nibabel" : "by the sizes and units that it states",
-                 "; ITK programs such as ANTs and Slicer put its voxels elsewhere.")};
-}
 
 Image ReadOneFile(const std::string& path, const std::string& subject, const Decoders& decoders) {
   if (!std::filesystem::is_regular_file(path)) {
@@ -149,11 +148,10 @@ Image ReadOneFile(const std::string& path, const std::string& subject, const Dec
   if (untiling) {
     image = Untiled(image, stack->pages());
   }
-  const Geometry byItk = stack ? image.geometry : file.itkGrid;
   if (stack) {
     image = stack->Arranged(std::move(image));
   }
-  image.notes = NotesOn(image.geometry, byItk, format, path);
+  image.notes = file.NotesOn(image.geometry, path);
   return image;
 }
 
@@ -235,7 +233,7 @@ ImageSpace ReadImageSpace(const std::string& path, const std::string& subject, c
       if (const std::string format = IsDicom(path) ? "" : ItkFormat(path, decoders);
           !format.empty() && !IsTiffFormat(format)) {
         const ItkFile file(path, format, subject, decoders);
-        return {file.grid, file.layout, NotesOn(file.grid, file.itkGrid, format, path)};
+        return {file.grid, file.layout, file.NotesOn(file.grid, path)};
       }
     }
     const Image image = ReadImageFile(path, subject, decoders);
